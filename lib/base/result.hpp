@@ -1,0 +1,48 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <tl/expected.hpp>
+
+#include <string>
+#include <utility>
+
+namespace slices {
+
+/// What a caller can do about a failure. Code branches on this, never on the message.
+enum class ErrorKind {
+    invalid,   ///< The request is wrong, and repeating it cannot help.
+    not_found, ///< The thing named does not exist.
+    conflict,  ///< The name is taken, or the thing is still in use.
+    denied,    ///< Credentials or permissions are lacking.
+    stockout,  ///< The zone has no such capacity now.
+    quota,     ///< The project's quota is too small.
+    transient, ///< It failed or its outcome is unknown; look, then try again.
+};
+
+struct Error {
+    ErrorKind kind = ErrorKind::invalid;
+    std::string message; ///< For people: the thing, the value and the way out. No final stop.
+};
+
+template <typename T = void>
+using Result = tl::expected<T, Error>;
+
+template <typename... Args>
+[[nodiscard]] tl::unexpected<Error> fail(ErrorKind kind, fmt::format_string<Args...> format,
+                                         Args&&... args) {
+    return tl::unexpected(Error{kind, fmt::format(format, std::forward<Args>(args)...)});
+}
+
+/// A failure that is the asker's own mistake.
+template <typename... Args>
+[[nodiscard]] tl::unexpected<Error> refuse(fmt::format_string<Args...> format, Args&&... args) {
+    return fail(ErrorKind::invalid, format, std::forward<Args>(args)...);
+}
+
+/// Hands the error of `failed` on to a caller that returns another type.
+template <typename T>
+[[nodiscard]] tl::unexpected<Error> pass_on(const Result<T>& failed) {
+    return tl::unexpected(failed.error());
+}
+
+} // namespace slices

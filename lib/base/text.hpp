@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slices {
+
+/// ASCII only, whatever the locale of the process that loaded us.
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+
+/// Keeps empty pieces, so that callers can refuse them. An empty text has no pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+/// "a", "a or b", "a, b or c".
+std::string either(const std::vector<std::string>& choices);
+
+/// "1 host", "4 hosts".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Decimal digits and nothing else; empty if the value does not fit.
+template <typename Unsigned = std::uint32_t>
+std::optional<Unsigned> parse_number(std::string_view text);
+
+/// The choice that `word` is probably a misspelling of, in any letter case.
+std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& choices);
+
+/// Makes foreign text safe for one line of a terminal or log: control characters become \xNN.
+std::string printable(std::string_view text);
+
+} // namespace slices

@@ -1,0 +1,83 @@
+// slices.conf, read whole and checked. Code that holds a Config need not validate it again.
+#pragma once
+
+#include "base/time.hpp"
+#include "layout/layout.hpp"
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+/// What a set's VMs are made from. A global setting is the default for every set.
+struct VmSettings {
+    std::string image; ///< The catalog's, unless the site names another.
+    std::uint32_t disk_gb = 100;
+    std::string network = "default";
+    std::string subnetwork;
+    std::string service_account;
+    std::string startup_script; ///< The script's text, not its path.
+    std::map<std::string, std::string> labels;
+};
+
+struct NodeSet {
+    enum class Mode { fixed, dynamic }; ///< `fixed` is written "static".
+
+    std::string name;
+    Mode mode = Mode::dynamic;
+    const TpuFamily* family = nullptr; ///< Exactly one of `family` and `gpu` is set.
+    const GpuModel* gpu = nullptr;
+    std::uint32_t chips_per_host = 0;
+    const MachineType* machine = nullptr;
+    std::optional<SliceType> topology; ///< Always set on a static TPU set.
+    std::uint32_t hosts = 0;
+    std::vector<std::string> zones;
+    std::vector<Capacity> capacity{Capacity::on_demand};
+    std::string reservation;
+    Seconds capacity_wait{300};
+    Seconds keep_warm{300};
+    bool reuse_across_users = true;
+    VmSettings vm;
+    /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
+    std::vector<std::pair<std::string, std::string>> partition;
+};
+
+struct LoginSet {
+    std::string name;
+    std::uint32_t count = 1;
+    std::string machine_type = "n2-standard-4";
+    std::vector<std::string> zones;
+    VmSettings vm;
+};
+
+struct Config {
+    std::string project;
+    std::uint32_t max_slice_hosts = 1000;
+    Seconds register_timeout{600};    ///< From a slice's VMs running to its last host registering.
+    Seconds orphan_grace{120};        ///< How long a slice that Slurm does not know may live.
+    Seconds template_retention{3600}; ///< How long an unused template or policy is kept.
+    std::vector<LoginSet> login_sets;
+    std::vector<NodeSet> node_sets; ///< In file order.
+
+    [[nodiscard]] const NodeSet* find_node_set(std::string_view name) const;
+};
+
+/// A refusal has a line for each mistake: "FILE:LINE: KEY=VALUE: cause; the way out".
+Result<Config> load_config(const std::filesystem::path& file);
+
+/// The same for text in memory; `file` is for messages and relative paths.
+Result<Config> parse_config(std::string_view text, const std::filesystem::path& file);
+
+/// CLUSTER-SET-INDEX, the name of both a node and its VM. Login VMs are named the same way.
+std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index);
+
+/// $SLURM_CONF, or the place that Slurm was built to look in. slices.conf lies beside it.
+std::filesystem::path slurm_conf_path();
+
+/// The ClusterName in a slurm.conf, in lower case as Slurm takes it.
+Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf);
+
+} // namespace slices

@@ -1,0 +1,63 @@
+// The language of --layout.
+#pragma once
+
+#include "catalog/slice_type.hpp"
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace slices {
+
+enum class Capacity { on_demand, spot, reservation, flex_start };
+
+std::string_view name_of(Capacity capacity); ///< "on-demand"
+Result<Capacity> parse_capacity(std::string_view text);
+
+struct TpuRequest {
+    const TpuFamily* family = nullptr;
+    std::optional<SliceType> type; ///< Empty for a bare family, until `resolve` chooses.
+};
+
+struct GpuRequest {
+    const GpuModel* model = nullptr;
+    std::uint32_t per_host = 1;
+    std::uint32_t hosts = 1;
+    const MachineType* machine = nullptr; ///< The smallest that holds `per_host`.
+};
+
+struct CpuRequest {};
+
+struct NumaPolicy {
+    enum class Mode { beside_chips, off, one_node };
+    Mode mode = Mode::beside_chips;
+    std::uint32_t node = 0;
+};
+
+struct Layout {
+    /// `monostate` when the text holds only pairs that are not ours.
+    std::variant<std::monostate, TpuRequest, GpuRequest, CpuRequest> hardware;
+    std::uint32_t slices = 1;
+    std::optional<Capacity> capacity;
+    bool twisted = false;
+    NumaPolicy numa;
+    std::vector<std::string> other_pairs; ///< Exactly as typed.
+    std::vector<std::string> warnings;    ///< Likely misspellings of our keys.
+    std::vector<std::string> notes;       ///< Such as what the name means in Kinetic.
+
+    /// The form that SLURM_JOB_LAYOUT holds: "v5p=2x2x4,slices=2". Defaults are left out, and
+    /// parsing it gives the same request again.
+    [[nodiscard]] std::string text() const;
+};
+
+/// A refusal starts with "layout TEXT: " and names the cause and the nearest legal request.
+Result<Layout> parse_layout(std::string_view text);
+
+/// Settles what the text left open and checks it against `nodes`, the job's -N. A bare TPU family
+/// becomes the default shape of that many hosts (shared among its slices); without -N, `preferred`
+/// if given, or else one 4-chip host. A GPU count becomes a count for each node.
+Result<Layout> resolve(Layout layout, std::optional<std::uint32_t> nodes = {},
+                       const std::optional<SliceType>& preferred = {});
+
+} // namespace slices

@@ -1,0 +1,1 @@
+unit_tests += {'base': [files('text.cpp', 'json.cpp'), libjson]}
