@@ -1,0 +1,51 @@
+// The cloud of lifecycle/cloud.hpp on Google Compute Engine, over real HTTP and the real clock.
+#pragma once
+
+#include "lifecycle/cloud.hpp"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace slices::gce {
+
+struct Endpoints {
+    std::string compute;       ///< A base URL that ends in /compute/v1/.
+    std::string metadata_host; ///< HOST or HOST:PORT
+
+    /// Google's, unless CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE or GCE_METADATA_HOST name others.
+    static Endpoints from_environment();
+};
+
+struct Site {
+    std::string project;
+    std::string cluster;
+    std::vector<std::string> zones;
+    Seconds template_retention;
+};
+
+/// Single-threaded. Nothing moves but during `wait`, and no other call blocks.
+class ComputeCloud final : public Cloud {
+public:
+    ComputeCloud(Endpoints endpoints, Site site);
+    ~ComputeCloud() override;
+
+    /// Zones that still hold something of ours stay watched.
+    void reconfigure(Site site);
+    /// Drives transfers and timers. Returns when the view may have changed, `wake_fd` is readable
+    /// (it is not read; -1 for none) or the time is up.
+    void wait(Duration at_most, int wake_fd);
+    /// One-line events for the daemon's log: failed calls, logins made, things swept.
+    std::vector<std::string> take_notices();
+
+    [[nodiscard]] const CloudView& view() const override;
+    void create(const SliceOrder& order) override;
+    void remove(const std::string& id) override;
+    void keep_logins(const std::vector<LoginOrder>& logins) override;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace slices::gce
