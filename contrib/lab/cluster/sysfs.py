@@ -178,8 +178,9 @@ def _make_device_file(path: Path, minor: int) -> None:
     try:
         os.mknod(path, stat.S_IFCHR, os.makedev(UNCLAIMED_MAJOR, minor))
     except PermissionError:
-        path.touch()  # Only root makes devices. A plain file serves for all but fencing.
-    path.chmod(0o666)
+        path.symlink_to(os.devnull)  # Only root makes devices. This serves for all but fencing.
+    else:
+        path.chmod(0o666)
 
 
 def _write_files(folder: Path, **contents: object) -> None:
