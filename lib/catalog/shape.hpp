@@ -17,7 +17,7 @@ struct Shape {
     /// Reads "2x2x4". The chip count of the result fits 32 bits.
     static Result<Shape> parse(std::string_view text);
 
-    [[nodiscard]] std::uint32_t chips() const { return axes[0] * axes[1] * axes[2]; }
+    [[nodiscard]] constexpr std::uint32_t chips() const { return axes[0] * axes[1] * axes[2]; }
     [[nodiscard]] std::string text() const;
 
     bool operator==(const Shape&) const = default;

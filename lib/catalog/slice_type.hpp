@@ -1,7 +1,7 @@
-// The rules of TPU geometry: which shapes exist, and what hosts they are made of.
+// A TPU slice as a whole: its shape, the hosts it is made of, and how it is wired.
 #pragma once
 
-#include "catalog/catalog.hpp"
+#include "catalog/geometry.hpp"
 
 #include <array>
 #include <optional>
@@ -18,10 +18,13 @@ struct SliceType {
     bool twisted = false;
 
     [[nodiscard]] std::uint32_t hosts() const { return shape.chips() / machine->chips; }
-    [[nodiscard]] std::string text() const;        ///< "v5p=2x2x4"
+    /// The layout that asks for it: "v5p=2x2x4", with machine= and twisted= where they are needed.
+    [[nodiscard]] std::string text() const;
     [[nodiscard]] std::string google_name() const; ///< "v5p-32"
     [[nodiscard]] Shape host_shape() const;        ///< The chips of one host.
     [[nodiscard]] std::array<bool, 3> wraps() const;
+    /// Whether it routes around failed optical links; empty where Google does not say.
+    [[nodiscard]] std::optional<bool> ici_resiliency() const;
 
     bool operator==(const SliceType&) const = default;
 };
@@ -31,14 +34,14 @@ struct SliceType {
 Result<SliceType> slice_type(const TpuFamily& family, const Shape& shape,
                              const MachineType* machine = nullptr);
 
+/// The same slice as a twisted torus, where the hardware has one.
+Result<SliceType> twist(SliceType type);
+
 /// The machine type of the family's multi-host slices.
 const MachineType& usual_machine(const TpuFamily& family);
 
-/// The legal shape of this many chips that is nearest a cube.
-std::optional<Shape> default_shape(const TpuFamily& family, std::uint32_t chips);
-
-/// Every legal shape, by chips and then by axes.
-std::vector<Shape> legal_shapes(const TpuFamily& family);
+/// The machine types that a legal shape comes on, the usual one first.
+std::vector<const MachineType*> machines_for(const TpuFamily& family, const Shape& shape);
 
 /// Whether one job may have `count` slices of this type.
 Result<> check_multislice(const SliceType& type, std::uint32_t count);

@@ -10,6 +10,8 @@
 
 namespace slices {
 
+inline constexpr std::size_t max_layout_bytes = 1024;
+
 enum class Capacity { on_demand, spot, reservation, flex_start };
 
 std::string_view name_of(Capacity capacity); ///< "on-demand"
@@ -17,7 +19,10 @@ Result<Capacity> parse_capacity(std::string_view text);
 
 struct TpuRequest {
     const TpuFamily* family = nullptr;
-    std::optional<SliceType> type; ///< Empty for a bare family, until `resolve` chooses.
+    std::optional<SliceType> type;        ///< Empty for a bare family, until `resolve` chooses.
+    const MachineType* machine = nullptr; ///< What machine= asked for, until `type` is chosen.
+
+    bool operator==(const TpuRequest&) const = default;
 };
 
 struct GpuRequest {
@@ -25,19 +30,30 @@ struct GpuRequest {
     std::uint32_t per_host = 1;
     std::uint32_t hosts = 1;
     const MachineType* machine = nullptr; ///< The smallest that holds `per_host`.
+    std::uint32_t count = 1; ///< As asked for: `per_host`, unless no VM holds that many.
+
+    bool operator==(const GpuRequest&) const = default;
 };
 
-struct CpuRequest {};
+struct CpuRequest {
+    std::uint32_t hosts = 1;
+
+    bool operator==(const CpuRequest&) const = default;
+};
+
+/// `monostate` when the text is empty, or holds only pairs that are not ours.
+using Hardware = std::variant<std::monostate, TpuRequest, GpuRequest, CpuRequest>;
 
 struct NumaPolicy {
     enum class Mode { beside_chips, off, one_node };
     Mode mode = Mode::beside_chips;
     std::uint32_t node = 0;
+
+    bool operator==(const NumaPolicy&) const = default;
 };
 
 struct Layout {
-    /// `monostate` when the text holds only pairs that are not ours.
-    std::variant<std::monostate, TpuRequest, GpuRequest, CpuRequest> hardware;
+    Hardware hardware;
     std::uint32_t slices = 1;
     std::optional<Capacity> capacity;
     bool twisted = false;

@@ -1,0 +1,1 @@
+core_sources += files('hardware.cpp', 'layout.cpp', 'parse.cpp', 'resolve.cpp')

@@ -1,0 +1,114 @@
+#include "catalog/slice_type.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+
+std::string SliceType::text() const {
+    std::string result = shape_request(*family, shape);
+    if (machine != machines_for(*family, shape).front()) {
+        result += fmt::format(",machine={}", machine->name);
+    }
+    return twisted ? result + ",twisted=yes" : result;
+}
+
+std::string SliceType::google_name() const {
+    return size_name(*family, shape.chips());
+}
+
+Shape SliceType::host_shape() const {
+    return machine->shape;
+}
+
+std::array<bool, 3> SliceType::wraps() const {
+    std::array<bool, 3> result{};
+    std::ranges::transform(shape.axes, result.begin(), [&](std::uint32_t axis) {
+        return is_whole_cubes(*family, shape) || axis == family->pod.wrapping_axis;
+    });
+    return result;
+}
+
+std::optional<bool> SliceType::ici_resiliency() const {
+    return is_whole_cubes(*family, shape) ? family->pod.ici_resiliency : false;
+}
+
+const MachineType& usual_machine(const TpuFamily& family) {
+    return family.machines.front();
+}
+
+std::vector<const MachineType*> machines_for(const TpuFamily& family, const Shape& shape) {
+    const MachineType& usual = usual_machine(family);
+    for (const auto& lone : family.machines.subspan(1)) {
+        if (lone.shape != shape) {
+            continue;
+        }
+        // A large host is an alternative to several usual ones. A small one is the only choice.
+        if (lone.chips > usual.chips) {
+            return {&usual, &lone};
+        }
+        return {&lone};
+    }
+    return {&usual};
+}
+
+Result<SliceType> slice_type(const TpuFamily& family, const Shape& shape,
+                             const MachineType* machine) {
+    if (const auto legal = check_shape(family, shape); !legal) {
+        return pass_on(legal);
+    }
+    const auto machines = machines_for(family, shape);
+    if (machine == nullptr || std::ranges::count(machines, machine) > 0) {
+        return SliceType{&family, shape, machine == nullptr ? machines.front() : machine};
+    }
+    std::vector<std::string> names;
+    std::vector<std::string> requests;
+    for (const MachineType* fitting : machines) {
+        names.emplace_back(fitting->name);
+        requests.push_back(SliceType{&family, shape, fitting}.text());
+    }
+    return refuse("a {} {} slice is made of {}, not {}; try {}", family.name, shape.text(),
+                  either(names), machine->name, either(requests));
+}
+
+Result<SliceType> twist(SliceType type) {
+    const TpuFamily& family = *type.family;
+    if (!family.pod.twists) {
+        return refuse("{} has no twisted torus; try {}", family.name, type.text());
+    }
+    if (can_twist(family, type.shape)) {
+        type.twisted = true;
+        return type;
+    }
+    std::vector<std::string> requests;
+    for (const auto& shape : nearest_in_size(twisted_shapes(family), type.shape.chips())) {
+        requests.push_back(SliceType{&family, shape, &usual_machine(family), true}.text());
+    }
+    return refuse("{} cannot be twisted, which takes a shape AxAx2A or Ax2Ax2A with A a multiple "
+                  "of {}; try {}",
+                  type.shape.text(), family.pod.cube_edge, either(requests));
+}
+
+Result<> check_multislice(const SliceType& type, std::uint32_t count) {
+    const TpuFamily& family = *type.family;
+    const TpuPod& pod = family.pod;
+    if (count == 0) {
+        return refuse("a job has at least one slice; try {}", type.text());
+    }
+    if (count > 1 && pod.max_slices == 1) {
+        return refuse("{} has no multislice; try {}", family.name, type.text());
+    }
+    const std::uint32_t by_chips = pod.max_multislice_chips / type.shape.chips();
+    if (by_chips != 0 && by_chips < pod.max_slices && count > by_chips) {
+        return refuse("the {} slices of one job have at most {} chips in all; try {},slices={}",
+                      family.name, pod.max_multislice_chips, type.text(), by_chips);
+    }
+    if (count > pod.max_slices) {
+        return refuse("a job has at most {0} slices; try {1},slices={0}", pod.max_slices,
+                      type.text());
+    }
+    return {};
+}
+
+} // namespace slices

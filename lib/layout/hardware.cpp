@@ -1,0 +1,231 @@
+#include "layout/hardware.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+constexpr std::string_view spot_suffix = ":spot";
+
+/// Takes Kinetic's optional "tpu-" or "tpu:" off `text`, for `kind` "tpu".
+std::string_view without_prefix(std::string_view text, std::string_view kind) {
+    const bool has_prefix = text.size() > kind.size() && text.starts_with(kind) &&
+                            (text[kind.size()] == '-' || text[kind.size()] == ':');
+    return has_prefix ? text.substr(kind.size() + 1) : text;
+}
+
+Result<NamedHardware> one_slice(const TpuFamily& family, const Shape& shape) {
+    return slice_type(family, shape).map([&](const SliceType& type) {
+        return NamedHardware{TpuRequest{&family, type}};
+    });
+}
+
+/// FAMILY=SHAPE.
+Result<NamedHardware> parse_shaped(const TpuFamily& family, std::string_view value) {
+    const auto shape = Shape::parse(value);
+    if (shape) {
+        return one_slice(family, *shape);
+    }
+    // A lone number is most likely a size, with "=" typed for "-".
+    const std::uint32_t chips = parse_count(value).value_or(0) / family.chip.tensor_cores;
+    return refuse(
+        "{}; try {}", shape.error().message,
+        shape_request(family, default_shape(family, chips).value_or(usual_machine(family).shape)));
+}
+
+/// FAMILY-N, where N counts TensorCores as it does for Google. Kinetic counts chips, and is
+/// followed only for those of its names that mean nothing to Google.
+Result<NamedHardware> parse_size(const TpuFamily& family, std::string_view value) {
+    const auto count = parse_count(value);
+    if (!count) {
+        return refuse("a size is a number of TensorCores with no leading zero; try {}",
+                      size_name(family, usual_machine(family).chips));
+    }
+    const std::uint32_t cores = family.chip.tensor_cores;
+    const auto for_google =
+        *count % cores == 0 ? default_shape(family, *count / cores) : std::nullopt;
+    const bool kinetic_differs = cores != 1 && std::ranges::count(family.kinetic_sizes, *count) > 0;
+    const auto for_kinetic = kinetic_differs ? default_shape(family, *count) : std::nullopt;
+
+    if (!for_google && !for_kinetic) {
+        std::vector<std::string> names;
+        const std::uint64_t chips = (std::uint64_t{*count} + cores - 1) / cores;
+        for (const auto& shape : nearest_in_size(default_shapes(family), chips)) {
+            names.push_back(size_name(family, shape.chips()));
+        }
+        return refuse("no {} slice has {}{}; try {}", family.name,
+                      counted(*count, cores == 1 ? "chip" : "TensorCore"),
+                      cores == 1 ? "" : fmt::format(", at {} to a chip", cores), either(names));
+    }
+
+    auto named = one_slice(family, for_google ? *for_google : *for_kinetic);
+    if (named && !for_google) {
+        named->notes.push_back(
+            fmt::format("{}-{} is Kinetic's name, which counts chips; Google calls this slice {}",
+                        family.name, *count, size_name(family, *count)));
+    } else if (named && kinetic_differs) {
+        named->notes.push_back(fmt::format(
+            "{}-{} counts TensorCores, as Google does, and so has {} chips; in Kinetic it means {} "
+            "chips, which is {}",
+            family.name, *count, for_google->chips(), *count,
+            for_kinetic ? shape_request(family, *for_kinetic) : "more than any slice has"));
+    }
+    return named;
+}
+
+/// FAMILY-N, or Kinetic's FAMILY-SHAPE.
+Result<NamedHardware> parse_dashed(const TpuFamily& family, std::string_view value) {
+    auto named = value.find('x') == std::string_view::npos ? parse_size(family, value)
+                                                           : parse_shaped(family, value);
+    if (named && family.sizes_prefer_one_host) {
+        SliceType& type = *std::get<TpuRequest>(named->hardware).type;
+        type.machine = machines_for(family, type.shape).back();
+    }
+    return named;
+}
+
+Result<NamedHardware> parse_gpus(const GpuModel& model, std::string_view value) {
+    const auto offer =
+        std::ranges::find(model.offers, parse_count(value).value_or(0), &GpuOffer::count);
+    if (offer == model.offers.end()) {
+        const auto counts = gpu_counts(model);
+        std::vector<std::string> choices;
+        choices.reserve(counts.size());
+        for (const auto count : counts) {
+            choices.push_back(std::to_string(count));
+        }
+        const auto enough = std::ranges::lower_bound(counts, parse_number(value).value_or(1));
+        return refuse("the {} comes in counts of {}; try {}={}", model.title, either(choices),
+                      model.name, enough == counts.end() ? counts.back() : *enough);
+    }
+    const std::uint32_t per_host = offer->count / offer->hosts;
+    NamedHardware named{GpuRequest{&model, per_host, offer->hosts, offer->machine, offer->count},
+                        gpu_caveats(model, *offer->machine)};
+    if (offer->hosts > 1) {
+        named.notes.push_back(
+            fmt::format("Kinetic takes this for one VM, but none has {} of the {}; it is {} hosts, "
+                        "and a process sees the {} of its own",
+                        offer->count, model.title, offer->hosts, per_host));
+    }
+    return named;
+}
+
+/// A request for one VM of this type, if it has accelerators.
+std::optional<std::string> request_for(const MachineType& machine) {
+    if (const TpuFamily* family = tpu_family_of(machine)) {
+        for (const auto& shape : family->pod.listed_shapes) {
+            if (const auto type = slice_type(*family, shape, &machine)) {
+                return type->text();
+            }
+        }
+    }
+    if (const GpuModel* model = gpu_model_of(machine)) {
+        return fmt::format("{}={}", model->name, machine.chips);
+    }
+    return std::nullopt;
+}
+
+/// Empty if `item` names no family or model that the catalog has.
+std::optional<Result<NamedHardware>> parse_known(std::string_view item) {
+    if (item == "cpu") {
+        return NamedHardware{CpuRequest{}};
+    }
+    const auto tpu = without_prefix(item, "tpu");
+    const auto tpu_end = tpu.find_first_of("=-");
+    if (const TpuFamily* family = find_tpu_family(tpu.substr(0, tpu_end))) {
+        if (tpu_end == std::string_view::npos) {
+            return NamedHardware{TpuRequest{family}};
+        }
+        const auto value = tpu.substr(tpu_end + 1);
+        return tpu[tpu_end] == '=' ? parse_shaped(*family, value) : parse_dashed(*family, value);
+    }
+    const auto gpu = without_prefix(item, "gpu");
+    if (const GpuModel* model = find_gpu_model(gpu)) {
+        return parse_gpus(*model, "1");
+    }
+    // The count comes after the last separator, since names have dashes of their own.
+    for (const auto end : {gpu.find('='), gpu.find_last_of("x-")}) {
+        if (const GpuModel* model = find_gpu_model(gpu.substr(0, end))) {
+            return parse_gpus(*model, gpu.substr(end + 1));
+        }
+    }
+    return std::nullopt;
+}
+
+/// A legal request that `item` is probably a misspelling of.
+std::optional<std::string> respell(std::string_view item) {
+    std::vector<std::string> machine_names;
+    for (const MachineType* machine : machine_types()) {
+        machine_names.emplace_back(machine->name);
+    }
+    if (const auto name = closest(item, machine_names)) {
+        return request_for(*find_machine_type(*name));
+    }
+    const auto word = without_prefix(without_prefix(item, "tpu"), "gpu");
+    auto names = accelerator_names();
+    names.emplace_back("cpu");
+    for (const auto end : {word.size(), word.find_first_of("=-"), word.rfind('x')}) {
+        const auto stem = word.substr(0, end);
+        // Google also writes tpu7x as "7x".
+        const std::string longer = fmt::format("tpu{}", stem);
+        if (const auto name = find_tpu_family(longer) != nullptr ? longer : closest(stem, names)) {
+            const std::string whole = *name + std::string(word.substr(stem.size()));
+            const auto parsed = parse_known(whole);
+            return parsed && *parsed ? whole : *name;
+        }
+    }
+    return std::nullopt;
+}
+
+tl::unexpected<Error> refuse_unknown(std::string_view item) {
+    const auto stem = item.substr(0, item.find_first_of("=:"));
+    if (stem == "cpu") {
+        return refuse("cpu takes no count, which is for --cpus-per-task to give; try cpu");
+    }
+    // Kinetic picks a type for these by a ranking of its own, which says nothing of a cluster.
+    const auto rest = item.substr(std::min(stem.size() + 1, item.size()));
+    if ((stem == "tpu" || stem == "gpu") && (rest.empty() || parse_number(rest))) {
+        return refuse("{} does not say which type; name one of {}", item,
+                      either(accelerator_names()));
+    }
+    const char* what = find_machine_type(item) != nullptr ? "a machine type, not a layout"
+                                                          : "not a known TPU or GPU";
+    if (const auto guess = respell(item)) {
+        return refuse("{} is {}; try {}", item, what, *guess);
+    }
+    return refuse("{} is {}; name cpu or one of {}", item, what, either(accelerator_names()));
+}
+
+} // namespace
+
+bool is_about_hardware(std::string_view item) {
+    const auto equals = item.find('=');
+    const auto key = item.substr(0, equals);
+    return equals == std::string_view::npos ||
+           find_tpu_family(without_prefix(key, "tpu")) != nullptr ||
+           find_gpu_model(without_prefix(key, "gpu")) != nullptr ||
+           Shape::parse(item.substr(equals + 1)).has_value();
+}
+
+Result<NamedHardware> parse_hardware(std::string_view item) {
+    const bool spot = item.size() > spot_suffix.size() && item.ends_with(spot_suffix);
+    if (spot) {
+        item.remove_suffix(spot_suffix.size());
+    }
+    auto named = parse_known(item);
+    if (!named) {
+        return refuse_unknown(item);
+    }
+    if (*named) {
+        (*named)->spot = spot;
+    }
+    return *named;
+}
+
+std::optional<std::uint32_t> parse_count(std::string_view text) {
+    return text.size() > 1 && text.front() == '0' ? std::nullopt : parse_number(text);
+}
+
+} // namespace slices

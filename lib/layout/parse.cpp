@@ -1,0 +1,180 @@
+// Splits a layout into items and reads our keys. This runs in slurmctld on whatever a user sends,
+// so the length is checked first, and that bounds all the work that follows.
+#include "base/text.hpp"
+#include "layout/hardware.hpp"
+#include "layout/resolve.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+/// A layout of which only some items have been read.
+struct Draft {
+    Layout layout;
+    const MachineType* machine = nullptr;
+    std::string hardware_item;
+    std::vector<std::string_view> keys_seen;
+};
+
+Result<> read_slices(Draft& draft, std::string_view value) {
+    draft.layout.slices = parse_count(value).value_or(0);
+    if (draft.layout.slices == 0) {
+        return refuse("{} is not a number of slices; use a count such as slices=2", value);
+    }
+    return {};
+}
+
+Result<> read_capacity(Draft& draft, std::string_view value) {
+    return parse_capacity(value).map([&](Capacity kind) { draft.layout.capacity = kind; });
+}
+
+Result<> read_twisted(Draft& draft, std::string_view value) {
+    if (value != "yes" && value != "no") {
+        return refuse("twisted cannot be {}; use yes or no", value);
+    }
+    draft.layout.twisted = value == "yes";
+    return {};
+}
+
+Result<> read_numa(Draft& draft, std::string_view value) {
+    if (const auto node = parse_count(value)) {
+        draft.layout.numa = {NumaPolicy::Mode::one_node, *node};
+    } else if (value == "off") {
+        draft.layout.numa = {NumaPolicy::Mode::off};
+    } else if (value != "auto") {
+        return refuse("numa cannot be {}; use auto, off or the number of a NUMA node", value);
+    }
+    return {};
+}
+
+Result<> read_machine(Draft& draft, std::string_view value) {
+    draft.machine = find_machine_type(value);
+    if (draft.machine == nullptr) {
+        return refuse("{} is not a known machine type; `sslice list FAMILY` shows them", value);
+    }
+    return {};
+}
+
+struct Key {
+    std::string_view name;
+    std::string_view example;
+    Result<> (*read)(Draft&, std::string_view value);
+};
+
+constexpr std::array keys{
+    Key{"slices", "2", read_slices},      Key{"capacity", "spot", read_capacity},
+    Key{"twisted", "yes", read_twisted},  Key{"numa", "off", read_numa},
+    Key{"machine", "TYPE", read_machine},
+};
+
+const Key* find_key(std::string_view name) {
+    const auto* found = std::ranges::find(keys, name, &Key::name);
+    return found == keys.end() ? nullptr : found;
+}
+
+Result<> read_key(Draft& draft, const Key& key, std::string_view value) {
+    if (value.empty()) {
+        return refuse("{0} needs a value, as in {0}={1}", key.name, key.example);
+    }
+    if (std::ranges::count(draft.keys_seen, key.name) > 0) {
+        return refuse("{} is given twice; keep one", key.name);
+    }
+    draft.keys_seen.push_back(key.name);
+    return key.read(draft, value);
+}
+
+Result<> read_hardware(Draft& draft, const std::string& item) {
+    if (parse_capacity(item)) {
+        return refuse("{0} is a kind of capacity; write capacity={0}", item);
+    }
+    auto named = parse_hardware(item);
+    if (!named) {
+        return pass_on(named);
+    }
+    if (!draft.hardware_item.empty()) {
+        return refuse("it names hardware twice, as {} and as {}; keep one, or give each its own "
+                      "component of a heterogeneous job",
+                      draft.hardware_item, item);
+    }
+    draft.hardware_item = item;
+    draft.layout.hardware = named->hardware;
+    draft.layout.notes = std::move(named->notes);
+    return named->spot ? read_key(draft, *find_key("capacity"), name_of(Capacity::spot))
+                       : Result<>{};
+}
+
+/// What the key of a pair that is not ours may have been meant as.
+std::optional<std::string> likely_meaning(std::string_view key) {
+    if (key == "tpu" || key == "gpu" || key == "cpu") {
+        return "a request such as v5p=2x2x4, a100=4 or cpu";
+    }
+    // Every accelerator's name has a digit, and some are so short that any word would be close.
+    const bool has_digit = key.find_first_of("0123456789") != std::string_view::npos;
+    auto names = has_digit ? accelerator_names() : std::vector<std::string>{};
+    for (const auto& ours : keys) {
+        names.emplace_back(ours.name);
+    }
+    return closest(key, names);
+}
+
+Result<> read_item(Draft& draft, std::string_view typed) {
+    if (typed.empty()) {
+        return refuse("an item is empty; remove the extra comma");
+    }
+    const std::string item = lower(typed);
+    const auto equals = std::min(item.find('='), item.size());
+    const auto key = std::string_view(item).substr(0, equals);
+    const auto value = std::string_view(item).substr(std::min(equals + 1, item.size()));
+    if (key.empty()) {
+        return refuse("{} has no key; write KEY=VALUE, as in v5p=2x2x4", typed);
+    }
+    if (const Key* ours = find_key(key)) {
+        return read_key(draft, *ours, value);
+    }
+    if (is_about_hardware(item)) {
+        return read_hardware(draft, item);
+    }
+    if (value.empty()) {
+        return refuse("{} has no value; give it one, or leave it out", typed);
+    }
+    draft.layout.other_pairs.emplace_back(typed);
+    if (const auto meant = likely_meaning(key)) {
+        draft.layout.warnings.push_back(
+            fmt::format("{} is passed on and has no effect here; did you mean {}?", typed, *meant));
+    }
+    return {};
+}
+
+Result<Layout> read_layout(std::string_view text) {
+    if (text.size() > max_layout_bytes) {
+        return refuse("it has {} bytes, and the limit is {}", text.size(), max_layout_bytes);
+    }
+    if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c == 0x7f; })) {
+        return refuse("it has whitespace or a control character; join the items with commas alone");
+    }
+    Draft draft;
+    for (const auto item : split(text, ',')) {
+        if (const auto read = read_item(draft, item); !read) {
+            return pass_on(read);
+        }
+    }
+    if (draft.hardware_item.empty() && !draft.keys_seen.empty()) {
+        return refuse("{}= needs hardware to apply to; put one first, such as v5p=2x2x4",
+                      draft.keys_seen.front());
+    }
+    if (auto* tpu = std::get_if<TpuRequest>(&draft.layout.hardware)) {
+        tpu->machine = draft.machine;
+    } else if (draft.machine != nullptr) {
+        return refuse("machine= is only for TPUs; leave it out");
+    }
+    return apply_keys(std::move(draft.layout));
+}
+
+} // namespace
+
+Result<Layout> parse_layout(std::string_view text) {
+    return about(text, read_layout(text));
+}
+
+} // namespace slices
