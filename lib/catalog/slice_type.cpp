@@ -72,6 +72,11 @@ Result<SliceType> slice_type(const TpuFamily& family, const Shape& shape,
                   either(names), machine->name, either(requests));
 }
 
+SliceType sized_slice(const TpuFamily& family, const Shape& shape) {
+    const auto machines = machines_for(family, shape);
+    return {&family, shape, family.sizes_prefer_one_host ? machines.back() : machines.front()};
+}
+
 Result<SliceType> twist(SliceType type) {
     const TpuFamily& family = *type.family;
     if (!family.pod.twists) {

@@ -34,6 +34,9 @@ struct SliceType {
 Result<SliceType> slice_type(const TpuFamily& family, const Shape& shape,
                              const MachineType* machine = nullptr);
 
+/// The slice that a size's name stands for, given its legal shape. "v5e-8" is not "v5e=2x4".
+SliceType sized_slice(const TpuFamily& family, const Shape& shape);
+
 /// The same slice as a twisted torus, where the hardware has one.
 Result<SliceType> twist(SliceType type);
 

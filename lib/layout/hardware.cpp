@@ -79,9 +79,9 @@ Result<NamedHardware> parse_size(const TpuFamily& family, std::string_view value
 Result<NamedHardware> parse_dashed(const TpuFamily& family, std::string_view value) {
     auto named = value.find('x') == std::string_view::npos ? parse_size(family, value)
                                                            : parse_shaped(family, value);
-    if (named && family.sizes_prefer_one_host) {
+    if (named) {
         SliceType& type = *std::get<TpuRequest>(named->hardware).type;
-        type.machine = machines_for(family, type.shape).back();
+        type = sized_slice(family, type.shape);
     }
     return named;
 }

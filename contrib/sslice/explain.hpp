@@ -1,0 +1,20 @@
+// sslice explain: what a --layout request means, with no cluster at hand.
+#pragma once
+
+#include "base/result.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace slices {
+
+struct ExplainOptions {
+    std::string layout;
+    std::optional<std::uint32_t> nodes;
+    bool json = false;
+};
+
+Result<> run(const ExplainOptions& options);
+
+} // namespace slices

@@ -1,0 +1,101 @@
+// The command line of sslice. CLI11 is slow to compile, so it stays in this file: each subcommand
+// is a plain struct of options and a `run` function elsewhere.
+#include "explain.hpp"
+#include "list.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <cstdio>
+#include <functional>
+#include <memory>
+
+namespace slices {
+namespace {
+
+constexpr int exit_refused = 1;
+constexpr int exit_wrong_usage = 2;
+
+/// What the command line asks for, to be run once all of it has been read.
+using Action = std::function<Result<>()>;
+
+template <typename Options>
+struct Subcommand {
+    CLI::App* parser;
+    Options& options;
+};
+
+template <typename Options>
+Subcommand<Options> add_subcommand(CLI::App& app, Action& action, const char* name,
+                                   const char* summary) {
+    const auto options = std::make_shared<Options>();
+    CLI::App* parser = app.add_subcommand(name, summary);
+    parser->add_flag("--json", options->json, "Print JSON");
+    parser->final_callback([&action, options] { action = [options] { return run(*options); }; });
+    return {parser, *options};
+}
+
+void add_explain(CLI::App& app, Action& action) {
+    const auto explain =
+        add_subcommand<ExplainOptions>(app, action, "explain", "Say what a --layout request means");
+    const auto* layout =
+        explain.parser->add_option("LAYOUT", explain.options.layout, "Such as v5p=2x2x4 or a100x4");
+    explain.parser->add_option("-N,--nodes", explain.options.nodes, "The job's node count");
+
+    // A layout that starts with a dash looks like an unknown option. It deserves the same refusal
+    // here that sbatch would give it.
+    explain.parser->allow_extras()->parse_complete_callback([explain, layout] {
+        auto extras = explain.parser->remaining();
+        std::erase(extras, "--");
+        if (layout->empty() && extras.size() == 1 && !extras.front().starts_with("--")) {
+            explain.options.layout = extras.front();
+        } else if (!extras.empty()) {
+            throw CLI::ExtrasError(extras);
+        } else if (layout->empty()) {
+            throw CLI::RequiredError("LAYOUT");
+        }
+    });
+}
+
+void add_list(CLI::App& app, Action& action) {
+    const auto list =
+        add_subcommand<ListOptions>(app, action, "list", "Show the hardware and its legal shapes");
+    list.parser->add_option("FAMILY", list.options.family, "A TPU family, a GPU model or cpu");
+}
+
+int run_command_line(int argc, char** argv) {
+    CLI::App app("TPU slices for Slurm", "sslice");
+    app.set_version_flag("--version", "sslice " SLICES_VERSION);
+    app.require_subcommand(1);
+    Action action;
+    add_explain(app, action);
+    add_list(app, action);
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : exit_wrong_usage;
+    }
+    if (const auto outcome = action(); !outcome) {
+        fmt::print(stderr, "sslice: {}\n", outcome.error().message);
+        return exit_refused;
+    }
+    if (std::fflush(stdout) != 0) {
+        std::perror("sslice: cannot write the output");
+        return exit_refused;
+    }
+    return 0;
+}
+
+} // namespace
+} // namespace slices
+
+int main(int argc, char** argv) {
+    try {
+        return slices::run_command_line(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "sslice: %s\n", error.what());
+        return slices::exit_refused;
+    }
+}

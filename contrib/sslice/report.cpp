@@ -1,0 +1,53 @@
+#include "report.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+
+void print_field(std::string_view label, std::string_view text) {
+    constexpr std::size_t label_width = 16;
+    constexpr std::size_t text_width = 80 - label_width;
+    while (!text.empty()) {
+        auto end = text.size() <= text_width ? text.size() : text.rfind(' ', text_width);
+        if (end == std::string_view::npos) {
+            end = std::min(text.find(' '), text.size());
+        }
+        fmt::print("{:{}}{}\n", label, label_width, text.substr(0, end));
+        text = trim(text.substr(end));
+        label = "";
+    }
+}
+
+void print_table(const Table& rows) {
+    std::vector<std::size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            widths[column] = std::max(widths[column], row[column].size());
+        }
+    }
+    for (const auto& row : rows) {
+        std::string line;
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            line += fmt::format("{:{}}", row[column], widths[column] + 2);
+        }
+        line.erase(line.find_last_not_of(' ') + 1);
+        fmt::print("{}\n", line);
+    }
+}
+
+void print_json(const Json& report) {
+    fmt::print("{}\n", report.pretty());
+}
+
+Json or_null(std::uint32_t figure) {
+    return figure == 0 ? Json() : Json(figure);
+}
+
+Json or_null(std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+} // namespace slices

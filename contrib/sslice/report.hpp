@@ -1,0 +1,24 @@
+// How sslice lays out what it prints, for a terminal of 80 columns or for a program.
+#pragma once
+
+#include "json/json.hpp"
+
+#include <string>
+#include <vector>
+
+namespace slices {
+
+/// A label, and beside it a text that wraps between words. Prints nothing for an empty text.
+void print_field(std::string_view label, std::string_view text);
+
+/// Columns as wide as their widest cell. The first row is the heading.
+using Table = std::vector<std::vector<std::string>>;
+void print_table(const Table& rows);
+
+void print_json(const Json& report);
+
+/// Null for the 0 or the empty text with which the catalog marks what is not published.
+Json or_null(std::uint32_t figure);
+Json or_null(std::string_view text);
+
+} // namespace slices
