@@ -1,0 +1,28 @@
+// The chips' device files, as Slurm wants them for ConstrainDevices. slurmd fills the list and
+// hands it to each slurmstepd, which does the fencing.
+#pragma once
+
+#include "host/chips.hpp"
+
+#include "common/gres_interface.hpp"
+
+namespace slices {
+
+class DeviceFileList {
+public:
+    void assign(const std::vector<Chip>& chips);
+    void clear();
+
+    void pack(buf_t* buffer) const;
+    [[nodiscard]] bool unpack(buf_t* buffer);
+
+    /// Of gres_device_t, and null on a host without chips. It stays ours.
+    [[nodiscard]] SlurmList list() const { return list_; }
+
+private:
+    void add(uint32_t chip, const char* path);
+
+    SlurmList list_ = nullptr;
+};
+
+} // namespace slices
