@@ -83,7 +83,7 @@ std::string wiring_of(const SliceType& slice) {
     }
     std::string wiring = axes.empty() ? "no wrap-around" : "wraps around in " + join(axes, ", ");
     if (slice.twisted) {
-        wiring += "; a twisted torus";
+        wiring += "; a twisted torus, which only the Cloud TPU API makes";
     } else if (can_twist(*slice.family, slice.shape)) {
         wiring += "; twisted=yes would twist it";
     }

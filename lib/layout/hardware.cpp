@@ -187,8 +187,11 @@ tl::unexpected<Error> refuse_unknown(std::string_view item) {
     // Kinetic picks a type for these by a ranking of its own, which says nothing of a cluster.
     const auto rest = item.substr(std::min(stem.size() + 1, item.size()));
     if ((stem == "tpu" || stem == "gpu") && (rest.empty() || parse_number(rest))) {
-        return refuse("{} does not say which type; name one of {}", item,
-                      either(accelerator_names()));
+        auto names = accelerator_names();
+        std::erase_if(names, [&](const std::string& name) {
+            return (find_tpu_family(name) != nullptr) != (stem == "tpu");
+        });
+        return refuse("{} does not say which type; name {}", item, either(names));
     }
     const char* what = find_machine_type(item) != nullptr ? "a machine type, not a layout"
                                                           : "not a known TPU or GPU";

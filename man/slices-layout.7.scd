@@ -1,0 +1,167 @@
+slices-layout(7)
+
+# NAME
+
+slices-layout - the language of --layout, which asks Slurm for TPU slices and GPUs
+
+# SYNOPSIS
+
+*sbatch --layout=*_HARDWARE_[*,*_KEY_*=*_VALUE_]...
+
+# DESCRIPTION
+
+A layout says what hardware a job runs on. *sbatch*, *salloc* and *srun* take
+one, as does an *#SBATCH* line. *sslice explain* shows what a layout means, and
+*sslice list* shows what can be asked for. Neither needs a cluster.
+
+```
+sbatch --layout=v5p=2x2x4 train.sh
+sbatch --layout=v6e-256,slices=2,capacity=spot train.sh
+sbatch --layout=a100x4 -N 2 train.sh
+sslice explain v5p-32
+```
+
+A layout is a list of items joined by commas, in any order. One item names the
+hardware and the others are keys. Letter case does not matter. Whitespace,
+control characters and empty items are refused. The limit is 1,024 bytes, both
+as typed and as resolved. An empty layout is the same as none.
+
+A refusal gives the cause and the nearest legal request:
+
+```
+layout v5p=4x4x6: from 64 chips up, every axis is a multiple of 4;
+try v5p=4x4x4 or v5p=4x4x8
+```
+
+# TPUS
+
+A slice is a set of chips joined by their own interconnect (ICI). Each of its
+hosts is one VM and one Slurm node, and usually has 4 chips. The families are
+*v3*, *v4*, *v5e* (also *v5litepod*), *v5p*, *v6e* and *tpu7x*.
+
+_FAMILY_*=*_SHAPE_
+	A slice of this shape, in chips: *v5p=2x2x4*, *v6e=4x8*. Cluster Director
+	and Slurm 26.11 spell it the same way.
+
+_FAMILY_*-*_N_
+	Google's name for a size: *v5p-32*, *v5litepod-16*. _N_ counts TensorCores.
+	A v5e or v6e chip has one and the others have two, so *v5p-32* is 16 chips.
+	The slice has the default shape, which is the legal one with the smallest
+	sum of axes.
+
+_FAMILY_
+	With *-N*, the default shape of that many hosts. Without, the *Topology* of
+	the first node set that can serve the job, or else one 4-chip host.
+
+A shape or a size fixes the number of hosts, and a *-N* must agree with it.
+
+## Shapes
+
+Axes are never sorted for you: *v6e=4x2* is refused in favour of *v6e=2x4*.
+
+*v3*
+	2x2, 4x4, 4x8, 8x8, 8x16, 16x16, 16x32 and 32x32.
+
+*v5e*, *v6e*
+	1x1, 2x2, 2x4, 4x4, 4x8, 8x8, 8x16 and 16x16. An axis of length 16 wraps
+	around.
+
+*v4*, *v5p*, *tpu7x*
+	2x2x1, 2x2x2, 2x2x4 and 2x4x4, which do not wrap around. Beyond those, any
+	shape whose axes are multiples of 4 and do not decrease, up to 4,096 chips
+	for v4, 6,144 for v5p and 9,216 for tpu7x. These wrap around on every axis,
+	and on v4 and v5p they route around failed optical links (ICI resiliency).
+
+These are the limits of the hardware. A cluster may offer less.
+
+# GPUS
+
+_MODEL_, _MODEL_*=*_N_, _MODEL_*x*_N_
+	One GPU, or _N_ of them: *l4*, *h100=8*, *a100x4*. With *-N*, that many on
+	each node.
+
+```
+Model       Also                 Counts
+h100        nvidia-h100-80gb     1 2 4 8
+a100-80gb   nvidia-a100-80gb     1 2 4 8 16
+a100        nvidia-tesla-a100    1 2 4 8 16
+l4          nvidia-l4            1 2 4 8
+v100        nvidia-tesla-v100    1 2 4 8
+t4          nvidia-tesla-t4      1 2 4
+p100        nvidia-tesla-p100    1 2 4
+p4          nvidia-tesla-p4      1 2 4
+```
+
+No VM has 16 A100 80GB, so *a100-80gb=16* is two hosts of 8, and takes no *-N*
+but 2. *sslice list* _MODEL_ tells which models Google Cloud retires, and which
+sizes it sells only as spot or flex-start.
+
+# NO ACCELERATOR
+
+*cpu*
+	A node without accelerators.
+
+# KEYS
+
+Each of these may be given once, and needs an item that names hardware.
+
+*slices=*_N_
+	Multislice: _N_ slices of the same shape in one job. A *-N* counts the hosts
+	of them all. There can be 256, and for v5p 18,432 chips in all. v3 has no
+	multislice.
+
+*capacity=*_KIND_
+	Only this kind of capacity: *on-demand*, *spot*, *reservation* or
+	*flex-start*.
+
+*twisted=yes*|*no*
+	A twisted torus, which has more bisection bandwidth. v4 and v5p have them,
+	in the shapes AxAx2A and Ax2Ax2A where A is a multiple of 4, such as 4x4x8
+	and 4x8x8. Google makes them only through the Cloud TPU API.
+
+*numa=auto*|*off*|_N_
+	Bind tasks beside their chips (the default), not at all, or to NUMA node
+	_N_.
+
+*machine=*_TYPE_
+	The machine type of a TPU slice's hosts. Only 2x4 on v5e and v6e has a
+	choice. It is two 4-chip hosts, unless this key names *ct5lp-hightpu-8t* or
+	*ct6e-standard-8t* for one 8-chip host. The size *v5litepod-8* (or *v5e-8*)
+	is the 8-chip host without asking.
+
+Any other _KEY_*=*_VALUE_ is passed on untouched, with a warning if it looks
+like a misspelling of ours. A pair whose value is a shape is taken as a request
+for TPUs, so *v7=2x2* is refused as an unknown family.
+
+# THE RESOLVED FORM
+
+Every layout is rewritten in one canonical form, which is itself a layout. The
+hardware comes first, then the keys that differ from their defaults, then the
+other pairs.
+
+```
+Typed               Resolved
+TPU-V5P-32          v5p=2x2x4
+v5litepod-8         v5e=2x4,machine=ct5lp-hightpu-8t
+numa=auto,a100x4    a100=4
+nvidia-l4:spot      l4=1,capacity=spot
+```
+
+# COMING FROM KINETIC
+
+Kinetic's spellings are accepted: the prefixes *tpu-*, *tpu:*, *gpu-* and
+*gpu:*, a shape or a GPU count after a dash (*v4-2x2x2*, *l4-2*), and the suffix
+*:spot*. Three things differ.
+
+- Kinetic counts chips where Google counts TensorCores. On v3, v4 and v5p a size
+  therefore gives half of what it gives there: *v5p-8* is 2x2x1 here, and 2x2x2
+  in Kinetic. *sslice explain* says so for each such name. *v3-4*, *v3-16* and
+  *v4-4* mean nothing to Google, and keep Kinetic's meaning.
+- A bare *v5p* or *v6e* is 8 chips in Kinetic. Here it follows the rule for a
+  bare family.
+- A request that names no type (*tpu*, *gpu:4*, *tpu:8*) is refused, and so is
+  *cpu:8*.
+
+# SEE ALSO
+
+*sslice*(1), *slices.conf*(5), *sbatch*(1)
