@@ -12,6 +12,9 @@
 
 namespace slices {
 
+/// What INFINITE is read as: beyond any real time, yet safe to add to one.
+inline constexpr Seconds forever = std::chrono::years(100);
+
 /// What a set's VMs are made from. A global setting is the default for every set.
 struct VmSettings {
     std::string image; ///< The catalog's, unless the site names another.
@@ -21,6 +24,8 @@ struct VmSettings {
     std::string service_account;
     std::string startup_script; ///< The script's text, not its path.
     std::map<std::string, std::string> labels;
+
+    bool operator==(const VmSettings&) const = default;
 };
 
 struct NodeSet {
@@ -43,6 +48,8 @@ struct NodeSet {
     VmSettings vm;
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
     std::vector<std::pair<std::string, std::string>> partition;
+
+    bool operator==(const NodeSet&) const = default;
 };
 
 struct LoginSet {
@@ -51,6 +58,8 @@ struct LoginSet {
     std::string machine_type = "n2-standard-4";
     std::vector<std::string> zones;
     VmSettings vm;
+
+    bool operator==(const LoginSet&) const = default;
 };
 
 struct Config {
@@ -60,9 +69,12 @@ struct Config {
     Seconds orphan_grace{120};        ///< How long a slice that Slurm does not know may live.
     Seconds template_retention{3600}; ///< How long an unused template or policy is kept.
     std::vector<LoginSet> login_sets;
-    std::vector<NodeSet> node_sets; ///< In file order.
+    std::vector<NodeSet> node_sets;    ///< In file order.
+    std::vector<std::string> warnings; ///< Legal but doubtful settings, each with its place.
 
     [[nodiscard]] const NodeSet* find_node_set(std::string_view name) const;
+
+    bool operator==(const Config&) const = default;
 };
 
 /// A refusal has a line for each mistake: "FILE:LINE: KEY=VALUE: cause; the way out".
@@ -74,8 +86,13 @@ Result<Config> parse_config(std::string_view text, const std::filesystem::path& 
 /// CLUSTER-SET-INDEX, the name of both a node and its VM. Login VMs are named the same way.
 std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index);
 
+/// Whether all of those names are legal for VMs in a cluster of this name.
+Result<> check_host_names(const Config& config, std::string_view cluster);
+
 /// $SLURM_CONF, or the place that Slurm was built to look in. slices.conf lies beside it.
 std::filesystem::path slurm_conf_path();
+std::filesystem::path slices_conf_path();
+std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf);
 
 /// The ClusterName in a slurm.conf, in lower case as Slurm takes it.
 Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf);

@@ -1,0 +1,254 @@
+#include "config/config.hpp"
+
+#include "base/text.hpp"
+#include "config/sets.hpp"
+#include "config/values.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+constexpr std::size_t max_sets = 1000;
+
+/// A misspelt NodeSet or LoginSet still opens its set, or all the keys after it would be blamed.
+Scope scope_of(const Statement& statement) {
+    for (const Setting& setting : statement.settings) {
+        if (const auto opener = closest(setting.key, {"NodeSet", "LoginSet"})) {
+            return *opener == "NodeSet" ? node_scope : login_scope;
+        }
+    }
+    return global_scope;
+}
+
+/// "default" and "projects/THIS/global/networks/default" are one network.
+std::string network_path(const Config& config, const std::string& network) {
+    if (network.starts_with("projects/")) {
+        return network;
+    }
+    return fmt::format("projects/{}/global/networks/{}", config.project,
+                       network.substr(network.rfind('/') + 1));
+}
+
+/// Puts a Config together from a document, and checks the rules that span several lines.
+class Assembly {
+public:
+    explicit Assembly(Document& document)
+        : document_(document), mistakes_(document.mistakes), global_(global_scope, mistakes_) {}
+
+    Result<Config> run(const std::filesystem::path& file) {
+        read_global_lines();
+        config_ = global_.draft.site;
+        for (const Statement& statement : document_.statements) {
+            if (const Scope scope = scope_of(statement); scope != global_scope) {
+                if (!read_set(statement, scope)) {
+                    break;
+                }
+            }
+        }
+        if (document_.whole) {
+            if (!global_.has("Project")) {
+                mistakes_.add(Place{file}, "Project is missing; add a line Project=ID");
+            }
+            check_logins_for_tpus();
+        }
+        if (const auto verdict = mistakes_.verdict(); !verdict) {
+            return pass_on(verdict);
+        }
+        if (config_.node_sets.empty()) {
+            doubts_.add(Place{file}, "there is no NodeSet, so no job can have a layout");
+        }
+        config_.warnings = doubts_.messages();
+        return std::move(config_);
+    }
+
+private:
+    /// These come first, as they hold for every set wherever they stand.
+    void read_global_lines() {
+        const Statement* set_above = nullptr;
+        for (const Statement& statement : document_.statements) {
+            if (scope_of(statement) != global_scope) {
+                set_above = &statement;
+                continue;
+            }
+            const bool looks_continued =
+                set_above != nullptr && statement.indented && !set_above->indented;
+            for (const Setting& setting : statement.settings) {
+                if (mistakes_.full()) {
+                    return;
+                }
+                const Key* key = find_key(setting.key);
+                if (looks_continued && key != nullptr && key->scopes == all_scopes) {
+                    mistakes_.add(setting,
+                                  fmt::format("this is indented under {} but would hold for every "
+                                              "set; end the line before with \\, or unindent this",
+                                              set_above->settings.front().text()));
+                } else {
+                    global_.read(setting);
+                }
+            }
+            if (!looks_continued) {
+                set_above = nullptr;
+            }
+        }
+    }
+
+    /// Returns whether it is worth reading on.
+    bool read_set(const Statement& statement, Scope scope) {
+        if (login_sections_.size() + node_sections_.size() == max_sets) {
+            mistakes_.add(statement.settings.front(),
+                          fmt::format("this is over the limit of {} sets; merge some", max_sets));
+            document_.whole = false;
+            return false;
+        }
+        auto& sections = scope == node_scope ? node_sections_ : login_sections_;
+        Section& section = sections.emplace_back(scope, mistakes_);
+        section.draft.vm = global_.draft.vm;
+        for (const Setting& setting : statement.settings) {
+            if (mistakes_.full()) {
+                return false;
+            }
+            section.read(setting);
+        }
+        claim_name(section, scope == node_scope ? "NodeSet" : "LoginSet");
+        if (scope == node_scope) {
+            add_node_set(section);
+        } else {
+            config_.login_sets.push_back(finish_login_set(section));
+        }
+        return true;
+    }
+
+    /// Login sets and node sets share one space of names, since their VMs do.
+    void claim_name(Section& section, std::string_view key) {
+        if (!section.sound({key})) {
+            return;
+        }
+        const auto [first, is_new] = names_.emplace(section.draft.name, section.at(key).place);
+        if (!is_new) {
+            section.blame(key, fmt::format("this name is used twice, first at {}; rename one set",
+                                           first->second.text()));
+        }
+    }
+
+    void add_node_set(Section& section) {
+        const NodeSet& set = config_.node_sets.emplace_back(finish_node_set(section, global_));
+        find_doubts(set, section, doubts_);
+        if (nodes_ <= max_nodes && (nodes_ += set.hosts) > max_nodes) {
+            section.blame("Hosts", fmt::format("that makes {} nodes in all; keep to Slurm's {}",
+                                               nodes_, max_nodes));
+        }
+        const std::pair<std::string, std::string> is_default{"Default", "YES"};
+        if (std::ranges::count(set.partition, is_default) > 0) {
+            if (default_set_) {
+                section.blame("Default", fmt::format("{} is the default partition too; keep one",
+                                                     *default_set_));
+            }
+            default_set_ = set.name;
+        }
+    }
+
+    /// Cluster Director's rules for pairing TPUs with login nodes.
+    void check_logins_for_tpus() {
+        bool has_tpus = false;
+        for (std::size_t i = 0; i < node_sections_.size(); ++i) {
+            if (config_.node_sets[i].family == nullptr) {
+                continue;
+            }
+            if (config_.login_sets.empty()) {
+                return node_sections_[i].blame(
+                    "NodeSet", "a TPU node set needs a login node; add a line such as "
+                               "LoginSet=login MachineType=n2-standard-4 Zones=ZONE");
+            }
+            has_tpus = true;
+            check_network(config_.node_sets[i], node_sections_[i]);
+        }
+        for (std::size_t i = 0; has_tpus && i < login_sections_.size(); ++i) {
+            check_series(config_.login_sets[i], login_sections_[i]);
+        }
+    }
+
+    void check_network(const NodeSet& set, Section& section) {
+        const std::string network = network_path(config_, set.vm.network);
+        for (std::size_t i = 0; i < login_sections_.size(); ++i) {
+            if (network_path(config_, config_.login_sets[i].vm.network) == network ||
+                !login_sections_[i].sound({"Network"})) {
+                return;
+            }
+        }
+        if (section.sound({"Network"}) && global_.sound({"Network", "Project"})) {
+            section.blame("Network", fmt::format("no login set is on the network {}, so none could "
+                                                 "reach these TPUs; give one the same Network",
+                                                 set.vm.network));
+        }
+    }
+
+    void check_series(const LoginSet& set, Section& section) {
+        const auto& allowed = global_.draft.login_series;
+        const std::string series = set.machine_type.substr(0, set.machine_type.find('-'));
+        if (section.sound({"MachineType"}) && global_.sound({"LoginSeries"}) &&
+            std::ranges::count(allowed, series) == 0) {
+            section.blame("MachineType",
+                          fmt::format("login nodes for TPUs must be of the N2 series, or one in "
+                                      "LoginSeries; write n2-standard-4, or add {} to LoginSeries",
+                                      series));
+        }
+    }
+
+    Document& document_;
+    Mistakes& mistakes_;
+    Mistakes doubts_;
+    Section global_;
+    Config config_;
+    std::vector<Section> login_sections_; ///< One for each of `config_.login_sets`.
+    std::vector<Section> node_sections_;  ///< One for each of `config_.node_sets`.
+    std::map<std::string, Place> names_;
+    std::uint32_t nodes_ = 0;
+    std::optional<std::string> default_set_;
+};
+
+} // namespace
+
+const NodeSet* Config::find_node_set(std::string_view name) const {
+    const auto found = std::ranges::find(node_sets, name, &NodeSet::name);
+    return found == node_sets.end() ? nullptr : &*found;
+}
+
+Result<Config> load_config(const std::filesystem::path& file) {
+    auto document = read_document(file, Dialect::slices);
+    return document ? Assembly(*document).run(file) : pass_on(document);
+}
+
+Result<Config> parse_config(std::string_view text, const std::filesystem::path& file) {
+    auto document = parse_document(text, file, Dialect::slices);
+    return Assembly(document).run(file);
+}
+
+std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index) {
+    return fmt::format("{}-{}-{}", cluster, set, index);
+}
+
+Result<> check_host_names(const Config& config, std::string_view cluster) {
+    if (!is_resource_name(fmt::format("{}0", cluster))) {
+        return refuse("the cluster name \"{}\" cannot begin a VM's name; use lower-case letters, "
+                      "digits and hyphens, with a letter first",
+                      excerpt(cluster));
+    }
+    std::vector<std::string> causes;
+    const auto check = [&](std::string_view key, std::string_view set, std::uint32_t count) {
+        if (const auto last = host_name(cluster, set, count - 1); last.size() > max_name_length) {
+            causes.push_back(fmt::format("{}={}: the VM name {} is too long, with {} characters of "
+                                         "at most {}; shorten the set's name or the cluster's",
+                                         key, set, last, last.size(), max_name_length));
+        }
+    };
+    for (const LoginSet& set : config.login_sets) {
+        check("LoginSet", set.name, set.count);
+    }
+    for (const NodeSet& set : config.node_sets) {
+        check("NodeSet", set.name, set.hosts);
+    }
+    return causes.empty() ? Result<>() : refuse("{}", join(causes, "\n"));
+}
+
+} // namespace slices

@@ -1,0 +1,92 @@
+#include "config/section.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+std::string where_it_belongs(const Key& key, Scope found_in) {
+    if (key.scopes == global_scope) {
+        return "this is a setting of the whole cluster; put it on a line of its own";
+    }
+    if (key.name == "NodeSet" || key.name == "LoginSet") {
+        return "a line can hold only one set; start a new line here";
+    }
+    if (found_in != global_scope) {
+        return found_in == login_scope ? "only a NodeSet has this key; remove it"
+                                       : "only a LoginSet has this key; a NodeSet has Hosts";
+    }
+    return fmt::format("this belongs on a {} line; move it there, or end the line before with \\",
+                       (key.scopes & node_scope) != 0 ? "NodeSet" : "LoginSet");
+}
+
+} // namespace
+
+void Section::read(const Setting& setting) {
+    if (head_.key.empty()) {
+        head_ = setting;
+    }
+    const Key* key = find_key(setting.key);
+    if (key == nullptr) {
+        return refuse_unknown(setting);
+    }
+    if ((key->scopes & scope_) == 0) {
+        return mistakes_->add(setting, where_it_belongs(*key, scope_));
+    }
+    const auto [entry, is_first] = given_.try_emplace(key->name, Given{setting});
+    if (!is_first && entry->second.setting.is(key->name)) {
+        return mistakes_->add(setting, fmt::format("{} is given twice, first at {}; keep one",
+                                                   key->name, entry->second.setting.place.text()));
+    }
+    const auto result =
+        setting.value.empty()
+            ? refuse("the value is empty; give one, or leave the key out")
+            : key->read(draft, {setting.place, std::string(key->name), setting.value});
+    entry->second = {setting, result.has_value()};
+    if (!result) {
+        mistakes_->add(setting, result.error().message);
+    }
+}
+
+void Section::refuse_unknown(const Setting& setting) {
+    std::vector<std::string> names;
+    for (const Key& key : config_keys()) {
+        names.emplace_back(key.name);
+    }
+    const auto meant = closest(setting.key, names);
+    if (!meant) {
+        return mistakes_->add(setting, "unknown key; slices.conf(5) lists them all");
+    }
+    mistakes_->add(setting, fmt::format("unknown key; did you mean {}?", *meant));
+    given_.try_emplace(find_key(*meant)->name, Given{setting});
+}
+
+bool Section::sound(std::initializer_list<std::string_view> keys) const {
+    return std::ranges::all_of(keys, [&](std::string_view key) {
+        const auto found = given_.find(key);
+        return found == given_.end() || found->second.good;
+    });
+}
+
+const Setting& Section::at(std::string_view key) const {
+    const auto found = given_.find(key);
+    return found == given_.end() ? head_ : found->second.setting;
+}
+
+void Section::blame(std::string_view key, std::string_view cause) {
+    mistakes_->add(at(key), cause);
+    if (const auto found = given_.find(key); found != given_.end()) {
+        found->second.good = false;
+    }
+}
+
+void Section::require(std::string_view key, std::string_view way_out) {
+    if (!has(key)) {
+        mistakes_->add(head_, fmt::format("{} is missing; {}", key, way_out));
+        given_.emplace(find_key(key)->name, Given{head_});
+    }
+}
+
+} // namespace slices

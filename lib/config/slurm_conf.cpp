@@ -1,0 +1,143 @@
+#include "config/slurm_conf.hpp"
+
+#include "base/text.hpp"
+#include "config/keys.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace slices {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// Lines of one kind, and the DEFAULT lines that give them their settings.
+struct Definitions {
+    std::vector<Definition> lines;
+    std::vector<Setting> defaults;
+
+    void add(const std::vector<Setting>& line) {
+        auto& settings = lower(line.front().value) == "default"
+                             ? defaults
+                             : lines.emplace_back(Definition{line.front(), defaults}).settings;
+        for (auto setting = line.begin() + 1; setting != line.end(); ++setting) {
+            std::erase_if(settings, [&](const Setting& old) { return old.is(setting->key); });
+            settings.push_back(*setting);
+        }
+    }
+};
+
+/// Each of `stems` with each number of `ranges`, such as "0-3,07", after it.
+std::optional<Names> numbered(const Names& stems, std::string_view ranges) {
+    Names names;
+    for (const auto& stem : stems) {
+        for (const auto range : split(ranges, ',')) {
+            const auto low_text = range.substr(0, range.find('-'));
+            const auto low = parse_number(low_text);
+            const auto high = parse_number(range.substr(range.find('-') + 1));
+            if (!low || !high || *low > *high || names.size() + (*high - *low) >= max_nodes) {
+                return std::nullopt;
+            }
+            for (std::uint64_t number = *low; number <= *high; ++number) {
+                names.push_back(fmt::format("{}{:0{}}", stem, number, low_text.size()));
+            }
+        }
+    }
+    return names;
+}
+
+/// Takes one expression, such as "rack[1-2]n[0-3]", from the front of `rest`.
+std::optional<Names> take_expression(std::string_view& rest) {
+    std::optional<Names> names = Names{""};
+    while (names && !rest.empty() && rest.front() != ',') {
+        if (rest.front() == '[') {
+            const auto close = rest.find(']');
+            if (close == std::string_view::npos) {
+                return std::nullopt;
+            }
+            names = numbered(*names, rest.substr(1, close - 1));
+            rest.remove_prefix(close + 1);
+        } else {
+            const auto literal = rest.substr(0, rest.find_first_of("[,"));
+            for (auto& name : *names) {
+                name += literal;
+            }
+            rest.remove_prefix(literal.size());
+        }
+    }
+    return names;
+}
+
+} // namespace
+
+SlurmConf SlurmConf::from(const std::vector<Statement>& statements) {
+    std::vector<Setting> settings;
+    Definitions nodes;
+    Definitions partitions;
+    Definitions node_sets;
+    for (const auto& [line, indented] : statements) {
+        if (line.front().is("NodeName")) {
+            nodes.add(line);
+        } else if (line.front().is("PartitionName")) {
+            partitions.add(line);
+        } else if (line.front().is("NodeSet")) {
+            node_sets.add(line);
+        } else {
+            settings.insert(settings.end(), line.begin(), line.end());
+        }
+    }
+    return {std::move(settings), std::move(nodes.lines), std::move(partitions.lines),
+            std::move(node_sets.lines)};
+}
+
+const Setting* last_setting(const std::vector<Setting>& settings, std::string_view key) {
+    const auto found = std::find_if(settings.rbegin(), settings.rend(),
+                                    [&](const Setting& setting) { return setting.is(key); });
+    return found == settings.rend() ? nullptr : &*found;
+}
+
+Result<Names> expand_host_list(std::string_view text) {
+    Names all;
+    for (std::string_view rest = text; !rest.empty();) {
+        if (rest.front() == ',') {
+            rest.remove_prefix(1);
+            continue;
+        }
+        const auto names = take_expression(rest);
+        if (!names || all.size() + names->size() > max_nodes) {
+            return refuse("this is not a list of at most {} hosts; write one like node[0-3]",
+                          max_nodes);
+        }
+        all.insert(all.end(), names->begin(), names->end());
+    }
+    return all;
+}
+
+std::filesystem::path slurm_conf_path() {
+    const char* chosen = std::getenv("SLURM_CONF");
+    return chosen != nullptr && *chosen != '\0' ? chosen : "/etc/slurm/slurm.conf";
+}
+
+std::filesystem::path slices_conf_path() {
+    return slurm_conf_path().replace_filename("slices.conf");
+}
+
+std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf) {
+    return slices_conf.parent_path() / "slurm.conf";
+}
+
+Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf) {
+    const auto document = read_document(slurm_conf, Dialect::slurm);
+    if (!document) {
+        return pass_on(document);
+    }
+    const SlurmConf conf = SlurmConf::from(document->statements);
+    const Setting* name = last_setting(conf.settings, "ClusterName");
+    if (name == nullptr || name->value.empty()) {
+        return refuse("{}: ClusterName is missing; add a line ClusterName=NAME",
+                      printable(slurm_conf.native()));
+    }
+    return lower(name->value);
+}
+
+} // namespace slices

@@ -1,0 +1,69 @@
+#include "config/text_file.hpp"
+
+#include "base/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace slices {
+namespace {
+
+tl::unexpected<Error> last_error() {
+    const int code = errno;
+    return fail(code == ENOENT ? ErrorKind::not_found : ErrorKind::invalid, "{}",
+                std::generic_category().message(code));
+}
+
+struct OpenFile {
+    int descriptor;
+    ~OpenFile() {
+        if (descriptor >= 0) {
+            ::close(descriptor);
+        }
+    }
+};
+
+Result<std::string> read_regular(const char* path, std::size_t max_bytes) {
+    // Look before opening: merely opening a device can set it to work.
+    struct stat status{};
+    if (::stat(path, &status) != 0) {
+        return last_error();
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return refuse("it is not a regular file");
+    }
+    const OpenFile file{::open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    if (file.descriptor < 0) {
+        return last_error();
+    }
+    std::string text;
+    std::array<char, 16384> block{};
+    while (text.size() <= max_bytes) {
+        const auto got = ::read(file.descriptor, block.data(), block.size());
+        if (got == 0) {
+            return text;
+        }
+        if (got > 0) {
+            text.append(block.data(), static_cast<std::size_t>(got));
+        } else if (errno != EINTR) {
+            return last_error();
+        }
+    }
+    return refuse("it is over the limit of {} KiB", max_bytes / 1024);
+}
+
+} // namespace
+
+Result<std::string> read_text_file(const std::filesystem::path& file, std::size_t max_bytes) {
+    return read_regular(file.c_str(), max_bytes).map_error([&](const Error& error) {
+        return Error{error.kind,
+                     fmt::format("cannot read {}: {}", printable(file.native()), error.message)};
+    });
+}
+
+} // namespace slices
