@@ -27,11 +27,11 @@ struct Site {
 /// Single-threaded. Nothing moves but during `wait`, and no other call blocks.
 class ComputeCloud final : public Cloud {
 public:
-    ComputeCloud(Endpoints endpoints, Site site);
+    ComputeCloud(const Endpoints& endpoints, const Site& site);
     ~ComputeCloud() override;
 
     /// Zones that still hold something of ours stay watched.
-    void reconfigure(Site site);
+    void reconfigure(const Site& site);
     /// Drives transfers and timers. Returns when the view may have changed, `wake_fd` is readable
     /// (it is not read; -1 for none) or the time is up.
     void wait(Duration at_most, int wake_fd);

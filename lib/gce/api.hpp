@@ -1,0 +1,81 @@
+// The conventions that all of Compute Engine's methods share: tokens, retries, pages, request ids
+// and operations. Every URL is built from names, never taken from a reply.
+#pragma once
+
+#include "gce/names.hpp"
+#include "gce/replies.hpp"
+#include "gce/token_source.hpp"
+#include "json/json.hpp"
+
+namespace slices::gce {
+
+/// A call that changes something. It must be harmless to carry out twice, because an operation
+/// whose outcome cannot be learnt is asked for again.
+struct Change {
+    Path target;
+    Json body;
+    /// Once this is true nothing more is sent, but an operation under way is still awaited.
+    Condition withdrawn = [] { return false; };
+    /// Once this is true the change counts as made, whatever its operation says.
+    Condition seen = [] { return false; };
+    /// Called when Google has taken the call.
+    std::function<void()> accepted = [] {};
+    Duration first_poll{20};
+    Duration operation_limit = Seconds(60);
+};
+
+class Api {
+public:
+    /// Takes one page of a list. A failure ends the list.
+    using PageReader = std::function<Result<>(const Json&)>;
+    using ScopedPageReader = std::function<void(const ScopedPage&)>;
+
+    /// Calls about single resources. Lists go beside them, so that no burst can blind the view.
+    static constexpr int most_calls_in_flight = 32;
+
+    Api(Loop& loop, Transport& transport, TokenSource& tokens, std::string_view base_url,
+        std::string_view project);
+
+    /// Reads give up after a few tries, since their callers ask again anyway.
+    Task<Result<Json>> get(const Path& path, std::string_view fields);
+    /// `fields` selects within a page. The pages read before a failure are not the whole list.
+    Task<Result<>> list(std::string path, std::string query, std::string fields,
+                        PageReader read_page);
+    /// Lists all zones and regions at once, with gaps where one cannot be reached.
+    Task<Result<>> list_everywhere(std::string_view collection, const std::string& query,
+                                   ScopedPageReader read_page);
+    Task<Result<std::vector<Vm>>> list_vms(const Path& group);
+
+    /// Changes are tried until they are made, fail for good or are withdrawn.
+    ///
+    /// Where the name is taken, as it is after a lost reply, `is_ours` decides by the description
+    /// between success and a `conflict`.
+    Task<Result<>> insert(const Change& change, std::function<bool(const std::string&)> is_ours);
+    /// Succeeds if the target is gone already.
+    Task<Result<>> remove(const Change& change);
+    Task<Result<>> invoke(const Change& change, std::string_view verb);
+
+private:
+    struct Call {
+        std::string method;
+        std::string path;
+        std::string query;
+        std::string body;
+        bool takes_turns = true;
+    };
+
+    Task<Result<Json>> send(const Call& call);
+    Task<Result<Json>> send_authorised(const Call& call);
+    Task<Result<Json>> read(const Call& call);
+    Task<Result<>> carry_out(const Change& change, std::string method, std::string path);
+    Task<Result<>> await_operation(const Change& change, Json operation);
+    std::string new_request_id(const Path& target);
+
+    Loop& loop_;
+    Transport& transport_;
+    TokenSource& tokens_;
+    std::string project_url_;
+    int calls_in_flight_ = 0;
+};
+
+} // namespace slices::gce

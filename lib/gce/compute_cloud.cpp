@@ -1,0 +1,93 @@
+#include "gce/compute_cloud.hpp"
+
+#include "gce/curl_transport.hpp"
+#include "gce/tracker.hpp"
+
+#include <sys/random.h>
+
+#include <cstdlib>
+
+namespace slices::gce {
+namespace {
+
+std::string setting(const char* variable, const char* otherwise) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+std::uint64_t fresh_seed() {
+    std::uint64_t seed = 0;
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0) {
+        return static_cast<std::uint64_t>(wall_clock().time_since_epoch().count());
+    }
+    return seed;
+}
+
+} // namespace
+
+Endpoints Endpoints::from_environment() {
+    Endpoints endpoints{
+        .compute = setting("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE",
+                           "https://compute.googleapis.com/compute/v1/"),
+        .metadata_host = setting("GCE_METADATA_HOST", "metadata.google.internal"),
+    };
+    if (!endpoints.compute.ends_with('/')) {
+        endpoints.compute += '/';
+    }
+    return endpoints;
+}
+
+struct ComputeCloud::Parts {
+    Parts(const Endpoints& endpoints, const Site& site)
+        : tracker(transport, endpoints, site, wall_clock(), fresh_seed()) {}
+
+    CurlTransport transport;
+    Tracker tracker;
+};
+
+ComputeCloud::ComputeCloud(const Endpoints& endpoints, const Site& site)
+    : parts_(std::make_unique<Parts>(endpoints, site)) {}
+
+ComputeCloud::~ComputeCloud() = default;
+
+void ComputeCloud::reconfigure(const Site& site) {
+    parts_->tracker.reconfigure(site);
+}
+
+void ComputeCloud::wait(Duration at_most, int wake_fd) {
+    using Steady = std::chrono::steady_clock;
+    CurlTransport& transport = parts_->transport;
+    Tracker& tracker = parts_->tracker;
+    const auto began = Steady::now();
+    bool news = tracker.advance(wall_clock());
+    // Polls at least once, so that a busy caller does not starve the transfers.
+    for (bool over = false; !over;) {
+        const Duration left = at_most - std::chrono::floor<Duration>(Steady::now() - began);
+        const Duration nap = std::min(left, tracker.next_deadline() - wall_clock());
+        const bool woken = transport.poll(news ? Duration(0) : nap, wake_fd);
+        news = tracker.advance(wall_clock()) || news;
+        over = news || woken || left <= Duration(0);
+    }
+}
+
+std::vector<std::string> ComputeCloud::take_notices() {
+    return parts_->tracker.take_notices();
+}
+
+const CloudView& ComputeCloud::view() const {
+    return parts_->tracker.view();
+}
+
+void ComputeCloud::create(const SliceOrder& order) {
+    parts_->tracker.create(order);
+}
+
+void ComputeCloud::remove(const std::string& id) {
+    parts_->tracker.remove(id);
+}
+
+void ComputeCloud::keep_logins(const std::vector<LoginOrder>& logins) {
+    parts_->tracker.keep_logins(logins);
+}
+
+} // namespace slices::gce

@@ -1,0 +1,133 @@
+#include "gce/errors.hpp"
+
+namespace slices::gce {
+namespace {
+
+using enum ErrorKind;
+
+struct Meaning {
+    std::string_view reason; ///< In an HTTP error.
+    std::string_view code;   ///< In an operation or a status.
+    ErrorKind kind;
+};
+
+/// Weightiest first. Quota precedes stockout because waiting does not mend it.
+constexpr Meaning meanings[] = {
+    {"rateLimitExceeded", "RATE_LIMIT_EXCEEDED", transient},
+    {"userRateLimitExceeded", "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", transient},
+    {"quotaExceeded", "QUOTA_EXCEEDED", quota},
+    {"insufficientCapacity", "ZONE_RESOURCE_POOL_EXHAUSTED", stockout},
+    {"", "ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS", stockout},
+    {"", "VM_MIN_COUNT_NOT_REACHED", stockout},
+    {"forbidden", "PERMISSIONS_ERROR", denied},
+    {"", "SERVICE_ACCOUNT_ACCESS_DENIED", denied},
+    {"invalid", "INVALID_FIELD_VALUE", invalid},
+    {"notFound", "RESOURCE_NOT_FOUND", not_found},
+    {"alreadyExists", "RESOURCE_ALREADY_EXISTS", conflict},
+    {"resourceInUseByAnotherResource", "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", conflict},
+    {"resourceNotReady", "RESOURCE_NOT_READY", transient},
+    {"", "RESOURCE_OPERATION_RATE_EXCEEDED", transient},
+};
+
+/// The weightiest meaning among `entries`, which give theirs under `key`, and its entry.
+std::optional<std::pair<ErrorKind, Json>> weightiest(const std::vector<Json>& entries,
+                                                     std::string_view key) {
+    for (const auto& meaning : meanings) {
+        for (const auto& entry : entries) {
+            const std::string word = entry[key].text();
+            if (!word.empty() && (word == meaning.reason || word == meaning.code)) {
+                return std::pair(meaning.kind, entry);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// Google's sentence, fit to be part of one of ours.
+std::string phrase(const Json& message) {
+    constexpr std::size_t longest = 1000;
+    std::string text = message.text();
+    if (text.size() > longest) {
+        return text.substr(0, longest) + " [cut]";
+    }
+    if (text.ends_with('.')) {
+        text.pop_back();
+    }
+    return text;
+}
+
+std::string describe(const Json& entry) {
+    std::string text = entry["code"].text();
+    for (const auto& detail : entry["errorDetails"].elements()) {
+        if (const Json info = detail["quotaInfo"]; info.is_object()) {
+            const Json name = info[info["limitName"].is_null() ? "metricName" : "limitName"];
+            text += " of " + name.text();
+            if (!info["limit"].is_null()) {
+                text += fmt::format(" (limit {})", info["limit"].compact());
+            }
+        }
+    }
+    const std::string message = phrase(entry["message"]);
+    return message.empty() ? text : text + ": " + message;
+}
+
+} // namespace
+
+ErrorKind kind_of_status(int http_status) {
+    switch (http_status) {
+    case 401:
+    case 403:
+        return denied;
+    case 404:
+        return not_found;
+    case 409:
+        return conflict;
+    case 408:
+    case 429:
+        return transient;
+    default:
+        return http_status >= 400 && http_status < 500 ? invalid : transient;
+    }
+}
+
+Error http_error(const HttpReply& reply) {
+    const Json error = Json::parse(reply.body).value_or(Json())["error"];
+    std::vector<Json> reasons = error["errors"].elements();
+    Error result{kind_of_status(reply.status), fmt::format("HTTP {}", reply.status)};
+    if (!reasons.empty()) {
+        result.message += " " + phrase(reasons.front()["reason"]);
+    }
+    if (const std::string message = phrase(error["message"]); !message.empty()) {
+        result.message += ": " + message;
+    }
+    for (const auto& detail : error["details"].elements()) {
+        reasons.push_back(detail);
+    }
+    if (const auto known = weightiest(reasons, "reason")) {
+        result.kind = known->first;
+    }
+    return result;
+}
+
+std::optional<Error> coded_error(const Json& errors, ErrorKind otherwise) {
+    const std::vector<Json> entries = errors.elements();
+    if (entries.empty()) {
+        return std::nullopt;
+    }
+    const auto [kind, entry] =
+        weightiest(entries, "code").value_or(std::pair(otherwise, entries.front()));
+    return Error{kind, describe(entry)};
+}
+
+Result<> operation_outcome(const Json& operation) {
+    const auto status = static_cast<int>(operation["httpErrorStatusCode"].integer());
+    if (auto error = coded_error(operation["error"]["errors"], kind_of_status(status))) {
+        return tl::unexpected(std::move(*error));
+    }
+    if (status >= 400 || operation["error"].is_object()) {
+        return fail(kind_of_status(status), "the operation failed with HTTP {}", status);
+    }
+    return {};
+}
+
+} // namespace slices::gce

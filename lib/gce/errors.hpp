@@ -1,0 +1,28 @@
+// What Google's failures mean. The kind comes from statuses and codes alone: messages may change.
+#pragma once
+
+#include "gce/transport.hpp"
+#include "json/json.hpp"
+
+#include <optional>
+
+namespace slices::gce {
+
+ErrorKind kind_of_status(int http_status);
+
+/// For a reply whose status is not 2xx.
+Error http_error(const HttpReply& reply);
+
+/// The weightiest of a list of {code, message}, as operations, groups and managed VMs have them.
+/// An unknown code counts as `otherwise`. Empty for an empty list.
+std::optional<Error> coded_error(const Json& errors, ErrorKind otherwise = ErrorKind::transient);
+
+/// For an operation that is DONE.
+Result<> operation_outcome(const Json& operation);
+
+template <typename T>
+bool failed_as(const Result<T>& result, ErrorKind kind) {
+    return !result && result.error().kind == kind;
+}
+
+} // namespace slices::gce

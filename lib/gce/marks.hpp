@@ -1,0 +1,21 @@
+// The record of ownership: a JSON object in the `description` of everything we make. Whatever
+// lacks it, names another cluster or has another version is somebody else's.
+#pragma once
+
+#include "lifecycle/cloud.hpp"
+
+namespace slices::gce {
+
+/// Google's limit, in characters.
+inline constexpr std::size_t longest_description = 2048;
+
+/// For templates, policies and login VMs.
+std::string cluster_mark(std::string_view cluster);
+bool bears_mark(std::string_view description, std::string_view cluster);
+
+/// For a group: all that a new process needs to take the slice over.
+Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice);
+/// Leaves the zone and the phase unset. Empty unless the mark is this cluster's, and whole.
+std::optional<CloudSlice> read_slice_mark(std::string_view description, std::string_view cluster);
+
+} // namespace slices::gce

@@ -1,0 +1,86 @@
+#include "gce/names.hpp"
+
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+namespace slices::gce {
+namespace {
+
+bool is_letter_or_digit(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+}
+
+} // namespace
+
+std::string Path::parent() const {
+    return fmt::format("{}/{}", scope, collection);
+}
+
+std::string Path::text() const {
+    return parent() + "/" + escaped(name);
+}
+
+std::string escaped(std::string_view text) {
+    std::string result;
+    for (const char c : text) {
+        if (is_letter_or_digit(c) || c == '-' || c == '_' || c == '.') {
+            result += c;
+        } else {
+            result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+        }
+    }
+    return result;
+}
+
+std::string region_of(std::string_view zone) {
+    return std::string(zone.substr(0, zone.rfind('-')));
+}
+
+std::string zone_scope(std::string_view zone) {
+    return "zones/" + escaped(zone);
+}
+
+std::string region_scope(std::string_view region) {
+    return "regions/" + escaped(region);
+}
+
+std::string last_segment(std::string_view link) {
+    return std::string(link.substr(link.rfind('/') + 1));
+}
+
+std::string path_of_link(std::string_view link) {
+    for (const std::string_view scope : {"/regions/", "/global/"}) {
+        if (const auto start = link.rfind(scope); start != std::string_view::npos) {
+            return std::string(link.substr(start + 1));
+        }
+    }
+    return std::string(link);
+}
+
+/// FNV-1a.
+std::uint64_t fingerprint(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char c : text) {
+        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    }
+    return hash;
+}
+
+std::string name_prefix(std::string_view cluster) {
+    std::string readable = lower(cluster.substr(0, 16));
+    for (char& c : readable) {
+        c = is_letter_or_digit(c) ? c : '-';
+    }
+    return fmt::format("slices-{}-{:08x}", readable, fingerprint(cluster) & 0xffffffff);
+}
+
+std::string group_name(std::string_view cluster, std::string_view id, std::uint32_t attempt) {
+    return fmt::format("{}-{}-{}", name_prefix(cluster), id, attempt);
+}
+
+std::string name_filter(std::string_view cluster) {
+    return "filter=" + escaped("name eq " + name_prefix(cluster) + "-.*");
+}
+
+} // namespace slices::gce

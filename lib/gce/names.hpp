@@ -1,0 +1,48 @@
+// What our resources are called, and where they are. A name never proves ownership: see marks.hpp.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace slices::gce {
+
+/// Where a resource is, below projects/PROJECT/.
+struct Path {
+    std::string scope; ///< "global", "regions/REGION" or "zones/ZONE"
+    std::string_view collection;
+    std::string name;
+
+    [[nodiscard]] std::string parent() const;
+    [[nodiscard]] std::string text() const;
+};
+
+inline constexpr std::string_view groups = "instanceGroupManagers";
+inline constexpr std::string_view templates = "instanceTemplates";
+inline constexpr std::string_view policies = "resourcePolicies";
+inline constexpr std::string_view instances = "instances";
+
+/// For one segment of a URL's path, or one value of its query.
+std::string escaped(std::string_view text);
+
+std::string region_of(std::string_view zone);
+std::string zone_scope(std::string_view zone);
+std::string region_scope(std::string_view region);
+
+/// What follows the last slash of a link, which in a reply need not name the host that we called.
+std::string last_segment(std::string_view link);
+/// The `Path::text` of a link to a global or regional resource.
+std::string path_of_link(std::string_view link);
+
+/// The same on every machine and in every release, since names are made of it.
+std::uint64_t fingerprint(std::string_view text);
+
+/// How the names of a cluster's groups, templates and policies start. A valid name and label value
+/// of at most 32 characters, whatever the cluster is called.
+std::string name_prefix(std::string_view cluster);
+std::string group_name(std::string_view cluster, std::string_view id, std::uint32_t attempt);
+
+/// A list query's `filter` for those names, which spares us the rest of a crowded project.
+std::string name_filter(std::string_view cluster);
+
+} // namespace slices::gce

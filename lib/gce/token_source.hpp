@@ -1,0 +1,31 @@
+// Access tokens of this VM's service account, from the metadata server.
+#pragma once
+
+#include "gce/transport.hpp"
+
+namespace slices::gce {
+
+class TokenSource {
+public:
+    TokenSource(Loop& loop, Transport& transport, std::string metadata_host);
+
+    /// Renews the token shortly before it expires; callers at that moment share one request.
+    /// A failure is `transient` or `denied`, and quotes nothing that the server sent.
+    Task<Result<std::string>> token();
+    /// The API refused this token, so the next caller gets a new one.
+    void reject(const std::string& token);
+
+private:
+    Task<Result<>> renew();
+
+    Loop& loop_;
+    Transport& transport_;
+    std::string host_;
+    std::string token_;
+    Time renew_at_;
+    Time expires_at_;
+    bool renewing_ = false;
+    Result<> last_renewal_;
+};
+
+} // namespace slices::gce

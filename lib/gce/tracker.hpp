@@ -1,0 +1,55 @@
+// `Cloud` on Compute Engine, with the network, the clock and chance all passed in.
+#pragma once
+
+#include "gce/compute_cloud.hpp"
+#include "gce/logins.hpp"
+#include "gce/slice.hpp"
+
+#include <set>
+
+namespace slices::gce {
+
+class Tracker final : public Cloud {
+public:
+    /// Processes that follow one another must have different seeds, as request ids come from it.
+    Tracker(Transport& transport, const Endpoints& endpoints, const Site& site, Time now,
+            std::uint64_t seed);
+    Tracker(const Tracker&) = delete;
+    Tracker& operator=(const Tracker&) = delete;
+
+    /// The project and the cluster stay as they were.
+    void reconfigure(const Site& site);
+
+    /// Does all that can be done now. To be called after any other call, after the transport has
+    /// reported something, and at `next_deadline`. True if there is news in the view or a notice.
+    bool advance(Time now);
+    [[nodiscard]] Time next_deadline() const { return loop_.next_deadline(); }
+    std::vector<std::string> take_notices() { return loop_.take_notices(); }
+
+    [[nodiscard]] const CloudView& view() const override { return view_; }
+    void create(const SliceOrder& order) override;
+    void remove(const std::string& id) override;
+    void keep_logins(const std::vector<LoginOrder>& logins) override { logins_.keep(logins); }
+
+private:
+    using Slices = std::map<std::string, std::shared_ptr<Slice>>; ///< By group name.
+
+    Slice& track(CloudSlice state);
+    bool take(const Listing& listing);
+    void publish();
+
+    Loop loop_;
+    TokenSource tokens_;
+    Api api_;
+    Stock stock_;
+    Lookout lookout_;
+    Logins logins_;
+    Slice::Services services_;
+    std::map<std::string, Slices> by_zone_;
+    /// More than one only if an insert that had been given up on has landed after all.
+    std::map<std::string, std::vector<std::shared_ptr<Slice>>> by_id_;
+    std::set<std::string> changed_ids_;
+    CloudView view_;
+};
+
+} // namespace slices::gce
