@@ -1,0 +1,26 @@
+"""An emulator of Compute Engine and its metadata server: the lab's cloud.
+
+model/ holds what exists in the cloud and how it changes, and knows nothing of HTTP. Three front
+ends share one port: compute/ (Google's API), metadata.py, and backstage.py, through which
+control.py and cli.py inspect the cloud and cause trouble. A further API is a package beside
+compute/, mounted in server.py.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # Tests poll `lab cloud`, so not even `typing` is loaded on its way.
+if TYPE_CHECKING:
+    from .hypervisor import Hypervisor, Vm
+    from .server import Emulator
+
+__all__ = ["Emulator", "Hypervisor", "Vm"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(
+        import_module(".server" if name == "Emulator" else ".hypervisor", __name__), name
+    )

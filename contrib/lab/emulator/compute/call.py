@@ -1,0 +1,102 @@
+"""A method of the API, and one call of it as its handler sees it."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..errors import Json, already_exists, invalid, not_found, not_ready
+from ..model.cloud import Cloud
+from ..model.operations import Operation, Work
+from ..model.resource import Resource
+
+R = TypeVar("R", bound=Resource)
+
+PROJECT = "projects/{project}"
+GLOBAL = PROJECT + "/global"
+REGIONAL = PROJECT + "/regions/{region}"
+ZONAL = PROJECT + "/zones/{zone}"
+MUTATION = ("requestId",)
+
+_LINK_PREFIX = re.compile(r"^https://(www|compute)\.googleapis\.com/compute/v1/")
+
+
+@dataclass(frozen=True)
+class Call:
+    cloud: Cloud
+    parts: dict[str, str]  # Of the path. The resource's own is "name".
+    query: dict[str, str]
+    body: Json
+
+    @property
+    def project(self) -> str:
+        return self.parts["project"]
+
+    @property
+    def request_id(self) -> str | None:
+        return self.query.get("requestId")
+
+    @property
+    def scope(self) -> str:
+        template = ZONAL if "zone" in self.parts else REGIONAL if "region" in self.parts else GLOBAL
+        return template.format_map(self.parts)
+
+    def find(self, store: Mapping[str, R], collection: str) -> R:
+        """The resource that the path names."""
+        path = f"{self.scope}/{collection}/{self.parts['name']}"
+        if path not in store:
+            raise not_found(path)
+        return store[path]
+
+    def follow(self, store: Mapping[str, R], field: str, url: str) -> R:
+        """The resource that a full or partial URL leads to, which must be ready for use."""
+        path = _LINK_PREFIX.sub("", url)
+        if path.startswith(("global/", "regions/", "zones/")):
+            path = f"projects/{self.project}/{path}"
+        if not re.fullmatch(r"projects/[^/]+/(global|(regions|zones)/[^/]+)/\w+/[^/]+", path):
+            raise invalid(field, url, "The URL is malformed.")
+        if path not in store:
+            raise not_found(path)
+        return ready(store[path])
+
+    def free_path(self, store: Mapping[str, Resource], collection: str) -> str:
+        """The path of the resource that the body describes."""
+        path = f"{self.scope}/{collection}/{self.body['name']}"
+        if path in store:
+            raise already_exists(path)
+        return path
+
+    def operate(self, operation_type: str, target: Resource, work: Work) -> Json:
+        return self.cloud.operations.begin(operation_type, target, work, self.request_id).render()
+
+    def operate_briefly(
+        self, operation_type: str, target: Resource, step: Callable[[], object]
+    ) -> Json:
+        """An operation whose work is a single step that cannot fail."""
+
+        def work(operation: Operation) -> None:
+            step()
+            target.ready = True
+            self.cloud.operations.finish(operation)
+
+        return self.operate(operation_type, target, work)
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str  # instances.insert
+    verb: str
+    path: str
+    handler: Callable[[Call], Json]  # Runs under the cloud's lock.
+    parameters: tuple[str, ...] = ()
+    body: str | None = None  # Its name in shapes.py.
+
+    @property
+    def id(self) -> str:
+        return "compute." + self.name
+
+
+def ready(resource: R) -> R:
+    if not resource.ready or resource.deleting:
+        raise not_ready(resource.path)
+    return resource

@@ -1,0 +1,181 @@
+"""Zonal managed instance groups."""
+
+from collections import Counter
+from functools import partial
+
+from ..errors import ApiError, Json, already_exists, invalid
+from ..model.group import Group, OrdinaryGroup, action_on_failure
+from ..model.instance import scheduling_of
+from ..model.machines import find_machine
+from ..model.operations import Operation
+from ..model.resource import Template, region_of
+from ..model.slice import Slice
+from .call import MUTATION, PROJECT, ZONAL, Call, Method, R, ready
+from .listing import AGGREGATED, LISTING, list_aggregated, list_in_scope, paginate
+from .shapes import require
+
+_COLLECTION = "instanceGroupManagers"
+_SHAPE = "InstanceGroupManager"
+_PATH = f"{ZONAL}/{_COLLECTION}"
+_MOST_VMS = 1000
+
+
+def delete_unless_used(call: Call, store: dict[str, R], resource: R) -> Json:
+    """Deletes a template or a policy, which no group may use."""
+    for group in call.cloud.groups.values():
+        if resource in (group.template, group.policy):
+            message = f"The resource '{resource.path}' is already being used by '{group.path}'"
+            raise ApiError(400, "resourceInUseByAnotherResource", message)
+    ready(resource).deleting = True
+    return call.operate_briefly("delete", resource, partial(store.pop, resource.path))
+
+
+def _find(call: Call) -> Group:
+    return call.find(call.cloud.groups, _COLLECTION)
+
+
+def _check_size(size: int) -> int:
+    if not 0 <= size <= _MOST_VMS:
+        raise invalid("targetSize", size, f"A group holds 0 to {_MOST_VMS} VMs.")
+    return size
+
+
+def _template_of(call: Call) -> Template:
+    versions = [call.body, *call.body.get("versions", [])]
+    urls = {version["instanceTemplate"] for version in versions if "instanceTemplate" in version}
+    if len(urls) != 1:
+        raise invalid("instanceTemplate", ", ".join(sorted(urls)), "A group has one template.")
+    return call.follow(call.cloud.templates, "instanceTemplate", urls.pop())
+
+
+def _new_group(call: Call, path: str) -> Group:
+    body = {"baseInstanceName": call.body["name"][:58], **call.body}
+    template = _template_of(call)
+    mode = body.get("targetSizePolicy", {}).get("mode", "INDIVIDUAL")
+    url = body.get("resourcePolicies", {}).get("workloadPolicy")
+    if url is None:
+        if mode == "BULK":
+            raise invalid("targetSizePolicy.mode", mode, "BULK needs a workload policy.")
+        return OrdinaryGroup(path, body, template, call.cloud.fleet)
+
+    field = "resourcePolicies.workloadPolicy"
+    policy = call.follow(call.cloud.policies, field, url)
+    machine = find_machine(template.properties["machineType"])
+    if policy.location != region_of(call.parts["zone"]):
+        raise invalid(field, url, "The policy must be in the group's region.")
+    if not machine or not machine.tpu:
+        raise invalid(field, url, "Workload policies and BULK are for TPU machine types.")
+    if not policy.topology or not machine.tpu.offers(policy.topology):
+        raise invalid(field, url, f"{machine.name} has no topology '{policy.topology}'.")
+    if mode != "BULK":
+        raise invalid("targetSizePolicy.mode", mode, "A TPU topology needs BULK.")
+    if (action := action_on_failure(body)) != "DO_NOTHING":
+        why = "A slice needs DO_NOTHING."
+        raise invalid("instanceLifecyclePolicy.defaultActionOnFailure", action, why)
+
+    body["resourcePolicies"] = {"workloadPolicy": policy.link}
+    group = Slice(path, body, template, call.cloud.fleet, policy, machine.tpu)
+    scheduling = scheduling_of(template.properties)
+    must_restart = group.hosts > 1 and scheduling["provisioningModel"] != "SPOT"
+    if must_restart and not scheduling["automaticRestart"]:
+        raise invalid("scheduling.automaticRestart", False, "A multi-host slice needs it on.")
+    return group
+
+
+def _insert(call: Call) -> Json:
+    require(call.body, "targetSize")
+    group = _new_group(call, call.free_path(call.cloud.groups, _COLLECTION))
+    group.resize(_check_size(call.body["targetSize"]))
+    call.cloud.groups[group.path] = group
+    return call.operate_briefly("compute.instanceGroupManagers.insert", group, group.build)
+
+
+def _create_instances(call: Call) -> Json:
+    group = ready(_find(call))
+    require(call.body, "instances")
+    for instance in call.body["instances"]:
+        require(instance, "name", within="resource.instances")
+    names = [instance["name"] for instance in call.body["instances"]]
+    _check_size(group.target_size + len(names))
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise invalid("instances", name, "The name is given twice.")
+        if name in group.members and not isinstance(group, Slice):
+            raise already_exists(f"{group.scope}/instances/{name}")
+    group.add(names)
+    return call.operate_briefly("compute.instanceGroupManagers.createInstances", group, group.build)
+
+
+def _resize(call: Call) -> Json:
+    group = ready(_find(call))
+    if not (size := call.query.get("size", "")).isdecimal():
+        raise invalid("size", size, "Must be a whole number.")
+    group.resize(_check_size(int(size)))
+    return call.operate_briefly("compute.instanceGroupManagers.resize", group, group.build)
+
+
+def _delete(call: Call) -> Json:
+    group = ready(_find(call))
+    group.deleting = True
+
+    def remove(operation: Operation) -> None:
+        del call.cloud.groups[group.path]
+        call.cloud.operations.finish(operation)
+
+    def work(operation: Operation) -> None:
+        group.empty(partial(remove, operation))
+
+    return call.operate("compute.instanceGroupManagers.delete", group, work)
+
+
+def _list(call: Call) -> Json:
+    return list_in_scope(call, call.cloud.groups, _COLLECTION, _SHAPE)
+
+
+def _list_all(call: Call) -> Json:
+    return list_aggregated(call, call.cloud.groups, _COLLECTION, _SHAPE)
+
+
+def _list_members(call: Call) -> Json:
+    group = _find(call)
+    members = {name: partial(group.render_member, name) for name in sorted(group.members)}
+    if group.body.get("listManagedInstancesResults") == "PAGINATED":
+        return paginate(call, members, (), "managedInstances")
+    return {"managedInstances": [render() for render in members.values()]} if members else {}
+
+
+def _list_errors(call: Call) -> Json:
+    errors = {f"{index:03}": error.copy for index, error in enumerate(_find(call).errors)}
+    return paginate(call, errors, (), "items")
+
+
+METHODS = [
+    Method(f"{_COLLECTION}.insert", "POST", _PATH, _insert, MUTATION, _SHAPE),
+    Method(f"{_COLLECTION}.list", "GET", _PATH, _list, LISTING),
+    Method(
+        f"{_COLLECTION}.aggregatedList",
+        "GET",
+        f"{PROJECT}/aggregated/{_COLLECTION}",
+        _list_all,
+        AGGREGATED,
+    ),
+    Method(f"{_COLLECTION}.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
+    Method(f"{_COLLECTION}.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
+    Method(
+        f"{_COLLECTION}.createInstances",
+        "POST",
+        _PATH + "/{name}/createInstances",
+        _create_instances,
+        MUTATION,
+        "InstanceGroupManagersCreateInstancesRequest",
+    ),
+    Method(f"{_COLLECTION}.resize", "POST", _PATH + "/{name}/resize", _resize, (*MUTATION, "size")),
+    Method(
+        f"{_COLLECTION}.listManagedInstances",
+        "POST",
+        _PATH + "/{name}/listManagedInstances",
+        _list_members,
+        LISTING,
+    ),
+    Method(f"{_COLLECTION}.listErrors", "GET", _PATH + "/{name}/listErrors", _list_errors, LISTING),
+]

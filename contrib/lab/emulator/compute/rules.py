@@ -1,0 +1,142 @@
+"""The rules between the properties of a VM, which no schema holds."""
+
+import re
+
+from ..errors import Json, invalid
+from ..model.instance import chips_of, scheduling_of
+from ..model.machines import ATTACHED_GPUS, Machine, find_machine
+from .shapes import require
+
+_IMAGE = re.compile(r"(.*/)?global/images/(family/)?[a-z][-a-z0-9]*")
+_RESERVATION = re.compile(
+    r"(projects/[^/]+/reservations/)?[a-z][-a-z0-9]*"
+    r"(/reservationBlocks/[^/]+(/reservationSubBlocks/[^/]+)?)?"
+)
+_RESERVATION_KEY = "compute.googleapis.com/reservation-name"
+_LEASE_SECONDS = range(30, 7 * 86400 + 1)
+_MOST_LABELS = 64
+_MOST_VALUE_BYTES = 256 * 1024
+_MOST_METADATA_BYTES = 512 * 1000
+
+
+def check_properties(properties: Json) -> None:
+    """`properties` has the right shape, and names types by their bare names, as a template does."""
+    require(properties, "machineType", "disks", "networkInterfaces", within="properties")
+    machine = find_machine(properties["machineType"])
+    if not machine:
+        raise invalid("machineType", properties["machineType"], "No machine type has this name.")
+    _check_disks(properties["disks"], machine)
+    _check_gpus(properties.get("guestAccelerators", []), machine)
+    _check_scheduling(properties, machine)
+    _check_reservation(properties)
+    _check_labels(properties.get("labels", {}))
+    _check_metadata(properties.get("metadata", {}).get("items", []))
+    if policies := properties.get("resourcePolicies"):
+        raise invalid("resourcePolicies", policies[0], "A workload policy goes on a group.")
+    if machine.tpu:
+        _check_tpu_host(properties)
+
+
+def _check_disks(disks: list[Json], machine: Machine) -> None:
+    if [index for index, disk in enumerate(disks) if disk.get("boot")] != [0]:
+        raise invalid("disks", len(disks), "The first disk, and no other, must be the boot disk.")
+    boot = disks[0].get("initializeParams", {})
+    if not _IMAGE.fullmatch(image := boot.get("sourceImage", "")):
+        raise invalid("disks[0].initializeParams.sourceImage", image, "The URL is malformed.")
+    if (disk_type := boot.get("diskType", machine.boot_disks[0])) not in machine.boot_disks:
+        why = f"{machine.name} boots from {' or '.join(machine.boot_disks)}."
+        raise invalid("disks[0].initializeParams.diskType", disk_type, why)
+    if int(size := boot.get("diskSizeGb", 10)) < 10:
+        raise invalid("disks[0].initializeParams.diskSizeGb", size, "The image needs 10 GB.")
+
+
+def _check_gpus(gpus: list[Json], machine: Machine) -> None:
+    for gpu in gpus:
+        require(gpu, "acceleratorType", "acceleratorCount", within="guestAccelerators")
+        name, count = gpu["acceleratorType"], gpu["acceleratorCount"]
+        if not machine.name.startswith("n1-") or len(gpus) > 1:
+            raise invalid("guestAccelerators", name, "Only N1 takes GPUs, and of one type.")
+        if name not in ATTACHED_GPUS:
+            raise invalid("guestAccelerators.acceleratorType", name, "N1 takes no such GPU.")
+        if machine.cpus > ATTACHED_GPUS[name].get(count, 0):
+            why = f"{machine.name} cannot have that many {name}."
+            raise invalid("guestAccelerators.acceleratorCount", count, why)
+
+
+def _check_scheduling(properties: Json, machine: Machine) -> None:
+    scheduling = scheduling_of(properties)
+    model = scheduling["provisioningModel"]
+    lease = scheduling.get("maxRunDuration")
+
+    def demand(field: str, value: object, why: str) -> None:
+        if scheduling.get(field) != value:
+            raise invalid(f"scheduling.{field}", scheduling.get(field, ""), why)
+
+    if chips_of(properties) or model in ("SPOT", "FLEX_START"):
+        demand("onHostMaintenance", "TERMINATE", "This VM cannot migrate: it must be TERMINATE.")
+    if model == "SPOT":
+        demand("automaticRestart", False, "It must be false for Spot.")
+    else:
+        demand("preemptible", False, "Use provisioningModel SPOT.")
+    if model == "FLEX_START" or (model == "RESERVATION_BOUND" and machine.tpu):
+        demand("instanceTerminationAction", "DELETE", f"It must be DELETE for {model}.")
+    if model == "STANDARD" and lease is None:
+        demand("instanceTerminationAction", None, "Nothing terminates an on-demand VM.")
+    if model == "FLEX_START" or lease is not None:
+        if (seconds := int((lease or {}).get("seconds", 0))) not in _LEASE_SECONDS:
+            raise invalid("scheduling.maxRunDuration", seconds, "Must be 30 seconds to 7 days.")
+    if machine.only_short_lived and model not in ("SPOT", "FLEX_START"):
+        why = f"{machine.name} is sold only as SPOT or FLEX_START."
+        raise invalid("scheduling.provisioningModel", model, why)
+
+
+def _check_reservation(properties: Json) -> None:
+    model = scheduling_of(properties)["provisioningModel"]
+    affinity = properties.get("reservationAffinity", {})
+    consumption = affinity.get("consumeReservationType", "ANY_RESERVATION")
+    values = affinity.get("values", [])
+    if consumption != "SPECIFIC_RESERVATION":
+        if model == "RESERVATION_BOUND" or values:
+            raise invalid("reservationAffinity", consumption, "Must be SPECIFIC_RESERVATION.")
+    elif model in ("SPOT", "FLEX_START"):
+        raise invalid("reservationAffinity", consumption, f"{model} cannot use a reservation.")
+    elif affinity.get("key") != _RESERVATION_KEY:
+        raise invalid(
+            "reservationAffinity.key", affinity.get("key"), f"Must be {_RESERVATION_KEY}."
+        )
+    elif len(values) != 1 or not _RESERVATION.fullmatch(values[0]):
+        raise invalid("reservationAffinity.values", values, "Must name one reservation.")
+
+
+def _is_label_text(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]{0,63}", text)) and text == text.lower()
+
+
+def _check_labels(labels: dict[str, str]) -> None:
+    if len(labels) > _MOST_LABELS:
+        raise invalid("labels", len(labels), f"At most {_MOST_LABELS} labels are allowed.")
+    for key, value in labels.items():
+        if not (key[:1].isalpha() and _is_label_text(key) and _is_label_text(value)):
+            why = "Up to 63 lowercase letters, digits, _ and -; a key starts with a letter."
+            raise invalid("labels", f"{key}={value}", why)
+
+
+def _check_metadata(items: list[Json]) -> None:
+    sizes: dict[str, int] = {}
+    for item in items:
+        require(item, "key", within="metadata.items")
+        if (key := item["key"]) in sizes:
+            raise invalid("metadata", key, "The key is given twice.")
+        sizes[key] = len(item.get("value", "").encode(errors="replace"))
+        if sizes[key] > _MOST_VALUE_BYTES:
+            raise invalid("metadata", key, "A value holds at most 256 KiB.")
+    if (total := sum(len(key) + size for key, size in sizes.items())) > _MOST_METADATA_BYTES:
+        raise invalid("metadata", total, "Metadata holds at most 512 KB in all.")
+
+
+def _check_tpu_host(properties: Json) -> None:
+    if threads := properties.get("advancedMachineFeatures", {}).get("threadsPerCore"):
+        raise invalid("advancedMachineFeatures.threadsPerCore", threads, "Not on TPU machines.")
+    for interface in properties["networkInterfaces"]:
+        if interface.get("nicType", "GVNIC") != "GVNIC":
+            raise invalid("networkInterfaces.nicType", interface["nicType"], "TPUs use GVNIC.")

@@ -1,0 +1,147 @@
+"""All VMs, and the life of each.
+
+    PENDING -> STAGING -> RUNNING -> STOPPING -> TERMINATED, or gone
+                  ^          |
+                  +-- REPAIRING
+
+Every change takes several steps, between which another may begin. The later one wins: it starts
+a new course, and the steps that are left of the old one do nothing.
+"""
+
+import ipaddress
+from collections.abc import Callable, Collection
+from functools import partial
+
+from ..errors import ApiError, Json, Problem, already_exists
+from .capacity import Capacity
+from .clock import Clock
+from .instance import Instance, Owner, number_workers
+from .power import Power
+from .resource import timestamp
+
+_FIRST_HOST = 10  # Lower addresses are the lab's own.
+
+
+def _on_this_course(vm: Instance, step: Callable[..., object]) -> Callable[..., object]:
+    course = vm.course
+    return lambda *arguments: vm.course == course and step(*arguments)
+
+
+class Fleet:
+    def __init__(
+        self, clock: Clock, power: Power, capacity: Capacity, subnet: str, boot_delay: float
+    ) -> None:
+        self.clock = clock
+        self.capacity = capacity
+        self.instances: dict[str, Instance] = {}
+        self.by_address: dict[str, Instance] = {}
+        # Google takes minutes. This is long enough for a client that polls to see it happen.
+        self.repair_seconds = 20.0
+        self._by_name: dict[tuple[str, str], Instance] = {}
+        self._power = power
+        self._boot_delay = boot_delay
+        self._subnet = ipaddress.IPv4Network(subnet)
+        self._hosts = range(_FIRST_HOST, self._subnet.num_addresses - 1)
+        self._addresses_tried = 0
+
+    def check_room(self, project: str, names: Collection[str]) -> None:
+        """Raises unless all of these can be added. Names are unique over a project's zones."""
+        for name in names:
+            if taken := self._by_name.get((project, name)):
+                raise already_exists(taken.path)
+        if len(self.by_address) + len(names) > len(self._hosts):
+            raise ApiError(400, "ipSpaceExhausted", f"The subnet {self._subnet} is full.")
+
+    def add(self, zone_path: str, name: str, properties: Json, owner: Owner) -> Instance:
+        """A VM that waits to be launched."""
+        vm = Instance(f"{zone_path}/instances/{name}", properties, self._fresh_address(), owner)
+        self.instances[vm.path] = self.by_address[vm.address] = vm
+        self._by_name[vm.project, name] = vm
+        if vm.machine.tpu:
+            number_workers([vm], vm.machine.tpu, vm.machine.tpu.host_shape)
+        return vm
+
+    def launch(self, vm: Instance) -> None:
+        vm.placed = True
+        self.capacity.take(vm.chips)
+        self._boot(vm)
+        if lease := vm.scheduling.get("maxRunDuration"):
+            expiry = Problem("MAX_RUN_DURATION_REACHED", f"The time of '{vm.name}' has run out.")
+            self.clock.after(int(lease["seconds"]), partial(self.terminate, vm, expiry))
+
+    def restart(self, vm: Instance, delay: float = 0) -> None:
+        """Takes the VM down for repair, and boots it again."""
+        if delay:
+            self.clock.after(delay, _on_this_course(vm, partial(self.restart, vm)))
+            return
+        self._change_course(vm, "REPAIRING")
+        boot = _on_this_course(vm, partial(self._boot, vm))
+        self._halt(vm, partial(self.clock.after, self.repair_seconds, boot))
+
+    def terminate(self, vm: Instance, problem: Problem) -> None:
+        """Stops or deletes the VM, whichever it was set to do when Google takes it back."""
+        if vm.scheduling.get("instanceTerminationAction") == "DELETE":
+            self.delete(vm, problem)
+        else:
+            self.stop(vm, problem)
+
+    def stop(self, vm: Instance, problem: Problem) -> None:
+        def stopped() -> None:
+            vm.status = "TERMINATED"
+            vm.body["lastStopTimestamp"] = timestamp()
+            vm.owner.vm_stopped(vm)
+
+        if vm.is_up:
+            self._change_course(vm, "STOPPING")
+            vm.owner.vm_lost(vm, problem)
+            self._halt(vm, stopped)
+
+    def delete(self, vm: Instance, problem: Problem | None = None) -> None:
+        if not vm.deleting:
+            vm.deleting = True
+            self._change_course(vm, "STOPPING")
+            vm.owner.vm_lost(
+                vm, problem or Problem("INSTANCE_DELETED", f"'{vm.name}' was deleted.")
+            )
+            self.clock.unless_held("deletion", partial(self._halt, vm, partial(self.forget, vm)))
+
+    def forget(self, vm: Instance) -> None:
+        """Drops the record of a VM that does not run."""
+        vm.deleting = True
+        del self.instances[vm.path], self.by_address[vm.address], self._by_name[vm.project, vm.name]
+        if vm.placed:
+            self.capacity.give_back(vm.chips)
+        vm.owner.vm_gone(vm)
+        for action in vm.when_gone:
+            action()
+
+    def _change_course(self, vm: Instance, status: str) -> None:
+        vm.course += 1
+        vm.status = status
+
+    def _boot(self, vm: Instance) -> None:
+        def booted(succeeded: bool) -> None:
+            if not succeeded:
+                self.stop(vm, Problem("INTERNAL_ERROR", f"'{vm.name}' failed to boot."))
+                return
+            vm.status = "RUNNING"
+            vm.body["lastStartTimestamp"] = timestamp()
+            vm.owner.vm_running(vm)
+
+        def power_on() -> None:
+            self._power.switch(vm.for_hypervisor(), True, _on_this_course(vm, booted))
+
+        self._change_course(vm, "STAGING")
+        step = _on_this_course(vm, power_on)
+        self.clock.after(self._boot_delay, partial(self.clock.unless_held, "boot", step))
+
+    def _halt(self, vm: Instance, then: Callable[[], object]) -> None:
+        self._power.switch(vm.for_hypervisor(), False, _on_this_course(vm, lambda _: then()))
+
+    def _fresh_address(self) -> str:
+        """Goes through the whole subnet before it gives an address out again."""
+        while True:
+            address = str(self._subnet[self._hosts[self._addresses_tried % len(self._hosts)]])
+            self._addresses_tried += 1
+            if address not in self.by_address:
+                return address

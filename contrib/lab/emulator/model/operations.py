@@ -1,0 +1,92 @@
+"""Operations: PENDING when the call is answered, RUNNING while its work is done, then DONE."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
+
+from ..errors import Json, Problem, render_problems
+from .clock import Clock
+from .resource import Resource, timestamp
+
+# Long enough for a client that does not wait for an operation to trip over it.
+_STEP_SECONDS = 0.005
+_KEPT_SECONDS = 3600
+
+
+class Operation(Resource):
+    kind = "compute#operation"
+
+    def __init__(self, operation_type: str, target: Resource, details: Json) -> None:
+        name = f"operation-{time.time_ns()}-{target.id:x}"
+        body = {
+            "operationType": operation_type,
+            "targetLink": target.link,
+            "targetId": str(target.id),
+            "status": "PENDING",
+            "progress": 0,
+            "insertTime": timestamp(),
+            **details,
+        }
+        super().__init__(f"{target.scope}/operations/{name}", body)
+        self.finishing = False
+
+    def is_done(self) -> bool:
+        return bool(self.body["status"] == "DONE")
+
+
+# Carries an operation out, and sees to it that `Operations.finish` is called sooner or later.
+Work = Callable[[Operation], object]
+
+
+class Operations:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self.by_path: dict[str, Operation] = {}
+        self.by_request: dict[tuple[str, str], Operation] = {}  # By project and request id.
+
+    def begin(
+        self, operation_type: str, target: Resource, work: Work, request_id: str | None
+    ) -> Operation:
+        details = {"user": f"lab@{target.project}.iam.gserviceaccount.com"}
+        if request_id:
+            details["clientOperationId"] = request_id
+        operation = self._enqueue(Operation(operation_type, target, details), work)
+        if request_id:
+            self.by_request[target.project, request_id] = operation
+        return operation
+
+    def record_event(self, operation_type: str, target: Resource) -> None:
+        """Something that Google did of its own accord."""
+        self._enqueue(Operation(operation_type, target, {"user": "system"}), self.finish)
+
+    def finish(self, operation: Operation, problems: list[Problem] | None = None) -> None:
+        """Only the first call for an operation counts."""
+        if not operation.finishing:
+            operation.finishing = True
+            close = partial(self._close, operation, problems)
+            self._clock.after(_STEP_SECONDS, partial(self._clock.unless_held, "operations", close))
+
+    def _enqueue(self, operation: Operation, work: Work) -> Operation:
+        def run() -> None:
+            operation.body.update(status="RUNNING", startTime=timestamp())
+            work(operation)
+
+        self.by_path[operation.path] = operation
+        self._clock.after(_STEP_SECONDS, run)
+        return operation
+
+    def _close(self, operation: Operation, problems: list[Problem] | None) -> None:
+        operation.body.update(status="DONE", progress=100, endTime=timestamp())
+        if problems:
+            status = HTTPStatus(problems[0].http_status)
+            operation.body.update(
+                error=render_problems(problems),
+                httpErrorStatusCode=status.value,
+                httpErrorMessage=status.phrase.upper(),
+            )
+        self._clock.after(_KEPT_SECONDS, partial(self._forget, operation))
+
+    def _forget(self, operation: Operation) -> None:
+        del self.by_path[operation.path]
+        self.by_request.pop((operation.project, operation.body.get("clientOperationId", "")), None)

@@ -1,0 +1,74 @@
+"""The emulator as a whole: one cloud, and its front ends on one port."""
+
+import threading
+import traceback
+from pathlib import Path
+
+from .backstage import Backstage
+from .compute.api import ComputeApi
+from .discovery import Discovery
+from .errors import ApiError, not_found
+from .hypervisor import Hypervisor
+from .metadata import MetadataServer
+from .model.cloud import Cloud
+from .web import Application, Request, Response, WebServer, error_response
+
+
+class Emulator:
+    """Listens from construction, and answers from `start` until `stop`.
+
+    Without a hypervisor, VMs are only records. With `discovery`, a folder of Google's API
+    schemas, every request and reply is checked against them.
+    """
+
+    def __init__(
+        self,
+        hypervisor: Hypervisor | None,
+        *,
+        listen: tuple[str, int],
+        subnet: str = "10.200.0.0/16",
+        boot_delay: float = 0,
+        discovery: Path | None = None,
+    ) -> None:
+        self._cloud = Cloud(hypervisor, subnet, boot_delay)
+        schemas = Discovery(discovery / "compute.v1.json") if discovery else None
+        compute = ComputeApi(self._cloud, schemas)
+        self._mounts: dict[str, Application] = {
+            "/compute/v1/": compute.serve,
+            "/computeMetadata/v1/": MetadataServer(self._cloud).serve,
+            "/lab/": Backstage(self._cloud, compute.method_ids).serve,
+        }
+        self._web = WebServer(listen, self._serve)
+        self._acceptor = threading.Thread(target=self._web.serve_forever, args=[0.02], daemon=True)
+
+    @property
+    def port(self) -> int:
+        return self._web.server_address[1]
+
+    def start(self) -> None:
+        self._cloud.start()
+        self._acceptor.start()
+
+    def stop(self) -> None:
+        """Returns once no call to the hypervisor is left. VMs that still run are not halted."""
+        if self._acceptor.is_alive():
+            self._web.shutdown()
+            self._acceptor.join()
+            self._cloud.stop()
+        self._web.server_close()
+
+    def violations(self) -> list[str]:
+        """Each breach of the schemas so far, and each failure of the emulator itself."""
+        return list(self._cloud.violations)
+
+    def _serve(self, request: Request) -> Response | None:
+        try:
+            for prefix, application in self._mounts.items():
+                if request.path.startswith(prefix):
+                    return application(request)
+            raise not_found(request.path)
+        except ApiError as error:
+            return error_response(error)
+        except Exception:
+            self._cloud.violations.append(f"{request.path}: {traceback.format_exc()}")
+            return error_response(ApiError(500, "internalError", "The emulator has a bug."))
