@@ -12,7 +12,7 @@ from .selector import Selector, parse_selector
 from .web import Request
 
 # Fields that Google's clients have, and that older revisions of the documents lack.
-_NEWER_FIELDS = {"Scheduling": {"preemptionNoticeDuration": {"$ref": "Duration"}}}
+NEWER_FIELDS = {"Scheduling": {"preemptionNoticeDuration": {"$ref": "Duration"}}}
 
 
 def path_pattern(template: str) -> re.Pattern[str]:
@@ -40,14 +40,14 @@ class Discovery:
         self._common_parameters: Json = document["parameters"]
         self._methods = {method["id"]: method for method in _methods_of(document)}
         self._schemas: Json = document["schemas"]
-        for name in _NEWER_FIELDS.keys() & self._schemas.keys():
-            self._schemas[name]["properties"].update(_NEWER_FIELDS[name])
+        for name in NEWER_FIELDS.keys() & self._schemas.keys():
+            self._schemas[name]["properties"].update(NEWER_FIELDS[name])
 
     def check_request(self, method_id: str, request: Request) -> Iterator[str]:
         method = self._methods[method_id]
         match = path_pattern(self._base_path + method["flatPath"]).fullmatch(request.path)
         if not match or request.verb != method["httpMethod"]:
-            yield f"{request.verb} {request.path} is not {method['httpMethod']} {method['flatPath']}"
+            yield f"the method is {method['httpMethod']} {method['flatPath']}, not {request.path}"
             return
         in_path = {name: unquote(text) for name, text in match.groupdict().items()}
         yield from self._check_parameters(method, {**request.query, **in_path})

@@ -15,7 +15,7 @@ from . import groups, instances, operations, policies, templates
 from .call import Call, Method
 from .shapes import check_body
 
-_METHODS = [
+METHODS = [
     method
     for module in (groups, instances, operations, policies, templates)
     for method in module.METHODS
@@ -26,10 +26,10 @@ _UUID = re.compile(r"(?![-0]*$)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IG
 
 class ComputeApi:
     def __init__(self, cloud: Cloud, discovery: Discovery | None) -> None:
-        self.method_ids = [method.id for method in _METHODS]
+        self.method_ids = [method.id for method in METHODS]
         self._cloud = cloud
         self._discovery = discovery
-        self._routes = [(path_pattern("/compute/v1/" + method.path), method) for method in _METHODS]
+        self._routes = [(path_pattern("/compute/v1/" + method.path), method) for method in METHODS]
 
     def serve(self, request: Request) -> Response | None:
         method, parts = self._route(request)

@@ -63,7 +63,8 @@ def _parse_matches(text: str, fields: Collection[str]) -> Filter:
         if not match or re.search(r"\s", re.sub(_QUOTED, "", match[3])):
             raise ValueError(f"'{source}' is not FIELD eq|ne PATTERN")
         read, pattern = _reader(match[1], fields), re.compile(_unquoted(match[3]))
-        return lambda resource: bool(pattern.fullmatch(read(resource) or "")) == (match[2] == "eq")
+        wanted = match[2] == "eq"
+        return lambda resource: bool(pattern.fullmatch(read(resource) or "")) == wanted
 
     if not (text.startswith("(") and text.endswith(")")):
         return term(text)

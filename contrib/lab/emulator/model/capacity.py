@@ -14,6 +14,7 @@ class Capacity:
         self._quotas: dict[str, int | None] = {}
         self._chips_in_use = 0
         self._waiting: dict[Action, None] = {}  # An ordered set.
+        self._retry_is_due = False
 
     def set_stockout(self, zone: str, on: bool) -> None:
         self._sold_out = self._sold_out | {zone} if on else self._sold_out - {zone}
@@ -25,8 +26,9 @@ class Capacity:
 
     def over_quota(self, kind: str, total: int, region: str) -> list[Problem]:
         limit = self._quotas.get(kind)
-        is_over = limit is not None and total > limit
-        return [quota_exceeded(_METRICS[kind], limit or 0, region)] if is_over else []
+        if limit is None or total <= limit:
+            return []
+        return [quota_exceeded(_METRICS[kind], limit, region)]
 
     def shortage(self, zone: str, chips: int) -> list[Problem]:
         """Why this zone cannot give that many more chips; empty if it can."""
@@ -40,12 +42,16 @@ class Capacity:
 
     def give_back(self, chips: int) -> None:
         self._chips_in_use -= chips
-        self._clock.after(0, self._retry_waiting)
+        # Once for all the VMs of a slice that go together, since a try takes time for each VM.
+        if not self._retry_is_due:
+            self._retry_is_due = True
+            self._clock.after(0, self._retry_waiting)
 
     def retry_on_change(self, attempt: Action) -> None:
         self._waiting[attempt] = None
 
     def _retry_waiting(self) -> None:
+        self._retry_is_due = False
         waiting, self._waiting = self._waiting, {}
         for attempt in waiting:
             attempt()

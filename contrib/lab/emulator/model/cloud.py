@@ -32,7 +32,8 @@ class Outage:
     lose_reply: bool
 
     def error(self) -> ApiError:
-        reason = self.reason or _USUAL_REASONS.get(self.status, "backendError")
+        usual = _USUAL_REASONS.get(self.status, "backendError")
+        reason = self.reason or usual
         return ApiError(self.status, reason, f"The lab failed this call with {reason}.")
 
 

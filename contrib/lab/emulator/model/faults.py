@@ -1,6 +1,7 @@
 """What can go wrong with a VM, and what Google then does with it and its slice."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from ..errors import ApiError, Problem
@@ -13,7 +14,7 @@ class Faults:
     def __init__(self, cloud: Cloud) -> None:
         self._cloud = cloud
         self._fleet = cloud.fleet
-        self._strikes = {
+        self._strikes: dict[str, Callable[[Instance], None]] = {
             "crash": self._crash,
             "delete": self._fleet.delete,
             "preempt": self._preempt,

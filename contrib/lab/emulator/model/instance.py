@@ -33,7 +33,7 @@ class Owner:
 
 def chips_of(properties: Json) -> int:
     machine = find_machine(properties["machineType"])
-    attached = sum(gpu["acceleratorCount"] for gpu in properties.get("guestAccelerators", []))
+    attached: int = sum(gpu["acceleratorCount"] for gpu in properties.get("guestAccelerators", []))
     return machine.chips if machine and machine.chips else attached
 
 
@@ -130,7 +130,7 @@ class Instance(Resource):
 
 
 def number_workers(vms: Sequence[Instance], tpu: Tpu, topology: str) -> None:
-    """Google promises no link between names and worker ids, so they never agree here."""
+    """Google promises no link between names and worker ids, so here their orders always differ."""
     workers = random.sample(vms, len(vms))
     if workers == list(vms):
         workers.reverse()

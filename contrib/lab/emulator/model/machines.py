@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-_PERSISTENT = ("pd-balanced", "pd-ssd", "pd-standard")
-_HYPERDISK = ("hyperdisk-balanced",)
+_PERSISTENT: tuple[str, ...] = ("pd-balanced", "pd-ssd", "pd-standard")
+_HYPERDISK: tuple[str, ...] = ("hyperdisk-balanced",)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ ATTACHED_GPUS = {
 
 
 def find_machine(name: str) -> Machine | None:
-    general = re.fullmatch(r"(\w+)-(?:(?:standard|highmem|highcpu)-([1-9][0-9]{0,2}))", name)
+    general = re.fullmatch(r"(\w+)-(?:standard|highmem|highcpu)-([1-9][0-9]{0,2})", name)
     if general and general[1] in _SERIES_DISKS:
         return Machine(name, _SERIES_DISKS[general[1]], cpus=int(general[2]))
     if name in ("e2-micro", "e2-small", "e2-medium"):

@@ -1,0 +1,73 @@
+import threading
+
+import pytest
+from compute_client import Client
+
+from emulator import Emulator
+from emulator.control import Control
+
+
+class FakeHypervisor:
+    """Notes each call as it begins. Calls return only while `gate` is set."""
+
+    def __init__(self):
+        self.calls = []
+        self.booted = {}
+        self.unbootable = set()
+        self.gate = threading.Event()
+        self.gate.set()
+
+    def boot(self, vm):
+        self.booted[vm.name] = vm
+        self._enter("boot", vm)
+        if vm.name in self.unbootable:
+            raise RuntimeError("no kernel")
+
+    def halt(self, vm):
+        self._enter("halt", vm)
+
+    def calls_for(self, name):
+        return [verb for verb, vm_name in self.calls if vm_name == name]
+
+    def _enter(self, verb, vm):
+        self.calls.append((verb, vm.name))
+        self.gate.wait()
+
+
+@pytest.fixture
+def hypervisor():
+    return FakeHypervisor()
+
+
+@pytest.fixture
+def discovery(request):
+    """Where Google's schemas are at hand, every test has the emulator's replies checked too."""
+    try:
+        return request.getfixturevalue("shared") / "discovery"
+    except pytest.skip.Exception:
+        return None
+
+
+@pytest.fixture
+def emulator(hypervisor, discovery):
+    # VMs get loopback addresses, so that a test can ask the metadata server as one of them.
+    emulator = Emulator(
+        hypervisor, listen=("127.0.0.1", 0), subnet="127.200.0.0/16", discovery=discovery
+    )
+    emulator.start()
+    yield emulator
+    hypervisor.gate.set()
+    emulator.stop()
+    assert [
+        text for text in emulator.violations() if ": reply" in text or "Traceback" in text
+    ] == []
+
+
+@pytest.fixture
+def api(emulator):
+    return Client(emulator.port)
+
+
+@pytest.fixture
+def control(emulator):
+    return Control(f"http://127.0.0.1:{emulator.port}")
