@@ -1,11 +1,13 @@
 """Faults, and what a VM learns from the metadata server."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from compute_client import FLEX_START, GROUPS, INSTANCES, SPOT, ZONE, Client, lone_vm, until
 
 from emulator.control import ControlError
+from emulator.model.clock import Clock
 
 NAMES = [f"s-{number}" for number in range(4)]
 
@@ -129,3 +131,21 @@ def test_metadata_server_wants_its_header_and_tells_strangers_nothing(api):
     assert api.send("GET", token)[0].status == 403
     response, _ = api.metadata("name")
     assert (response.status, response.getheader("Metadata-Flavor")) == (404, "Google")
+
+
+def test_flex_start_slice_is_deleted_when_its_time_is_up(api, monkeypatch):
+    real_after = Clock.after
+    leases = []
+
+    def after(clock, seconds, action):
+        if seconds == int(FLEX_START["maxRunDuration"]["seconds"]):
+            leases.append(partial(real_after, clock, 0, action))
+        else:
+            real_after(clock, seconds, action)
+
+    monkeypatch.setattr(Clock, "after", after)
+    api.make_slice("s", scheduling=FLEX_START)
+    for end_now in leases:
+        end_now()
+    until(lambda: api.statuses("s") == [None] * 4)
+    assert api.state("s") == "FAILED"

@@ -91,12 +91,7 @@ class Backstage:
         self._cloud.capacity.set_quota(kind, limit)
 
     def do_fail(
-        self,
-        method: str,
-        status: int,
-        times: int = 1,
-        lose_reply: bool = False,
-        reason: str | None = None,
+        self, method: str, status: int, times: int, lose_reply: bool, reason: str | None
     ) -> None:
         _require_choice("method", method, ["all", *self._method_ids])
         _require(lose_reply or 400 <= status < 600, f"{status} is no HTTP error; try 400 to 599")

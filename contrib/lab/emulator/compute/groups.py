@@ -10,8 +10,8 @@ from ..model.machines import find_machine
 from ..model.operations import Operation
 from ..model.resource import Template, region_of
 from ..model.slice import Slice
-from .call import MUTATION, PROJECT, ZONAL, Call, Method, R, ready
-from .listing import AGGREGATED, LISTING, list_aggregated, list_in_scope, paginate
+from .call import MUTATION, ZONAL, Call, Method, R, ready
+from .listing import LISTING, paginate, reading_methods
 from .shapes import require
 
 _COLLECTION = "instanceGroupManagers"
@@ -128,14 +128,6 @@ def _delete(call: Call) -> Json:
     return call.operate("compute.instanceGroupManagers.delete", group, work)
 
 
-def _list(call: Call) -> Json:
-    return list_in_scope(call, call.cloud.groups, _COLLECTION, _SHAPE)
-
-
-def _list_all(call: Call) -> Json:
-    return list_aggregated(call, call.cloud.groups, _COLLECTION, _SHAPE)
-
-
 def _list_members(call: Call) -> Json:
     group = _find(call)
     members = {name: partial(group.render_member, name) for name in sorted(group.members)}
@@ -150,16 +142,8 @@ def _list_errors(call: Call) -> Json:
 
 
 METHODS = [
+    *reading_methods(_COLLECTION, _PATH, _SHAPE, lambda cloud: cloud.groups),
     Method(f"{_COLLECTION}.insert", "POST", _PATH, _insert, MUTATION, _SHAPE),
-    Method(f"{_COLLECTION}.list", "GET", _PATH, _list, LISTING),
-    Method(
-        f"{_COLLECTION}.aggregatedList",
-        "GET",
-        f"{PROJECT}/aggregated/{_COLLECTION}",
-        _list_all,
-        AGGREGATED,
-    ),
-    Method(f"{_COLLECTION}.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
     Method(f"{_COLLECTION}.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
     Method(
         f"{_COLLECTION}.createInstances",

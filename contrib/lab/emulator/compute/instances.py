@@ -7,13 +7,12 @@ from functools import partial
 from ..errors import Json, Problem, invalid, not_ready
 from ..model.instance import Instance, Owner
 from ..model.operations import Operation, Operations
-from .call import MUTATION, PROJECT, ZONAL, Call, Method
-from .listing import AGGREGATED, LISTING, list_aggregated, list_in_scope
+from .call import MUTATION, ZONAL, Call, Method
+from .listing import reading_methods
 from .rules import check_properties
 
 _COLLECTION = "instances"
 _PATH = f"{ZONAL}/{_COLLECTION}"
-_AGGREGATED_PATH = f"{PROJECT}/aggregated/{_COLLECTION}"
 
 
 class _Insertion(Owner):
@@ -27,10 +26,6 @@ class _Insertion(Owner):
 
     def vm_lost(self, vm: Instance, problem: Problem) -> None:
         self._finish([problem])
-
-
-def _find(call: Call) -> Instance:
-    return call.find(call.cloud.fleet.instances, _COLLECTION)
 
 
 def _properties_of(call: Call) -> Json:
@@ -78,10 +73,10 @@ def _insert(call: Call) -> Json:
 
 
 def _delete(call: Call) -> Json:
-    vm = _find(call)
+    fleet = call.cloud.fleet
+    vm = call.find(fleet.instances, _COLLECTION)
     if vm.deleting:
         raise not_ready(vm.path)
-    fleet = call.cloud.fleet
     fleet.delete(vm)
 
     def work(operation: Operation) -> None:
@@ -94,15 +89,8 @@ def _delete(call: Call) -> Json:
     return call.operate("delete", vm, work)
 
 
-def _list(call: Call) -> Json:
-    return list_in_scope(call, call.cloud.fleet.instances, _COLLECTION, "Instance")
-
-
-def _list_all(call: Call) -> Json:
-    return list_aggregated(call, call.cloud.fleet.instances, _COLLECTION, "Instance")
-
-
 METHODS = [
+    *reading_methods(_COLLECTION, _PATH, "Instance", lambda cloud: cloud.fleet.instances),
     Method(
         "instances.insert",
         "POST",
@@ -111,8 +99,5 @@ METHODS = [
         (*MUTATION, "sourceInstanceTemplate"),
         "Instance",
     ),
-    Method("instances.list", "GET", _PATH, _list, LISTING),
-    Method("instances.aggregatedList", "GET", _AGGREGATED_PATH, _list_all, AGGREGATED),
-    Method("instances.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
     Method("instances.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
 ]

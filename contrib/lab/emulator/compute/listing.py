@@ -2,21 +2,48 @@
 
 import base64
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import GLOBAL, PROJECT, Call, Methodable, Collection, Mapping
 
 from ..errors import Json, invalid
-from ..model.resource import LINK_PREFIX, Resource
-from .call import Call
+from ..model.cloud import Cloud
+from ..model.resource import LINK_PREFIX, Resource, last_part
+from .call import GLOBAL, PROJECT, Call, Method
 from .filters import parse_filter
 from .shapes import SHAPES
 
 LISTING = ("filter", "maxResults", "orderBy", "pageToken", "returnPartialSuccess")
-AGGREGATED = (*LISTING, "includeAllScopes")
+_AGGREGATED = (*LISTING, "includeAllScopes")
 
 _LARGEST_PAGE = 500
 _OUTPUT_FIELDS = "id name creationTimestamp selfLink status zone region".split()
 _OPERATION_FIELDS = "operationType targetLink targetId user clientOperationId insertTime".split()
 _EMPTY_SCOPE = {"warning": {"code": "NO_RESULTS_ON_PAGE", "message": "No results on this page."}}
+
+
+def reading_methods(
+    name: str, path: str, shape: str, store: Callable[[Cloud], Mapping[str, Resource]]
+) -> list[Method]:
+    """get and list, and aggregatedList for a resource that lives in many zones or regions."""
+    collection = last_part(path)
+
+    def get(call: Call) -> Json:
+        return call.find(store(call.cloud), collection).render()
+
+    def list_here(call: Call) -> Json:
+        page = _page_of(call, store(call.cloud), f"{call.scope}/", shape)
+        return _envelope(f"{call.scope}/{collection}", shape, "List") | page
+
+    def list_everywhere(call: Call) -> Json:
+        return _list_aggregated(call, store(call.cloud), collection, shape)
+
+    methods = [
+        Method(f"{name}.get", "GET", path + "/{name}", get),
+        Method(f"{name}.list", "GET", path, list_here, LISTING),
+    ]
+    if name == collection and not path.startswith(GLOBAL):
+        path = f"{PROJECT}/aggregated/{collection}"
+        methods.append(Method(f"{name}.aggregatedList", "GET", path, list_everywhere, _AGGREGATED))
+    return methods
 
 
 def paginate(
@@ -39,12 +66,9 @@ def paginate(
     return {key: items, **page} if items else page
 
 
-def list_in_scope(call: Call, store: Mapping[str, Resource], collection: str, shape: str) -> Json:
-    page = _page_of(call, store, f"{call.scope}/", shape)
-    return _envelope(f"{call.scope}/{collection}", shape, "List") | page
-
-
-def list_aggregated(call: Call, store: Mapping[str, Resource], collection: str, shape: str) -> Json:
+def _list_aggregated(
+    call: Call, store: Mapping[str, Resource], collection: str, shape: str
+) -> Json:
     project = f"projects/{call.project}/"
     page = _page_of(call, store, project, shape)
     scopes: Json = {}

@@ -3,18 +3,13 @@
 from ..errors import Json, invalid
 from ..model.operations import Operation
 from ..model.resource import Policy
-from .call import MUTATION, PROJECT, REGIONAL, Call, Method
+from .call import MUTATION, REGIONAL, Call, Method
 from .groups import delete_unless_used
-from .listing import AGGREGATED, LISTING, list_aggregated, list_in_scope
+from .listing import reading_methods
 from .shapes import require
 
 _COLLECTION = "resourcePolicies"
 _PATH = f"{REGIONAL}/{_COLLECTION}"
-_AGGREGATED_PATH = f"{PROJECT}/aggregated/{_COLLECTION}"
-
-
-def _find(call: Call) -> Policy:
-    return call.find(call.cloud.policies, _COLLECTION)
 
 
 def _insert(call: Call) -> Json:
@@ -35,22 +30,14 @@ def _insert(call: Call) -> Json:
     return call.operate("insert", policy, work)
 
 
-def _list(call: Call) -> Json:
-    return list_in_scope(call, call.cloud.policies, _COLLECTION, "ResourcePolicy")
-
-
-def _list_all(call: Call) -> Json:
-    return list_aggregated(call, call.cloud.policies, _COLLECTION, "ResourcePolicy")
-
-
 def _delete(call: Call) -> Json:
-    return delete_unless_used(call, call.cloud.policies, _find(call))
+    return delete_unless_used(
+        call, call.cloud.policies, call.find(call.cloud.policies, _COLLECTION)
+    )
 
 
 METHODS = [
+    *reading_methods(_COLLECTION, _PATH, "ResourcePolicy", lambda cloud: cloud.policies),
     Method("resourcePolicies.insert", "POST", _PATH, _insert, MUTATION, "ResourcePolicy"),
-    Method("resourcePolicies.list", "GET", _PATH, _list, LISTING),
-    Method("resourcePolicies.aggregatedList", "GET", _AGGREGATED_PATH, _list_all, AGGREGATED),
-    Method("resourcePolicies.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
     Method("resourcePolicies.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
 ]

@@ -4,16 +4,12 @@ from ..errors import Json
 from ..model.resource import Template
 from .call import GLOBAL, MUTATION, Call, Method
 from .groups import delete_unless_used
-from .listing import LISTING, list_in_scope
+from .listing import reading_methods
 from .rules import check_properties
 from .shapes import require
 
 _COLLECTION = "instanceTemplates"
 _PATH = f"{GLOBAL}/{_COLLECTION}"
-
-
-def _find(call: Call) -> Template:
-    return call.find(call.cloud.templates, _COLLECTION)
 
 
 def _insert(call: Call) -> Json:
@@ -24,17 +20,14 @@ def _insert(call: Call) -> Json:
     return call.operate_briefly("compute.instanceTemplates.insert", template, lambda: None)
 
 
-def _list(call: Call) -> Json:
-    return list_in_scope(call, call.cloud.templates, _COLLECTION, "InstanceTemplate")
-
-
 def _delete(call: Call) -> Json:
-    return delete_unless_used(call, call.cloud.templates, _find(call))
+    return delete_unless_used(
+        call, call.cloud.templates, call.find(call.cloud.templates, _COLLECTION)
+    )
 
 
 METHODS = [
+    *reading_methods(_COLLECTION, _PATH, "InstanceTemplate", lambda cloud: cloud.templates),
     Method("instanceTemplates.insert", "POST", _PATH, _insert, MUTATION, "InstanceTemplate"),
-    Method("instanceTemplates.list", "GET", _PATH, _list, LISTING),
-    Method("instanceTemplates.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
     Method("instanceTemplates.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
 ]
