@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import GLOBAL, PROJECT, Call, Methodable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from ..errors import Json, invalid
 from ..model.cloud import Cloud
