@@ -1,0 +1,11 @@
+"""The lab's cluster: real Slurm daemons, and VMs made of namespaces. See slices-lab(7).
+
+    cli         the `lab` command
+    sandbox     the namespaces around a whole lab
+    supervisor  starts a lab's parts in order, and runs the user's command
+    install     copies the build to where every user can read it
+    conf        slurm.conf, and the copy of slices.conf
+    controller  munged, slurmctld and sliced
+    hypervisor  boots and halts VMs, which are made of machine, network, filesystem and sysfs
+    control     how `lab` on a VM reaches the supervisor
+"""

@@ -1,0 +1,129 @@
+"""The `lab` command. Tests run it often, so what only `lab run` needs is imported late."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import emulator.cli
+
+from . import control, network, paths
+from .errors import LabError, complain
+
+
+def main() -> int:
+    args = _parser().parse_args()
+    perform: Callable[[argparse.Namespace], int] = args.perform
+    try:
+        if perform is not _run and not paths.CONTROL_SOCKET.exists():
+            raise LabError(f"`lab {args.subcommand}` works inside a lab; try `lab run -- bash`")
+        return perform(args)
+    except LabError as error:
+        complain(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lab", description="A private Slurm cluster and an emulated cloud. See slices-lab(7)."
+    )
+    commands = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
+
+    def add(
+        name: str, perform: Callable[[argparse.Namespace], int], summary: str
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(perform=perform)
+        return command
+
+    _add_run_options(add("run", _run, "start a lab, run a command on its login VM, and end it"))
+    emulator.cli.add_commands(add("cloud", _cloud, "look at the cloud, or make it misbehave"))
+    for name, summary in [("kill", "SIGKILL a daemon"), ("start", "start a daemon again")]:
+        add(name, _kill_or_start, summary).add_argument("daemon", choices=["sliced", "slurmctld"])
+    add("log", _log, "print a log").add_argument("name", metavar="sliced|slurmctld|VM")
+    execute = add("exec", _execute, "run a command on a VM")
+    execute.add_argument("vm", metavar="VM")
+    execute.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
+    return parser
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    def path(option: str, metavar: str, summary: str, default: Path | str | None = None) -> None:
+        run.add_argument(option, metavar=metavar, type=Path, default=default, help=summary)
+
+    build = os.environ.get("SLICES_BUILD") or paths.SOURCE.parent.parent / "build"
+    discovery = os.environ.get("SLICES_DISCOVERY") or None
+    path("--config", "SLICES_CONF", "the cluster's slices.conf", paths.SOURCE / "slices.conf")
+    path("--slurm-conf", "FILE", "more lines for slurm.conf, which win over the lab's")
+    path("--build", "DIR", "the build to run (default: $SLICES_BUILD, or build/)", build)
+    path("--discovery", "DIR", "check the cloud's traffic against Google's schemas", discovery)
+    path("--logs", "DIR", "keep the logs in this folder")
+    run.add_argument(
+        "--boot-delay", metavar="SECONDS", type=seconds, default=0, help="how long a VM takes"
+    )
+    run.add_argument(
+        "--ordinary-nodes",
+        metavar="N",
+        type=count,
+        help="nodes that are always up (with --stock, 1)",
+    )
+    run.add_argument("--stock", action="store_true", help="Slurm alone, without slurm-slices")
+    run.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
+
+
+# argparse names a type's function in its refusal: "invalid seconds value: '-1'".
+def seconds(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def _command(args: argparse.Namespace) -> list[str]:
+    words: list[str] = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not words:
+        complain(f"`lab {args.subcommand}` needs a command, such as `-- bash`")
+        sys.exit(2)
+    return words
+
+
+def _run(args: argparse.Namespace) -> int:
+    from . import sandbox
+    from .options import Options
+    from .supervisor import supervise
+
+    args.command = _command(args)
+    if args.ordinary_nodes is None:
+        args.ordinary_nodes = 1 if args.stock else 0  # Slurm will not start without a node.
+    options = Options(**{name: getattr(args, name) for name in Options.__dataclass_fields__})
+    options.check()
+    sandbox.become_root()
+    return sandbox.run(lambda signals: supervise(options, signals))
+
+
+def _cloud(args: argparse.Namespace) -> int:
+    return emulator.cli.run(args, f"http://{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}")
+
+
+def _kill_or_start(args: argparse.Namespace) -> int:
+    return control.request(args.subcommand, args.daemon)
+
+
+def _execute(args: argparse.Namespace) -> int:
+    return control.request("exec", args.vm, *_command(args))
+
+
+def _log(args: argparse.Namespace) -> int:
+    logs = {file.stem: file for file in paths.LOGS.glob("*.log")}
+    if args.name not in logs:
+        raise LabError(f"{args.name} has no log; these have: {', '.join(sorted(logs))}")
+    os.execvp("cat", ["cat", str(logs[args.name])])

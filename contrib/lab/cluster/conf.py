@@ -1,0 +1,178 @@
+"""The lab's configuration files.
+
+slurm.conf holds only what any site must say, and what it takes to run on one machine. Scheduling is
+left to Slurm's defaults and to `sslice config`, so that the lab does not flatter the product.
+"""
+
+import itertools
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import network, paths
+from .controller import SLURMCTLD_PORT, slurm_user
+from .daemon import log_file
+from .errors import LabError
+from .options import Options
+
+CLUSTER = "lab"
+PLAIN_PARTITION = "plain"
+
+_GENERATED = paths.CONF / "slurm-slices.conf"
+_REPEATABLE_KEYS = {"", "downnodes", "include", "nodename", "nodeset", "partitionname"}
+_INCLUDE = re.compile(r'^[ \t]*include[ \t]+("[^"\n]+"|[^\s#]+)', re.I | re.M)
+_SCRIPT = re.compile(r'^[^#\n]*?\bStartupScript[ \t]*=[ \t]*("[^"\n]+"|[^\s#]+)', re.I | re.M)
+
+
+def write(options: Options) -> None:
+    base = _base_settings() + _ordinary_nodes(options.ordinary_nodes)
+    extra = options.slurm_conf.read_text().splitlines() if options.slurm_conf else []
+    if options.stock:
+        generated = []
+        base += ["SelectType=select/cons_tres", "SelectTypeParameters=CR_Core_Memory"]
+    else:
+        _write_lines(paths.SLURM_CONF, _without(base, extra) + extra)
+        generated = _generate(options.config)
+        # Where sslice has added to a list of the user's, its line stands for both.
+        extra = [line for line in extra if not any(g.startswith(f"{line},") for g in generated)]
+        _write_lines(_GENERATED, _without(generated, extra))
+        base.append(f"Include {_GENERATED.name}")
+    _write_lines(paths.SLURM_CONF, _without(base, generated + extra) + extra)
+    _write_lines(paths.CONF / "cgroup.conf", [f"CgroupPlugin={_idle_cgroup_plugin()}"])
+
+
+def plain_node_names(count: int) -> list[str]:
+    return [f"{PLAIN_PARTITION}-{index}" for index in range(count)]
+
+
+def is_node(name: str) -> bool:
+    """Reads the files afresh, since a test may have changed them."""
+    lists = _values("NodeName", paths.SLURM_CONF)
+    return any(name in _expand(hosts) for hosts in lists)
+
+
+def first_login_set() -> str | None:
+    names = _values("LoginSet", paths.SLICES_CONF)
+    return names[0].lower() if names else None
+
+
+def _base_settings() -> list[str]:
+    return [
+        f"ClusterName={CLUSTER}",
+        f"SlurmctldHost={network.CONTROLLER}",
+        f"SlurmctldPort={SLURMCTLD_PORT}",
+        f"SlurmUser={slurm_user()}",
+        f"AuthInfo=socket={paths.MUNGE_SOCKET}",
+        f"StateSaveLocation={paths.SLURMCTLD_STATE}",
+        f"SlurmctldPidFile={paths.SLURMCTLD_STATE / 'pid'}",
+        f"SlurmctldLogFile={log_file('slurmctld')}",
+        f"SlurmdSpoolDir={paths.SLURMD_SPOOL}",
+        "SlurmdPidFile=/run/slurmd.pid",
+        f"SlurmdLogFile={log_file('%n')}",
+        "SlurmdParameters=config_overrides",
+        "ProctrackType=proctrack/linuxproc",
+        "MailProg=/bin/true",
+    ]
+
+
+def _ordinary_nodes(count: int) -> list[str]:
+    if count == 0:
+        return []
+    nodes = f"{PLAIN_PARTITION}-[0-{count - 1}]"
+    return [
+        f"NodeName={nodes} CPUs=4 RealMemory=8192",
+        f"PartitionName={PLAIN_PARTITION} Nodes={nodes} Default=YES DefMemPerCPU=2048",
+    ]
+
+
+def _idle_cgroup_plugin() -> str:
+    """Older releases insist on a plugin, and that for cgroup v1 does nothing until it is used."""
+    version = subprocess.run([paths.program("slurmd"), "-V"], capture_output=True, text=True).stdout
+    return "disabled" if version.split()[-1] >= "24.05" else "cgroup/v1"
+
+
+def _generate(config: Path) -> list[str]:
+    originals: dict[Path, Path] = {}
+    _copy_with_references(config, paths.SLICES_CONF, originals)
+    command: list[str | Path] = [paths.SSLICE, "config"]
+    command += ["--config", paths.SLICES_CONF, "--output", paths.CONF]
+    for folder in sorted({plugin.parent for plugin in paths.PLUGINS.glob("*/*.so")}):
+        command += ["--plugin-dir", folder]
+    command += ["--program-dir", paths.POWER_PROGRAMS]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        message = done.stderr.strip()
+        for original, copy in originals.items():
+            message = message.replace(str(copy), str(original))
+        raise LabError(f"sslice config refuses {config}:\n{message}")
+    return _GENERATED.read_text().splitlines()
+
+
+def _copy_with_references(original: Path, copy: Path, copies: dict[Path, Path]) -> None:
+    """Copies a file of settings, and beside it those it names, which SlurmUser may not reach."""
+
+    def copy_named_file(match: re.Match[str]) -> str:
+        file = (original.parent / match[1].strip('"')).resolve()
+        if not file.is_file():
+            return match[0]  # sslice has the words for this.
+        if file not in copies:
+            copies[file] = _unused_name(file.name)
+            if match.re is _INCLUDE:
+                _copy_with_references(file, copies[file], copies)
+            else:
+                copies[file].write_bytes(file.read_bytes())
+        name = copies[file].name
+        return match[0].removesuffix(match[1]) + (f'"{name}"' if '"' in match[1] else name)
+
+    copies[original.resolve()] = copy
+    copy.touch()
+    text = original.read_bytes().decode(errors="surrogateescape")
+    text = _SCRIPT.sub(copy_named_file, _INCLUDE.sub(copy_named_file, text))
+    copy.write_bytes(text.encode(errors="surrogateescape"))
+
+
+def _unused_name(name: str) -> Path:
+    names = itertools.chain([name], (f"{number}-{name}" for number in itertools.count(2)))
+    return next(paths.CONF / name for name in names if not (paths.CONF / name).exists())
+
+
+def _without(lines: list[str], overriding: list[str]) -> list[str]:
+    """Slurm takes the later of two settings, but then every command prints an error."""
+    keys = {_key(line) for line in overriding} - _REPEATABLE_KEYS
+    return [line for line in lines if _key(line) not in keys]
+
+
+def _key(line: str) -> str:
+    match = re.match(r"\s*(\w+)", line)
+    return match[1].lower() if match else ""
+
+
+def _write_lines(file: Path, lines: list[str]) -> None:
+    file.write_text("".join(f"{line}\n" for line in lines))
+
+
+def _values(key: str, file: Path) -> list[str]:
+    setting = re.compile(rf'\s*{key}\s*=\s*"?([^\s"#]+)', re.I)
+    return [match[1] for line in _lines(file) if (match := setting.match(line))]
+
+
+def _lines(file: Path) -> Iterator[str]:
+    for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+        if include := _INCLUDE.match(line):
+            yield from _lines(file.parent / include[1].strip('"'))
+        else:
+            yield line
+
+
+def _expand(hosts: str) -> Iterator[str]:
+    """The names in one of Slurm's host lists, such as a-[0-3,7],b."""
+    for item in re.findall(r"(?:[^,\[]|\[[^\]]*\])+", hosts):
+        match = re.fullmatch(r"([^\[]*)\[([^\]]*)\](.*)", item)
+        if not match:
+            yield item
+            continue
+        for span in match[2].split(","):
+            first, _, last = span.partition("-")
+            for number in range(int(first), int(last or first) + 1):
+                yield from _expand(f"{match[1]}{number:0{len(first)}}{match[3]}")

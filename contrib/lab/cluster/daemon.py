@@ -1,0 +1,97 @@
+"""A daemon of the lab, and its log."""
+
+import contextlib
+import os
+import pwd
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import paths
+from .errors import LabError, complain, wait_until
+
+Spawn = Callable[..., "subprocess.Popen[bytes]"]
+
+# How a daemon ends when someone means it to.
+_ORDERLY_ENDS = {0, -signal.SIGKILL, -signal.SIGTERM}
+
+
+def log_file(name: str) -> Path:
+    return paths.LOGS / f"{name}.log"
+
+
+class Daemon:
+    """Runs in the foreground, in a session of its own so that Ctrl-C passes it by.
+
+    One with `own_log` writes log_file() itself. Its standard error, which has the same lines
+    without their times and also its last words, is then kept apart.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        user: str = "root",
+        own_log: bool = False,
+        spawn: Spawn = subprocess.Popen,
+    ) -> None:
+        self.name = name
+        self._command = command
+        self._user = pwd.getpwnam(user)
+        self._spawn = spawn
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stderr = log_file(name).with_suffix(".stderr") if own_log else log_file(name)
+        log_file(name).touch()
+        os.chown(log_file(name), self._user.pw_uid, -1)
+
+    def start(self, answers: Callable[[], object] | None = None) -> None:
+        """With a test for it, returns once the daemon answers."""
+        if self.is_running():
+            raise LabError(f"{self.name} is running already")
+        # Changing user makes Python copy the whole process, where it could otherwise vfork.
+        user = {"user": self._user.pw_uid, "group": self._user.pw_gid, "extra_groups": []}
+        with self._stderr.open("ab") as output:
+            self._process = self._spawn(
+                self._command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                env={**os.environ, "HOME": self._user.pw_dir},
+                start_new_session=True,
+                **(user if self._user.pw_uid != 0 else {}),
+            )
+        if answers:
+            self.wait_until(answers, f"{self.name} to answer")
+        threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+
+    def wait_until(self, condition: Callable[[], object], what: str, extra: float = 0) -> None:
+        """Waits for something that this daemon brings about, and blames it if that fails."""
+        try:
+            wait_until(lambda: not self.is_running() or condition(), what, extra)
+        except LabError as error:
+            raise LabError(self._with_log(str(error))) from None
+        if not self.is_running():
+            raise LabError(self._with_log(f"{self.name} ended while the lab waited for {what}"))
+
+    def kill(self) -> None:
+        if not self._process or not self.is_running():
+            raise LabError(f"{self.name} is not running")
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def _watch(self, process: "subprocess.Popen[bytes]") -> None:
+        code = process.wait()
+        if code not in _ORDERLY_ENDS:
+            cause = f"exited with status {code}" if code > 0 else signal.strsignal(-code)
+            complain(self._with_log(f"{self.name}: {cause}"))
+
+    def _with_log(self, message: str) -> str:
+        lines = self._stderr.read_text(errors="replace").splitlines()[-20:]
+        return "\n    ".join([f"{message}. The log of {self.name} ends:", *lines])

@@ -1,0 +1,89 @@
+"""What a machine has to itself: /run, /dev and its hardware. It shares every other file."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from . import linux, paths
+
+_DEVICES = ["full", "null", "random", "tty", "urandom", "zero"]
+_DEVICE_LINKS = {
+    "fd": "/proc/self/fd",
+    "ptmx": "pts/ptmx",
+    "stdin": "fd/0",
+    "stdout": "fd/1",
+    "stderr": "fd/2",
+}
+_DRAFT = Path("/run/draft")
+
+
+def mount_controller(logs: Path | None) -> None:
+    _mount_empty(Path("/run"))
+    for folder in (paths.BIN, paths.ETC, paths.LOGS, paths.MUNGE_SOCKET.parent):
+        folder.mkdir(parents=True)
+    linux.bind(paths.ETC, paths.CONF)
+    if logs:
+        logs.mkdir(parents=True, exist_ok=True)
+        logs.chmod(logs.stat().st_mode | 0o011)  # SlurmUser opens a file in there.
+        linux.bind(logs, paths.LOGS)
+
+
+def mount_guest(is_node: bool, hardware: Iterable[tuple[Path, Path]]) -> None:
+    """To be called in a new mount namespace, copied from the controller's."""
+    with _replacing(Path("/dev")) as dev:
+        _fill_dev(dev)
+    with _replacing(Path("/run")) as run:
+        linux.bind(paths.LAB, run / paths.LAB.name)
+    if is_node:
+        _link_conf_without_slices()
+        paths.SLURMD_SPOOL.mkdir()
+    else:
+        linux.bind(paths.ETC, paths.CONF)
+    for source, target in hardware:
+        if target.is_relative_to("/sys") and not target.exists():
+            _make_writable(next(folder for folder in target.parents if folder.exists()))
+        linux.bind(source, target)
+
+
+def _mount_empty(folder: Path, mode: str = "755") -> None:
+    folder.mkdir(exist_ok=True)
+    linux.mount("tmpfs", folder, f"mode={mode}")
+
+
+@contextlib.contextmanager
+def _replacing(folder: Path) -> Iterator[Path]:
+    """Gives an empty folder, to be filled from the old one, that then takes its place."""
+    _mount_empty(_DRAFT)
+    yield _DRAFT
+    linux.move_mount(_DRAFT, folder)
+
+
+def _fill_dev(dev: Path) -> None:
+    for name in _DEVICES:
+        linux.bind(Path("/dev", name), dev / name)
+    for name, target in _DEVICE_LINKS.items():
+        (dev / name).symlink_to(target)
+    _mount_empty(dev / "shm", mode="1777")
+    (dev / "pts").mkdir()
+    linux.mount("devpts", dev / "pts", "newinstance,ptmxmode=666,mode=620")
+    # The user's terminal is not in that new /dev/pts, and programs like to know it by a name.
+    with contextlib.suppress(OSError):
+        linux.bind(Path(os.ttyname(0)), dev / "console")
+
+
+def _link_conf_without_slices() -> None:
+    paths.CONF.mkdir()
+    for file in paths.ETC.iterdir():
+        if file.name != paths.SLICES_CONF.name:
+            (paths.CONF / file.name).symlink_to(file)
+
+
+def _make_writable(folder: Path) -> None:
+    """Nothing can be made in sysfs, so the folder gives way to one with the same entries."""
+    with _replacing(folder) as copy:
+        for entry in folder.iterdir():
+            if entry.is_symlink():
+                (copy / entry.name).symlink_to(entry.readlink())
+            else:
+                linux.bind(entry, copy / entry.name)

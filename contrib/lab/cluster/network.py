@@ -1,0 +1,118 @@
+"""The lab's network: one bridge, the names of those on it, and no route out."""
+
+import itertools
+import os
+import re
+import subprocess
+import threading
+from ipaddress import IPv4Address, IPv4Network
+from pathlib import Path
+
+from . import linux, paths
+from .errors import LabError
+
+CONTROLLER = "lab-controller"
+CONTROLLER_ADDRESS = "10.200.0.1"
+CLOUD_PORT = 8080
+CLOUD_SUBNET = "10.200.0.0/16"
+
+# Machines that the cloud did not make get addresses from the other half of the bridge's network.
+_OWN_SUBNET = IPv4Network("10.201.0.0/16")
+_PREFIX_LENGTH = 15
+_BRIDGE = "bridge0"
+
+
+class Hosts:
+    """The lab's /etc/hosts, which stands in for the cloud's DNS.
+
+    Every VM has this very file mounted, so it is changed in place. Lines have one width, so that
+    no change moves a line that someone is reading.
+    """
+
+    _WIDTH = 128
+
+    def __init__(self) -> None:
+        self._file = os.open(paths.HOSTS, os.O_WRONLY | os.O_CREAT, 0o644)
+        self._lines: dict[str, int] = {}
+        self._lock = threading.Lock()
+        self.add("localhost", "127.0.0.1")
+        self.add(CONTROLLER, CONTROLLER_ADDRESS)
+        linux.bind(paths.HOSTS, Path("/etc/hosts"))
+        _resolve_from_files_alone()
+
+    def add(self, name: str, address: str) -> None:
+        with self._lock:
+            self._write(self._lines.setdefault(name, len(self._lines)), f"{address} {name}")
+
+    def remove(self, name: str) -> None:
+        with self._lock:
+            self._write(self._lines[name], "")
+
+    def _write(self, line: int, text: str) -> None:
+        os.pwrite(self._file, f"{text:{self._WIDTH - 1}}\n".encode(), line * self._WIDTH)
+
+
+class Network:
+    def __init__(self) -> None:
+        _ip(f"link add {_BRIDGE} type bridge", *_bring_up(_BRIDGE, CONTROLLER_ADDRESS))
+        self.hosts = Hosts()
+        self._own: dict[str, str] = {}
+        self._ports = itertools.count()
+
+    def own_address(self, name: str) -> str:
+        """A fixed address for a machine that the cloud does not make. It resolves from now on."""
+        if name not in self._own:
+            self._own[name] = str(_OWN_SUBNET[len(self._own) + 1])
+            self.hosts.add(name, self._own[name])
+        return self._own[name]
+
+    def plug(self, pid: int) -> str:
+        """Gives the process's network namespace an eth0, and returns the bridge's end of it."""
+        port = f"port{next(self._ports)}"
+        _ip(f"link add {port} master {_BRIDGE} up type veth peer name eth0 netns {pid}")
+        return port
+
+    def unplug(self, port: str) -> None:
+        _ip(f"link delete {port}")
+
+
+def configure_guest(address: str) -> None:
+    """To be called inside a plugged namespace."""
+    _ip(*_bring_up("eth0", address))
+
+
+def is_listening(port: int) -> bool:
+    """Looks without connecting, which Slurm's daemons would log as an error."""
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    listening = "0A"
+    return any(s[1].endswith(f":{port:04X}") and s[3] == listening for s in sockets)
+
+
+def _resolve_from_files_alone() -> None:
+    """An unknown name must be "not found". Slurm retries for 10 s when DNS is only unreachable."""
+    original, copy = Path("/etc/nsswitch.conf"), paths.LAB / "nsswitch.conf"
+    other_databases = re.sub(r"(?m)^hosts:.*$", "", original.read_text())
+    copy.write_text(f"{other_databases}\nhosts: files\n")
+    linux.bind(copy, original)
+
+
+def _bring_up(device: str, address: str) -> list[str]:
+    # The hardware address follows from the IP address, so ARP caches stay true when that is reused.
+    hardware_address = "42:01:" + IPv4Address(address).packed.hex(":")
+    return [
+        "link set lo up",
+        f"address add {address}/{_PREFIX_LENGTH} dev {device}",
+        f"link set {device} address {hardware_address} up",
+    ]
+
+
+def _ip(*commands: str) -> None:
+    done = subprocess.run(
+        [paths.program("ip"), "-batch", "-"],
+        input="\n".join(commands) + "\n",
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+    )
+    if done.returncode != 0:
+        raise LabError(f"ip {'; '.join(commands)}: {done.stderr.strip()}")

@@ -1,0 +1,31 @@
+"""What `lab run` was asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import LabError
+
+
+@dataclass(frozen=True)
+class Options:
+    command: list[str]
+    config: Path
+    build: Path
+    slurm_conf: Path | None
+    discovery: Path | None
+    logs: Path | None
+    boot_delay: float
+    ordinary_nodes: int
+    stock: bool
+
+    def check(self) -> None:
+        """Refuses what would otherwise fail later, and less clearly."""
+        for file in (self.config, self.slurm_conf):
+            if file and not file.is_file():
+                raise LabError(f"{file}: no such file")
+        if self.discovery and not self.discovery.is_dir():
+            raise LabError(f"{self.discovery}: no such folder of discovery documents")
+        needed = [Path.cwd(), self.config, self.build, self.slurm_conf, self.discovery, self.logs]
+        for path in needed:
+            if path and any(path.resolve().is_relative_to(own) for own in ("/run", "/dev")):
+                raise LabError(f"{path}: the lab has its own /run and /dev; use another place")

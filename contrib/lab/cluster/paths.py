@@ -1,0 +1,43 @@
+"""Where things are, seen from inside a lab. All of it lies in a private /run."""
+
+import os
+import shutil
+from pathlib import Path
+
+from .errors import LabError
+
+# The one folder that the controller and all VMs share.
+LAB = Path("/run/lab")
+BIN = LAB / "bin"
+BUILD = LAB / "build"
+CONTROL_SOCKET = LAB / "control.socket"
+ETC = LAB / "etc"
+HARDWARE = LAB / "hardware"
+HOSTS = LAB / "hosts"
+LOGS = LAB / "logs"
+MUNGE_SOCKET = LAB / "munge/socket"
+
+# Each machine's own view of ETC: compute nodes do not see slices.conf.
+CONF = Path("/run/slurm-conf")
+SLURM_CONF = CONF / "slurm.conf"
+SLICES_CONF = CONF / "slices.conf"
+
+SLURMD_SPOOL = Path("/run/slurmd")
+SLURMCTLD_STATE = Path("/run/slurmctld")
+SLICED_SOCKETS = Path("/run/slurm-slices")
+
+SSLICE = BUILD / "contrib/sslice/sslice"
+PLUGINS = BUILD / "plugins"
+POWER_PROGRAMS = PLUGINS / "power"
+
+# This package's parent, which holds the `lab` command.
+SOURCE = Path(__file__).resolve().parents[1]
+
+
+def program(name: str) -> str:
+    """Looks on PATH and in sbin, which ordinary users' PATH lacks."""
+    folders = [*os.get_exec_path(), "/usr/local/sbin", "/usr/sbin", "/sbin"]
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    if found is None:
+        raise LabError(f"{name} is not installed; contrib/setup installs what the lab needs")
+    return found

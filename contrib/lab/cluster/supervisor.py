@@ -1,0 +1,136 @@
+"""Starts a lab's parts in order, and runs the user's command on its login VM."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from emulator import Emulator
+
+from . import conf, control, filesystem, install, network, paths
+from .controller import Controller
+from .errors import complain
+from .hypervisor import Hypervisor
+from .machine import Machine
+from .options import Options
+from .sandbox import Signals, exit_status
+
+# Settings that would lead a program to another cluster, another cloud, or a proxy.
+_FOREIGN_VARIABLES = re.compile(
+    r"(SLURM|SBATCH|SALLOC|SRUN|CLOUDSDK|GCE|GOOGLE)_.*|.*_proxy", re.IGNORECASE
+)
+
+
+def supervise(options: Options, signals: Signals) -> int:
+    """Runs inside the lab's namespaces, and returns the status for `lab run`."""
+    users_umask = os.umask(0o022)
+    socket.sethostname(network.CONTROLLER)
+    filesystem.mount_controller(options.logs)
+    _set_environment()
+    install.install_lab()
+    if not options.stock:
+        install.install_product(options.build)
+    conf.write(options)
+
+    lab = Lab(options)
+    login = lab.start()
+    try:
+        signals.command = login.spawn(options.command, umask=users_umask)
+    except OSError as error:
+        complain(f"{options.command[0]}: {error.strerror}")
+        return 127 if isinstance(error, FileNotFoundError) else 126
+    status = exit_status(signals.command.wait())
+    if login.is_halted:
+        complain(f"{login.name} was halted, and the command with it")
+    violations = lab.cloud.violations()
+    for violation in violations:
+        complain(f"the emulated cloud objects: {violation}")
+    return status or (1 if violations else 0)
+
+
+class Lab:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._network = network.Network()
+        self._hypervisor = Hypervisor(self._network)
+        self._controller = Controller(with_sliced=not options.stock)
+        self.cloud = Emulator(
+            self._hypervisor,
+            listen=(network.CONTROLLER_ADDRESS, network.CLOUD_PORT),
+            subnet=network.CLOUD_SUBNET,
+            boot_delay=options.boot_delay,
+            discovery=options.discovery,
+        )
+
+    def start(self) -> Machine:
+        """Returns the login VM, once all that should always be up is up."""
+        plain_nodes = conf.plain_node_names(self._options.ordinary_nodes)
+        for name in plain_nodes:
+            self._network.own_address(name)  # slurmctld looks these up as it starts.
+        self.cloud.start()
+        self._controller.start_all()
+        for name in plain_nodes:
+            self._hypervisor.boot_own(name)
+        login = self._start_login_vm()
+        if plain_nodes:
+            self._controller.slurmctld.wait_until(
+                lambda: _are_idle(plain_nodes), "the ordinary nodes to register"
+            )
+        if sliced := self._controller.sliced:
+            sliced.wait_until(_static_slices_ready, "the static slices", self._options.boot_delay)
+        control.serve(self._handle)
+        return login
+
+    def _start_login_vm(self) -> Machine:
+        sliced = self._controller.sliced
+        login_set = conf.first_login_set() if sliced else None
+        name = f"{conf.CLUSTER}-{login_set or 'login'}-0"
+        if sliced and login_set:
+            what = f"the login VM {name}"
+            sliced.wait_until(lambda: self._hypervisor.is_up(name), what, self._options.boot_delay)
+        else:
+            self._hypervisor.boot_own(name)
+        return self._hypervisor.machine(name)
+
+    def _handle(self, words: list[str], streams: list[int]) -> int:
+        action, name, *command = words
+        if action == "exec":
+            redirections: dict[str, Any] = dict(zip(("stdin", "stdout", "stderr"), streams))
+            machine = self._hypervisor.machine(name)
+            return exit_status(
+                machine.spawn(command, start_new_session=True, **redirections).wait()
+            )
+        {"kill": self._controller.kill, "start": self._controller.start}[action](name)
+        return 0
+
+
+def _set_environment() -> None:
+    """For the daemons and the command alike."""
+    for name in list(os.environ):
+        if _FOREIGN_VARIABLES.fullmatch(name):
+            del os.environ[name]
+    cloud = f"{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}"
+    folders = [str(paths.BIN), *os.get_exec_path(), str(Path(paths.program("sbatch")).parent)]
+    os.environ.update(
+        PATH=os.pathsep.join(dict.fromkeys(folders)),
+        SLURM_CONF=str(paths.SLURM_CONF),
+        GCE_METADATA_HOST=cloud,
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=f"http://{cloud}/compute/v1/",
+    )
+
+
+def _are_idle(nodes: list[str]) -> bool:
+    command = ["sinfo", "--noheader", "--Node", "--format=%N %t", f"--nodes={','.join(nodes)}"]
+    lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+    return {f"{node} idle" for node in nodes} <= set(lines)
+
+
+def _static_slices_ready() -> bool:
+    status = subprocess.run([paths.SSLICE, "status", "--json"], capture_output=True)
+    if status.returncode != 0:
+        return False
+    node_sets = json.loads(status.stdout)["node_sets"]
+    return all(s["ready_hosts"] == s["hosts"] for s in node_sets if s["mode"] == "static")
