@@ -25,6 +25,33 @@ cpp.has_header('CLI/CLI.hpp', required: true)
 
 # The libraries are private to the suite, so they stay off the linker's default path.
 private_dir = get_option('prefix') / get_option('libdir') / meson.project_name()
+program_dir = get_option('prefix') / get_option('libexecdir') / meson.project_name()
+
+# The installed Slurm: its release, such as 22.05.8, and where it keeps its own plugins.
+slurm_number = cpp.compute_int('SLURM_VERSION_NUMBER', prefix: '#include <slurm/slurm_version.h>')
+slurm_minor = slurm_number / 256 % 256
+slurm_version = '@0@.@1@@2@.@3@'.format(
+  slurm_number / 65536,
+  slurm_minor < 10 ? '0' : '',
+  slurm_minor,
+  slurm_number % 256,
+)
+slurm_plugin_dir = get_option('slurm_plugin_dir')
+foreach place : [
+  '/usr' / get_option('libdir') / 'slurm-wlm',
+  '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/slurm-wlm',
+  '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/slurm',
+  '/usr/lib64/slurm',
+  '/usr/lib/slurm',
+  '/usr/local/lib/slurm',
+]
+  if slurm_plugin_dir == '' and import('fs').is_file(place / 'select_cons_tres.so')
+    slurm_plugin_dir = place
+  endif
+endforeach
+if slurm_plugin_dir == ''
+  error('Cannot find select_cons_tres.so. Install Slurm, or give -Dslurm_plugin_dir=DIR.')
+endif
 
 subdir('lib')
 subdir('plugins')

@@ -1,5 +1,7 @@
 // The command line of sslice. CLI11 is slow to compile, so it stays in this file: each subcommand
 // is a plain struct of options and a `run` function elsewhere.
+#include "check.hpp"
+#include "config.hpp"
 #include "explain.hpp"
 #include "list.hpp"
 
@@ -64,6 +66,32 @@ void add_list(CLI::App& app, Action& action) {
     list.parser->add_option("FAMILY", list.options.family, "A TPU family, a GPU model or cpu");
 }
 
+void add_config_option(CLI::App* parser, std::optional<std::string>& file) {
+    parser->add_option("--config", file, "The slices.conf, if not the one beside slurm.conf")
+        ->type_name("FILE");
+}
+
+void add_check(CLI::App& app, Action& action) {
+    const auto check = add_subcommand<CheckOptions>(
+        app, action, "check", "Find mistakes in slices.conf, and in the slurm.conf beside it");
+    add_config_option(check.parser, check.options.config);
+}
+
+void add_config(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<ConfigOptions>(
+        app, action, "config", "Print the slurm.conf lines that go with slices.conf");
+    add_config_option(parser, options.config);
+    parser->add_option("--cluster", options.cluster, "The cluster's name, if not slurm.conf's")
+        ->type_name("NAME");
+    parser->add_option("--output", options.output, "Write every file that Slurm needs here")
+        ->type_name("DIR");
+    parser->add_option("--plugin-dir", options.plugin_dirs, "Where our plugins are; repeatable")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
+    parser->add_option("--program-dir", options.program_dir, "Where slices-resume is")
+        ->type_name("DIR");
+}
+
 int run_command_line(int argc, char** argv) {
     CLI::App app("TPU slices for Slurm", "sslice");
     app.set_version_flag("--version", "sslice " SLICES_VERSION);
@@ -71,6 +99,8 @@ int run_command_line(int argc, char** argv) {
     Action action;
     add_explain(app, action);
     add_list(app, action);
+    add_check(app, action);
+    add_config(app, action);
 
     try {
         app.parse(argc, argv);

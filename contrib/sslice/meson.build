@@ -1,10 +1,27 @@
+installation = configure_file(
+  input: 'installation.hpp.in',
+  output: 'installation.hpp',
+  configuration: {
+    'PLUGIN_DIR': private_dir,
+    'PROGRAM_DIR': program_dir,
+    'SLURM_PLUGIN_DIR': slurm_plugin_dir,
+    'SLURM_VERSION': slurm_version,
+  },
+)
+
 sslice = executable(
   'sslice',
+  'agreement.cpp',
+  'check.cpp',
+  'config.cpp',
   'explain.cpp',
   'list.cpp',
   'machine.cpp',
   'main.cpp',
   'report.cpp',
+  'slurm_files.cpp',
+  'slurm_lines.cpp',
+  installation,
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
   dependencies: libjson,
   install: true,

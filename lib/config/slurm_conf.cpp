@@ -30,6 +30,9 @@ struct Definitions {
 /// Each of `stems` with each number of `ranges`, such as "0-3,07", after it.
 std::optional<Names> numbered(const Names& stems, std::string_view ranges) {
     Names names;
+    if (ranges.empty()) {
+        return std::nullopt;
+    }
     for (const auto& stem : stems) {
         for (const auto range : split(ranges, ',')) {
             const auto low_text = range.substr(0, range.find('-'));

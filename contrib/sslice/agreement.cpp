@@ -1,0 +1,307 @@
+#include "agreement.hpp"
+
+#include "base/text.hpp"
+#include "config/keys.hpp"
+#include "config/values.hpp"
+#include "slurm_files.hpp"
+#include "slurm_lines.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace slices {
+namespace {
+
+using Names = std::set<std::string>;
+
+/// Slurm has a second spelling for some keys.
+const Setting* find_setting(const std::vector<Setting>& settings, std::string_view key) {
+    const Setting* found = last_setting(settings, key);
+    if (found == nullptr && (key == "Features" || key == "Sockets")) {
+        return last_setting(settings, key == "Features" ? "Feature" : "SocketsPerBoard");
+    }
+    return found;
+}
+
+std::optional<std::uint64_t> amount(std::string_view text) {
+    return is_infinite(text) ? std::numeric_limits<std::uint64_t>::max()
+                             : parse_number<std::uint64_t>(text);
+}
+
+bool serves(const Wanted& wanted, const std::string& value) {
+    switch (wanted.need) {
+    case Need::same:
+    case Need::same_if_set:
+        return same_value(wanted.value, value);
+    case Need::same_time:
+        return parse_time(value).value_or(Seconds(-1)) == *parse_time(wanted.value);
+    case Need::listed:
+        // Each of these flags implies Alloc.
+        return missing_items(wanted, value).empty() ||
+               (wanted.key == "PrologFlags" &&
+                missing_items({"", "Contain,X11"}, value).size() < 2);
+    case Need::at_least:
+        return amount(value) >= amount(wanted.value);
+    case Need::at_most:
+        return amount(value) && amount(value) <= amount(wanted.value);
+    case Need::any_value:
+    case Need::nothing:
+        break;
+    }
+    return true;
+}
+
+std::string objection(const Wanted& wanted) {
+    if (wanted.key == "SuspendTime") {
+        return "Slurm would power idle nodes down one by one, and so split a slice";
+    }
+    return wanted.need == Need::listed ? "this must list " + wanted.value
+                                       : "slices.conf needs " + wanted.text();
+}
+
+/// "lab-e-3", or "lab-e-3 and 4 more".
+std::string some_of(const Names& names) {
+    const std::string first = excerpt(*names.begin());
+    return names.size() == 1 ? first : fmt::format("{} and {} more", first, names.size() - 1);
+}
+
+Names without(Names names, const Names& others) {
+    std::erase_if(names, [&](const std::string& name) { return others.contains(name); });
+    return names;
+}
+
+class Comparison {
+public:
+    Comparison(const Document& document, const std::filesystem::path& file)
+        : conf_(SlurmConf::from(document.statements)), mistakes_(document.mistakes), file_{file},
+          rewrite_(
+              fmt::format("run `sslice config --output {}`",
+                          printable(file.has_parent_path() ? file.parent_path().native() : "."))) {
+        if (std::ranges::none_of(document.includes, is_our_file)) {
+            rewrite_ += fmt::format(" and end slurm.conf with `Include {}`", our_slurm_file);
+        }
+        for (const Definition& line : conf_.nodes) {
+            for (const auto& name : names_in(line.name)) {
+                if (const auto [first, is_new] = nodes_.emplace(name, &line); !is_new) {
+                    mistakes_.add(line.name,
+                                  fmt::format("{} is defined twice, first at {}; keep one",
+                                              excerpt(name), first->second->name.place.text()));
+                    break;
+                }
+            }
+        }
+    }
+
+    Result<> run(const Config& config, std::string_view cluster) {
+        for (const Wanted& wanted : cluster_settings(config, "DIR")) {
+            compare(wanted, find_setting(conf_.settings, wanted.key), nullptr);
+        }
+        for (const NodeSet& set : config.node_sets) {
+            Names hosts;
+            for (std::uint32_t index = 0; index < set.hosts; ++index) {
+                hosts.insert(host_name(cluster, set.name, index));
+            }
+            compare_nodes(set, hosts);
+            compare_partition(set, hosts, node_list(cluster, set));
+            wanted_nodes_.merge(hosts);
+        }
+        find_stale_nodes();
+        find_stale_partitions(config);
+        check_power_saving();
+        return mistakes_.verdict();
+    }
+
+private:
+    Names names_in(const Setting& list) {
+        const auto names = expand_host_list(list.value);
+        if (!names) {
+            mistakes_.add(list, names.error().message);
+            return {};
+        }
+        return {names->begin(), names->end()};
+    }
+
+    /// A line that we wrote is mended by writing it again; any other, by hand.
+    [[nodiscard]] std::string way_out(const Setting& at, std::string by_hand) const {
+        return is_our_file(at.place.file) ? rewrite_ : std::move(by_hand);
+    }
+
+    void object(const Setting& at, std::string_view cause, std::string by_hand) {
+        mistakes_.add(at, fmt::format("{}; {}", cause, way_out(at, std::move(by_hand))));
+    }
+
+    /// `line` is the node or partition that is meant, if any.
+    void compare(const Wanted& wanted, const Setting* found, const Setting* line) {
+        if (found != nullptr && !serves(wanted, found->value)) {
+            const std::string by_hand =
+                wanted.need == Need::listed
+                    ? "add " + join(missing_items(wanted, found->value), ",")
+                    : "write " + wanted.text();
+            // A DEFAULT line or the cluster's own setting may be right for the site's other nodes.
+            object(*found, objection(wanted),
+                   line != nullptr ? fmt::format("{} for {}", by_hand, line->text())
+                                   : fmt::format("{}, or let `Include {}` come after this line",
+                                                 by_hand, our_slurm_file));
+        }
+        if (found != nullptr || wanted.need == Need::nothing || wanted.need == Need::same_if_set) {
+            return;
+        }
+        if (line != nullptr) {
+            object(*line, wanted.text() + " is missing", "add it");
+        } else {
+            mistakes_.add(file_, fmt::format("{} is missing; {}", wanted.text(), rewrite_));
+        }
+    }
+
+    void compare_nodes(const NodeSet& set, const Names& hosts) {
+        Names missing;
+        std::set<const Definition*> lines;
+        for (const auto& host : hosts) {
+            if (const auto found = nodes_.find(host); found != nodes_.end()) {
+                lines.insert(found->second);
+            } else {
+                missing.insert(host);
+            }
+        }
+        if (!missing.empty()) {
+            mistakes_.add(file_, fmt::format("NodeSet={}: a NodeName line is missing for {}; {}",
+                                             set.name, some_of(missing), rewrite_));
+        }
+        for (const Definition* line : lines) {
+            for (const Wanted& wanted : node_settings(set)) {
+                compare(wanted, find_setting(line->settings, wanted.key), &line->name);
+            }
+        }
+    }
+
+    /// A partition's Nodes may name Slurm's own node sets, which list nodes or a feature of them.
+    Names members(const Definition& partition) {
+        const Setting* list = last_setting(partition.settings, "Nodes");
+        Names names = list != nullptr ? names_in(*list) : Names{};
+        for (const Definition& alias : conf_.node_sets) {
+            if (names.erase(alias.name.value) == 0) {
+                continue;
+            }
+            if (const Setting* nodes = last_setting(alias.settings, "Nodes")) {
+                names.merge(names_in(*nodes));
+            }
+            if (const Setting* feature = last_setting(alias.settings, "Feature")) {
+                names.merge(nodes_with(feature->value));
+            }
+        }
+        if (names.erase("ALL") > 0) {
+            for (const auto& [name, line] : nodes_) {
+                names.insert(name);
+            }
+        }
+        return names;
+    }
+
+    [[nodiscard]] Names nodes_with(std::string_view feature) const {
+        Names names;
+        for (const auto& [name, line] : nodes_) {
+            const Setting* features = find_setting(line->settings, "Features");
+            if (features != nullptr &&
+                std::ranges::count(split(features->value, ','), feature) > 0) {
+                names.insert(name);
+            }
+        }
+        return names;
+    }
+
+    void compare_partition(const NodeSet& set, const Names& hosts, const std::string& list) {
+        const Definition* line = nullptr;
+        for (const Definition& partition : conf_.partitions) {
+            if (partition.name.value == set.name) {
+                if (line != nullptr) {
+                    mistakes_.add(partition.name,
+                                  fmt::format("this is defined twice, first at {}; keep one",
+                                              line->name.place.text()));
+                }
+                line = &partition;
+            }
+        }
+        if (line == nullptr) {
+            return mistakes_.add(
+                file_, fmt::format("PartitionName={} is missing; {}", set.name, rewrite_));
+        }
+        if (members(*line) != hosts) {
+            object(line->name, "its nodes must be just " + list, "write Nodes=" + list);
+        }
+        const auto settings = partition_settings(set);
+        for (const Wanted& wanted : settings) {
+            const Setting* found = last_setting(line->settings, wanted.key);
+            if (found == nullptr && wanted.need == Need::at_least) {
+                found = last_setting(conf_.settings, wanted.key);
+            }
+            compare(wanted, found, &line->name);
+        }
+        for (const Setting& setting : line->settings) {
+            if (is_our_file(setting.place.file) && find_key(setting.key) != nullptr &&
+                std::ranges::count(settings, setting.key, &Wanted::key) == 0) {
+                object(setting, fmt::format("NodeSet={} no longer has this", set.name), "");
+            }
+        }
+    }
+
+    void find_stale_nodes() {
+        std::map<const Definition*, Names> by_line;
+        for (const auto& name : without(nodes_with(our_feature), wanted_nodes_)) {
+            by_line[nodes_.at(name)].insert(name);
+        }
+        for (const auto& [line, names] : by_line) {
+            object(line->name, "this is stale: no node set has " + some_of(names),
+                   "remove what is stale");
+        }
+    }
+
+    void find_stale_partitions(const Config& config) {
+        for (const Definition& partition : conf_.partitions) {
+            if (is_our_file(partition.name.place.file) &&
+                config.find_node_set(partition.name.value) == nullptr) {
+                object(partition.name, "this is stale: no node set has this name", "");
+            }
+        }
+    }
+
+    /// Slurm saves power only if some SuspendTime, of the cluster or of a partition, is finite.
+    void check_power_saving() {
+        std::vector<const Setting*> timers{last_setting(conf_.settings, "SuspendTime")};
+        for (const Definition& partition : conf_.partitions) {
+            timers.push_back(last_setting(partition.settings, "SuspendTime"));
+        }
+        std::erase(timers, nullptr);
+        const auto never = [](const Setting* timer) { return is_infinite(timer->value); };
+        if (!timers.empty() && std::ranges::all_of(timers, never) && has_our_nodes()) {
+            const auto by_hand = fmt::format("write SuspendTime={} on a node set's partition",
+                                             idle_timer_out_of_reach);
+            object(*timers.back(), "with no finite SuspendTime, Slurm powers no node up", by_hand);
+        }
+    }
+
+    [[nodiscard]] bool has_our_nodes() const { return !nodes_with(our_feature).empty(); }
+
+    SlurmConf conf_;
+    Mistakes mistakes_;
+    Place file_;
+    std::string rewrite_; ///< The way out where our lines are missing or old.
+    std::map<std::string, const Definition*> nodes_;
+    Names wanted_nodes_;
+};
+
+} // namespace
+
+Result<> check_agreement(const Config& config, const Document& slurm_conf,
+                         const std::filesystem::path& file) {
+    const auto cluster = read_cluster_name(file);
+    if (!cluster) {
+        return slurm_conf.mistakes.verdict().and_then(
+            [&]() -> Result<> { return pass_on(cluster); });
+    }
+    return check_host_names(config, *cluster).and_then([&] {
+        return Comparison(slurm_conf, file).run(config, *cluster);
+    });
+}
+
+} // namespace slices

@@ -1,0 +1,124 @@
+#include "config.hpp"
+
+#include "base/text.hpp"
+#include "installation.hpp"
+#include "report.hpp"
+#include "slurm_files.hpp"
+
+#include <utility>
+
+namespace slices {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// plugstack.conf has no quotes, and PluginDir no way to escape its separator.
+Result<fs::path> directory_for_slurm(std::string_view option, std::string_view dir) {
+    const std::string path = dir.empty() ? "" : fs::absolute(dir).lexically_normal().native();
+    if (path.empty() || path != printable(path) ||
+        path.find_first_of(" #:\"\\") != std::string::npos) {
+        return refuse("{} \"{}\": Slurm's files cannot hold this path; choose one without blanks, "
+                      "quotes, backslashes, # and :",
+                      option, printable(path));
+    }
+    return fs::path(path);
+}
+
+Result<> choose_directories(const ConfigOptions& options, Site& site) {
+    auto plugin_dirs = options.plugin_dirs;
+    if (plugin_dirs.empty()) {
+        plugin_dirs.emplace_back(installation::plugin_dir);
+    }
+    for (const auto& given : plugin_dirs) {
+        const auto dir = directory_for_slurm("--plugin-dir", given);
+        if (!dir) {
+            return pass_on(dir);
+        }
+        site.plugin_dirs.push_back(*dir);
+    }
+    return directory_for_slurm("--program-dir",
+                               options.program_dir.value_or(std::string(installation::program_dir)))
+        .map([&](const fs::path& dir) { site.program_dir = dir; });
+}
+
+/// Reads the first slurm.conf that exists, and takes the cluster's name from the first with one.
+Result<> read_slurm_conf(const fs::path& slices_conf, Site& site, std::vector<std::string>& notes) {
+    bool found = false;
+    for (const fs::path& file : {slurm_conf_beside(slices_conf), slurm_conf_path()}) {
+        auto document = read_document(file, Dialect::slurm);
+        if (!document) {
+            if (!found && document.error().kind != ErrorKind::not_found) {
+                return pass_on(document);
+            }
+            continue;
+        }
+        if (!std::exchange(found, true)) {
+            site.slurm_conf = std::move(*document);
+        }
+        if (site.cluster.empty()) {
+            site.cluster = read_cluster_name(file).value_or("");
+        }
+    }
+    // slurm.conf may well include our file before we first write it.
+    for (const auto& mistake : site.slurm_conf.mistakes.messages()) {
+        if (mistake.find(our_slurm_file) == std::string::npos) {
+            notes.push_back(mistake);
+        }
+    }
+    if (site.cluster.empty()) {
+        site.cluster = "cluster";
+        notes.emplace_back("no slurm.conf gives a ClusterName, so the nodes are named for "
+                           "\"cluster\"; choose the name with --cluster");
+    }
+    return {};
+}
+
+void report(const ConfigOptions& options, const Site& site, const SlurmFiles& files,
+            const std::vector<std::string>& written) {
+    for (const auto& note : files.notes) {
+        fmt::print(stderr, "sslice: note: {}\n", note);
+    }
+    if (options.json) {
+        print_json(Json::object({{"cluster", site.cluster},
+                                 {"slurm_conf", files.slurm_conf},
+                                 {"gres_conf", files.gres_conf},
+                                 {"plugstack_conf", files.plugstack_conf},
+                                 {"written", written},
+                                 {"notes", files.notes}}));
+    } else if (options.output) {
+        for (const auto& file : written) {
+            fmt::print("wrote {}\n", printable(file));
+        }
+    } else {
+        fmt::print("{}\n", join(files.slurm_conf, "\n"));
+    }
+}
+
+} // namespace
+
+Result<> run(const ConfigOptions& options) {
+    const fs::path file = options.config.value_or(slices_conf_path());
+    const auto config = load_config(file);
+    if (!config) {
+        return pass_on(config);
+    }
+    Site site{.cluster = lower(options.cluster.value_or(""))};
+    std::vector<std::string> notes;
+    auto ready = choose_directories(options, site)
+                     .and_then([&] { return read_slurm_conf(file, site, notes); })
+                     .and_then([&] { return check_host_names(*config, site.cluster); });
+    if (!ready) {
+        return ready;
+    }
+    SlurmFiles files = compose_files(*config, site);
+    files.notes.insert(files.notes.begin(), notes.begin(), notes.end());
+    const auto written =
+        options.output ? write_files(files, *options.output) : std::vector<std::string>();
+    if (!written) {
+        return pass_on(written);
+    }
+    report(options, site, files, *written);
+    return {};
+}
+
+} // namespace slices
