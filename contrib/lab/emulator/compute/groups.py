@@ -20,8 +20,9 @@ _PATH = f"{ZONAL}/{_COLLECTION}"
 _MOST_VMS = 1000
 
 
-def delete_unless_used(call: Call, store: dict[str, R], resource: R) -> Json:
+def delete_unless_used(call: Call, store: dict[str, R], collection: str) -> Json:
     """Deletes a template or a policy, which no group may use."""
+    resource = call.find(store, collection)
     for group in call.cloud.groups.values():
         if resource in (group.template, group.policy):
             message = f"The resource '{resource.path}' is already being used by '{group.path}'"

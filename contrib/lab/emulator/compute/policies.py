@@ -31,9 +31,7 @@ def _insert(call: Call) -> Json:
 
 
 def _delete(call: Call) -> Json:
-    return delete_unless_used(
-        call, call.cloud.policies, call.find(call.cloud.policies, _COLLECTION)
-    )
+    return delete_unless_used(call, call.cloud.policies, _COLLECTION)
 
 
 METHODS = [

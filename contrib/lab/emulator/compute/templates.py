@@ -21,9 +21,7 @@ def _insert(call: Call) -> Json:
 
 
 def _delete(call: Call) -> Json:
-    return delete_unless_used(
-        call, call.cloud.templates, call.find(call.cloud.templates, _COLLECTION)
-    )
+    return delete_unless_used(call, call.cloud.templates, _COLLECTION)
 
 
 METHODS = [
