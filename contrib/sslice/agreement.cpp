@@ -215,9 +215,9 @@ private:
         for (const Definition& partition : conf_.partitions) {
             if (partition.name.value == set.name) {
                 if (line != nullptr) {
-                    mistakes_.add(partition.name,
-                                  fmt::format("this is defined twice, first at {}; keep one",
-                                              line->name.place.text()));
+                    return mistakes_.add(partition.name,
+                                         fmt::format("this is defined twice, first at {}; keep one",
+                                                     line->name.place.text()));
                 }
                 line = &partition;
             }

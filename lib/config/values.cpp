@@ -198,6 +198,9 @@ Result<std::map<std::string, std::string>> parse_labels(std::string_view text) {
                           "letters, digits, - and _, and start NAME with a letter",
                           excerpt(item), max_name_length);
         }
+        if (pair[0].starts_with("slurm-slices")) {
+            return refuse("labels like {} mark the cluster's VMs; choose another name", pair[0]);
+        }
         if (!labels.emplace(pair[0], pair[1]).second) {
             return refuse("the label {} is given twice; remove one", pair[0]);
         }
