@@ -1,0 +1,334 @@
+"""sslice config and sslice check, as an admin uses them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = (Path(__file__).resolve().parents[2] / "contrib/examples/slices.conf").read_text()
+INCLUDE = "Include slurm-slices.conf\n"
+OUR_FILES = ["slurm-slices.conf", "slurm-slices.gres.conf", "slurm-slices.plugstack.conf"]
+
+
+class Site:
+    """A folder like /etc/slurm, which SLURM_CONF points into."""
+
+    def __init__(self, sslice, folder):
+        self.sslice = sslice
+        self.folder = folder
+        self.write("slices.conf", EXAMPLE)
+        self.write("slurm.conf", "ClusterName=Lab\n" + INCLUDE)
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    def write(self, name, text):
+        (self.folder / name).write_bytes(text.encode())
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new))
+
+    def run(self, *args, status=0):
+        environment = {**os.environ, "SLURM_CONF": str(self.folder / "slurm.conf")}
+        done = self.sslice(*args, env=environment)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def generate(self, *args):
+        return self.run("config", "--output", self.folder, *args)
+
+    def keep_by_hand(self):
+        self.write("slurm.conf", "ClusterName=lab\n" + self.run("config").stdout)
+
+    def errors(self):
+        return json.loads(self.run("check", "--json", status=1).stdout)["errors"]
+
+
+@pytest.fixture
+def site(sslice, tmp_path):
+    (tmp_path / "etc").mkdir()
+    return Site(sslice, tmp_path / "etc")
+
+
+def lines(text):
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def settings(text):
+    return dict(line.split("=", 1) for line in lines(text) if " " not in line)
+
+
+def line_for(text, head):
+    (line,) = [line for line in lines(text) if line.split()[0] == head]
+    return dict(pair.split("=", 1) for pair in line.split()[1:])
+
+
+@pytest.mark.parametrize(
+    "nodes, sockets, cpus, gib, gres, features",
+    [
+        ("lab-p32-[0-7]", 2, 208, 448, "tpu:v5p:4", "slices,v5p,v5p_2x2x4"),
+        ("lab-e-[0-63]", 1, 180, 720, "tpu:v6e:4", "slices,v6e,tpu_dynamic"),
+        ("lab-gpu-[0-3]", 1, 48, 340, "gpu:a100:4", "slices,a100"),
+    ],
+)
+def test_nodes_and_partitions_describe_the_real_machine(
+    site, nodes, sockets, cpus, gib, gres, features
+):
+    output = site.run("config").stdout
+    node = line_for(output, f"NodeName={nodes}")
+    assert (node["State"], node["Gres"], node["Features"]) == ("CLOUD", gres, features)
+    assert int(node["Sockets"]) == sockets
+    assert sockets * int(node["CoresPerSocket"]) * int(node["ThreadsPerCore"]) == cpus
+    assert 0.95 < int(node["RealMemory"]) / (gib * 1024) < 0.98
+    partition = line_for(output, "PartitionName=" + nodes.split("-")[1])
+    assert partition["Nodes"] == nodes
+    assert int(partition["DefMemPerCPU"]) == int(node["RealMemory"]) // cpus
+
+
+def test_the_admins_limits_reach_the_partition(site):
+    site.edit("slices.conf", "MaxTime=2-0", "maxtime=2-0 allowgroups=ml, ops default=true")
+    partition = line_for(site.run("config").stdout, "PartitionName=gpu")
+    assert partition.items() >= {"MaxTime": "2-0", "AllowGroups": "ml,ops"}.items()
+    assert partition["Default"] == "YES"
+
+
+def test_a_file_saved_on_windows_means_the_same(site):
+    clean = site.run("config").stdout
+    site.write("slices.conf", "\ufeff" + EXAMPLE.replace("=", " =\t").replace("\n", "\r\n").strip())
+    assert site.run("config").stdout == clean
+
+
+def test_where_the_cluster_name_comes_from(site, tmp_path):
+    elsewhere = tmp_path / "slices.conf"
+    elsewhere.write_text(EXAMPLE)
+
+    def named(*args):
+        done = site.run("config", "--json", "--config", elsewhere, *args)
+        return json.loads(done.stdout)["cluster"], done.stderr
+
+    assert named() == ("lab", "")
+    (tmp_path / "slurm.conf").write_text("ClusterName=beside\n")
+    assert named() == ("beside", "")
+    assert named("--cluster", "Chosen") == ("chosen", "")
+    (tmp_path / "slurm.conf").unlink()
+    (site.folder / "slurm.conf").unlink()
+    cluster, note = named()
+    assert cluster == "cluster" and "--cluster" in note
+
+
+def test_the_sites_own_settings_are_kept(site):
+    site.write(
+        "slurm.conf",
+        "ClusterName=lab\nPluginDir=/opt/slurm/lib\nJobSubmitPlugins=lua\nGresTypes=gpu,nic\n"
+        "prologflags=X11\nSelectTypeParameters=CR_CPU\nSuspendTime=600\nTreeWidth=50\n"
+        "PartitionName=old ResumeProgram=not-the-clusters\nResumeProgram=/opt/wake\n" + INCLUDE,
+    )
+    done = site.run("config", "--plugin-dir", "/a", "--plugin-dir", "/b", "--program-dir", "/c")
+    ours = settings(done.stdout)
+    assert ours["PluginDir"] == "/a:/b:/opt/slurm/lib"
+    assert ours["JobSubmitPlugins"] == "lua,slices"
+    assert ours["GresTypes"] == "gpu,nic,tpu"
+    assert ours["PrologFlags"] == "X11,Alloc"
+    assert ours["ResumeProgram"] == "/c/slices-resume"
+    assert not ours.keys() & {"SelectTypeParameters", "SuspendTime", "TreeWidth"}
+    assert "slurm.conf:10: ResumeProgram=/opt/wake is replaced" in done.stderr
+
+
+def test_slurms_own_plugins_stay_on_the_path(site):
+    last = settings(site.run("config").stdout)["PluginDir"].split(":")[-1]
+    assert (Path(last) / "select_cons_tres.so").is_file()
+
+
+def test_running_it_over_its_own_output_changes_nothing(site):
+    site.edit("slurm.conf", INCLUDE, "JobSubmitPlugins=lua\n" + INCLUDE)
+    site.generate()
+    first = {path.name: path.read_text() for path in site.folder.iterdir()}
+    assert site.generate().stderr == ""
+    assert {path.name: path.read_text() for path in site.folder.iterdir()} == first
+    site.keep_by_hand()
+    assert site.run("config").stdout == first["slurm-slices.conf"]
+
+
+def test_what_it_wrote_before_is_not_taken_for_the_sites_choice(site):
+    site.generate("--plugin-dir", "/old")
+    site.edit("slices.conf", "NodeSet=gpu", "#")
+    ours = settings(site.run("config").stdout)
+    assert ours["GresTypes"] == "tpu" and "/old" not in ours["PluginDir"]
+
+
+def test_output_writes_every_file_for_all_to_read(site, tmp_path):
+    (tmp_path / "spank_slices.so").touch()
+    folder = tmp_path / "new/folder"
+    site.run("config", "--output", folder, "--plugin-dir", "/first", "--plugin-dir", tmp_path)
+    files = {path.name: lines(path.read_text()) for path in folder.iterdir()}
+    assert sorted(files) == ["gres.conf", "plugstack.conf", *OUR_FILES]
+    assert files["gres.conf"] == ["Include slurm-slices.gres.conf"]
+    assert files["plugstack.conf"] == ["include slurm-slices.plugstack.conf"]
+    assert files["slurm-slices.plugstack.conf"] == [f"required {tmp_path}/spank_slices.so"]
+    tpus, _, gpus = files["slurm-slices.gres.conf"]
+    assert tpus.startswith("NodeName=lab-p32-[0-7] Name=tpu Type=v5p ")
+    assert gpus == "NodeName=lab-gpu-[0-3] Name=gpu Type=a100 File=/dev/nvidia[0-3]"
+    assert {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o644}
+
+
+def test_the_sites_own_files_are_left_alone(site):
+    theirs = {"gres.conf": "AutoDetect=nvml\n", "plugstack.conf": "include plugstack.conf.d/*\n"}
+    for name, text in theirs.items():
+        site.write(name, text)
+    notes = site.generate().stderr
+    assert {name: site.read(name) for name in theirs} == theirs
+    assert "gres.conf: Include slurm-slices.gres.conf" in notes
+    assert "plugstack.conf: include slurm-slices.plugstack.conf" in notes
+    site.write("plugstack.conf", f"include {site.folder}/*.plugstack.conf\n")
+    assert "plugstack" not in site.generate().stderr
+
+
+def test_a_refusal_writes_nothing(site):
+    site.edit("slices.conf", "Hosts=8", "Hosts=6")
+    done = site.run("config", "--output", site.folder, status=1)
+    assert "slices.conf:11: Hosts=6: " in done.stderr and done.stdout == ""
+    assert sorted(os.listdir(site.folder)) == ["slices.conf", "slurm.conf"]
+
+
+def test_a_failed_write_leaves_no_draft(site):
+    (site.folder / "slurm-slices.conf").mkdir()
+    assert "cannot write" in site.run("config", "--output", site.folder, status=1).stderr
+    assert sorted(os.listdir(site.folder)) == ["slices.conf", "slurm-slices.conf", "slurm.conf"]
+
+
+@pytest.mark.parametrize(
+    "option, value, cause",
+    [
+        ("--plugin-dir", "/a b", "cannot hold this path"),
+        ("--program-dir", "/a\nSlurmUser=x", "cannot hold this path"),
+        ("--cluster", "my_lab", "cannot begin a VM's name"),
+        ("--config", "/nonexistent/slices.conf", "cannot read /nonexistent/slices.conf"),
+    ],
+)
+def test_bad_options_are_refused(site, option, value, cause):
+    assert cause in site.run("config", option, value, status=1).stderr
+
+
+def test_check_sums_up_a_file_on_its_own(site):
+    (site.folder / "slurm.conf").unlink()
+    rows = [line.split()[:5] for line in site.run("check").stdout.splitlines()]
+    assert ["p32", "v5p", "static", "2x2x4", "8"] in rows
+    report = json.loads(site.run("check", "--json").stdout)
+    assert report["valid"] and report["slurm_conf"] is None
+    assert [entry["name"] for entry in report["node_sets"]] == ["p32", "e", "gpu"]
+
+
+@pytest.mark.parametrize(
+    "hardware, warning",
+    [
+        ("p100", "retired"),
+        ("h100x2", "only as spot"),
+        ("l4", "GPUs are described to Slurm, but this version cannot provision"),
+        ("v5litepod", "Cloud TPU API are described to Slurm, but this version cannot provision"),
+    ],
+)
+def test_warnings_leave_the_exit_status_alone(site, hardware, warning):
+    site.edit("slices.conf", "a100x4", hardware)
+    site.generate()
+    assert warning in site.run("check").stderr
+
+
+def test_check_tells_every_mistake(site):
+    site.edit("slices.conf", "KeepWarm", "KeepWram")
+    site.edit("slices.conf", "Hosts=8", "Hosts=6")
+    hosts, key = site.errors()
+    assert "slices.conf:11: Hosts=6: " in hosts
+    assert "slices.conf:17: KeepWram=10:00: unknown key; did you mean KeepWarm?" in key
+
+
+def test_check_accepts_what_config_wrote_wherever_it_points(site):
+    site.generate("--plugin-dir", "/elsewhere", "--program-dir", "/elsewhere")
+    assert "agrees" in site.run("check").stdout
+
+
+def test_check_accepts_lines_of_the_same_effect(site):
+    site.keep_by_hand()
+    for old, new in [
+        ("PrologFlags=Alloc", "prologflags = contain"),
+        ("JobSubmitPlugins=slices", "JobSubmitPlugins=lua,job_submit/slices"),
+        ("NodeName=lab-e-[0-63]", "NodeName=DEFAULT"),
+        ("PartitionName=e Nodes=lab-e-[0-63]", "PartitionName=e Nodes=pool"),
+        ("tpu_dynamic\n", "tpu_dynamic,mine\nNodeName=lab-e-[0-9],lab-e-10\n"),
+        ("NodeName=lab-gpu", "NodeName=lab-e-[11-63]\nNodeSet=pool Feature=v6e\nNodeName=lab-gpu"),
+        (" ResumeTimeout=65000", ""),
+        ("ResumeRate=0", "ResumeRate=0 ResumeTimeout=65533"),
+        ("MaxTime=2-0", "MaxTime=48:00:00 Hidden=YES\nNodeName=cpu1 Features=plain"),
+    ]:
+        site.edit("slurm.conf", old, new)
+    assert "agrees" in site.run("check").stdout
+
+
+def test_check_says_how_to_begin(site):
+    site.write("slurm.conf", "ClusterName=lab\n")
+    errors = "\n".join(site.errors())
+    assert "SelectType=select/cons_tres_slices is missing" in errors
+    assert "a NodeName line is missing for lab-p32-0 and 7 more" in errors
+    assert "PartitionName=e is missing" in errors
+    assert f"`sslice config --output {site.folder}` and end slurm.conf with `Include " in errors
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("SelectType=select/linear", "needs SelectType=select/cons_tres_slices"),
+        ("JobSubmitPlugins=lua", "add slices"),
+        ("ResumeRate=300", "write ResumeRate=0"),
+        ("NodeName=lab-e-3", "lab-e-3 is defined twice"),
+        ("PartitionName=e", "defined twice"),
+    ],
+)
+def test_check_finds_a_later_line_that_undoes_ours(site, line, cause):
+    site.generate()
+    site.edit("slurm.conf", INCLUDE, INCLUDE + line)
+    (error,) = site.errors()
+    assert f"slurm.conf:3: {line}: " in error and cause in error
+
+
+@pytest.mark.parametrize(
+    "old, new, cause",
+    [
+        ("Hosts=64", "Hosts=66", "missing for lab-e-64 and 1 more"),
+        ("Hosts=64", "Hosts=63", "stale: no node set has lab-e-63"),
+        ("NodeSet=gpu", "#", "PartitionName=gpu: this is stale"),
+        ("Type=v6e", "Type=v5p", "must list tpu:v5p:4"),
+        ("Topology=2x2x4", "Topology=2x2x2", "v5p_2x2x2"),
+        ("MaxTime=2-0", "MaxTime=1-0", "needs MaxTime=1-0"),
+        ("MaxTime=2-0", "", "NodeSet=gpu no longer has this"),
+    ],
+)
+def test_check_finds_stale_lines_and_config_mends_them(site, old, new, cause):
+    site.generate()
+    site.edit("slices.conf", old, new)
+    errors = site.errors()
+    assert any(cause in error for error in errors), errors
+    assert all("sslice config --output" in error for error in errors), errors
+    site.generate()
+    site.run("check")
+
+
+@pytest.mark.parametrize(
+    "on_partition, cluster_wide, cause",
+    [
+        ("SuspendTime=300", "INFINITE", "split a slice"),
+        ("", "300", "split a slice"),
+        ("", "INFINITE", "powers no node up"),
+    ],
+)
+def test_check_finds_a_harmful_suspend_time(site, on_partition, cluster_wide, cause):
+    site.keep_by_hand()
+    site.edit("slurm.conf", "SuspendTime=INFINITE", f"SuspendTime={cluster_wide}")
+    site.edit("slurm.conf", "SuspendTime=31536000", on_partition)
+    assert all(cause in error and "SuspendTime=31536000" in error for error in site.errors())
+
+
+def test_check_finds_vm_names_that_are_too_long(site):
+    site.edit("slurm.conf", "Lab", "c" * 56)
+    (error,) = site.errors()
+    assert error.startswith("LoginSet=login: ") and "too long" in error
