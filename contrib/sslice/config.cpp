@@ -24,7 +24,7 @@ Result<fs::path> directory_for_slurm(std::string_view option, std::string_view d
     return fs::path(path);
 }
 
-Result<> choose_directories(const ConfigOptions& options, Site& site) {
+Result<> choose_directories(const ConfigOptions& options, SlurmSite& site) {
     auto plugin_dirs = options.plugin_dirs;
     if (plugin_dirs.empty()) {
         plugin_dirs.emplace_back(installation::plugin_dir);
@@ -42,7 +42,8 @@ Result<> choose_directories(const ConfigOptions& options, Site& site) {
 }
 
 /// Reads the first slurm.conf that exists, and takes the cluster's name from the first with one.
-Result<> read_slurm_conf(const fs::path& slices_conf, Site& site, std::vector<std::string>& notes) {
+Result<> read_slurm_conf(const fs::path& slices_conf, SlurmSite& site,
+                         std::vector<std::string>& notes) {
     bool found = false;
     for (const fs::path& file : {slurm_conf_beside(slices_conf), slurm_conf_path()}) {
         auto document = read_document(file, Dialect::slurm);
@@ -73,7 +74,7 @@ Result<> read_slurm_conf(const fs::path& slices_conf, Site& site, std::vector<st
     return {};
 }
 
-void report(const ConfigOptions& options, const Site& site, const SlurmFiles& files,
+void report(const ConfigOptions& options, const SlurmSite& site, const SlurmFiles& files,
             const std::vector<std::string>& written) {
     for (const auto& note : files.notes) {
         fmt::print(stderr, "sslice: note: {}\n", note);
@@ -102,7 +103,7 @@ Result<> run(const ConfigOptions& options) {
     if (!config) {
         return pass_on(config);
     }
-    Site site{.cluster = lower(options.cluster.value_or(""))};
+    SlurmSite site{.cluster = lower(options.cluster.value_or(""))};
     std::vector<std::string> notes;
     auto ready = choose_directories(options, site)
                      .and_then([&] { return read_slurm_conf(file, site, notes); })

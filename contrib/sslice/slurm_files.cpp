@@ -43,7 +43,7 @@ std::string in_slurm_syntax(std::string_view value) {
     return text.find_first_of(" \t") == std::string::npos ? text : '"' + text + '"';
 }
 
-std::string plugin_path(const Site& site, const Setting* theirs) {
+std::string plugin_path(const SlurmSite& site, const Setting* theirs) {
     std::vector<std::string> dirs(site.plugin_dirs.begin(), site.plugin_dirs.end());
     for (const auto dir :
          split(theirs != nullptr ? theirs->value : installation::slurm_plugin_dir, ':')) {
@@ -73,7 +73,7 @@ void add_setting(SlurmFiles& files, const Wanted& ours, const Setting* theirs) {
     files.slurm_conf.push_back(ours.key + '=' + in_slurm_syntax(value));
 }
 
-fs::path spank_path(const Site& site) {
+fs::path spank_path(const SlurmSite& site) {
     const auto found = std::ranges::find_if(site.plugin_dirs, [](const fs::path& dir) {
         std::error_code unreadable;
         return fs::exists(dir / spank_plugin, unreadable);
@@ -117,7 +117,7 @@ bool is_our_file(const fs::path& file) {
     return file.filename() == our_slurm_file;
 }
 
-SlurmFiles compose_files(const Config& config, const Site& site) {
+SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
     // What we wrote last time must not pass for the site's own choice.
     auto theirs = SlurmConf::from(site.slurm_conf.statements).settings;
     std::erase_if(theirs, [](const Setting& setting) { return is_our_file(setting.place.file); });

@@ -11,7 +11,7 @@ inline constexpr std::string_view our_slurm_file = "slurm-slices.conf";
 /// Whether this is the file that we write for slurm.conf to include.
 bool is_our_file(const std::filesystem::path& file);
 
-struct Site {
+struct SlurmSite {
     std::string cluster;
     Document slurm_conf;                            ///< Empty if there is none yet.
     std::vector<std::filesystem::path> plugin_dirs; ///< Ours; at least one.
@@ -26,7 +26,7 @@ struct SlurmFiles {
     std::vector<std::string> notes;
 };
 
-SlurmFiles compose_files(const Config& config, const Site& site);
+SlurmFiles compose_files(const Config& config, const SlurmSite& site);
 
 /// Gives the paths written, and adds to `files.notes` what is left to do by hand. Each file is
 /// replaced in one step, and a file of the site's own is never changed.
