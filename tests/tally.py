@@ -36,6 +36,14 @@ def cases_of_run(runner: str, status: int, report: Path) -> list[Case]:
     return cases
 
 
+def list_by_reason(cases: list[Case]) -> None:
+    for outcome, reason in dict.fromkeys((case.outcome, case.reason) for case in cases):
+        print(f"\n{outcome}: {reason}".rstrip())
+        for case in cases:
+            if case.reason == reason:
+                print(f"    {case.name}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -46,12 +54,10 @@ def main() -> int:
         for runner, status, report in parser.parse_args().run
         for case in cases_of_run(runner, int(status), Path(report))
     ]
-    print()
-    for case in sorted(cases, reverse=True):
-        if case.outcome != "passed":
-            print(": ".join(filter(None, case)))
+    for outcome in ("skipped", "failed"):
+        list_by_reason([case for case in cases if case.outcome == outcome])
     counts = Counter(case.outcome for case in cases)
-    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    print(f"\n{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0
 
 
