@@ -7,6 +7,7 @@ import select
 import shutil
 import signal
 import subprocess
+import textwrap
 import time
 import uuid
 from datetime import datetime
@@ -211,6 +212,27 @@ def test_a_daemon_that_cannot_start_is_named_with_its_last_words(tmp_path):
     assert "NoSuchKey" in (tmp_path / "logs/slurmctld.stderr").read_text()
 
 
+def test_a_schema_violation_fails_the_run(shared):
+    script = """
+        import json, os, urllib.error, urllib.request as web
+        path = "computeMetadata/v1/instance/service-accounts/default/token"
+        url = f"http://{os.environ['GCE_METADATA_HOST']}/{path}"
+        token = json.load(web.urlopen(web.Request(url, headers={"Metadata-Flavor": "Google"})))
+        url = os.environ["CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"]
+        url += "projects/demo/zones/us-east5-a/instances?noSuchParameter=1"
+        headers = {"Authorization": "Bearer " + token["access_token"]}
+        try:
+            web.urlopen(web.Request(url, headers=headers))
+        except urllib.error.HTTPError:
+            pass
+    """
+    command = ["/usr/bin/python3", "-c", textwrap.dedent(script)]
+    done = run(*STOCK, "--discovery", shared / "discovery", "--", *command)
+    assert done.returncode == 1
+    assert done.stderr.startswith("lab: the emulated cloud objects")
+    assert "noSuchParameter" in done.stderr
+
+
 @pytest.mark.parametrize(
     "arguments, status, message",
     [
@@ -284,3 +306,13 @@ def test_halting_a_vm_ends_its_processes_and_its_name(start_lab):
     lab.run("lab", "cloud", "fault", "delete", "lab-p-0")
     wait_until(lambda: not processes_with(marker), "the stray process to end")
     assert lab.run("getent", "hosts", "lab-p-0", check=False).stdout == ""
+
+
+def test_a_vm_that_boots_again_has_lost_its_files(start_lab):
+    lab = start_lab(SITE + STATIC)
+    lab.run("lab", "kill", "sliced")
+    lab.run("lab", "exec", "lab-p-0", "--", "touch", "/run/slurmd/old")
+    lab.run("lab", "cloud", "repair-time", "0")
+    lab.run("lab", "cloud", "fault", "maintenance", "lab-p-0")
+    is_fresh = ["lab", "exec", "lab-p-0", "--", "test", "!", "-e", "/run/slurmd/old"]
+    wait_until(lambda: lab.run(*is_fresh, check=False).returncode == 0, "the VM to boot again")
