@@ -113,9 +113,10 @@ std::optional<Verdict> judge(const CloudSlice& slice, bool was_filled, const Gro
     if (formed && now.running == hosts) {
         return Verdict{active};
     }
-    // The second half is for a slice that broke while we were not there to see it active.
+    // A slice may also have broken while we were not there to see it active. A VM that an ordinary
+    // group is still creating stops after each stockout, which is no loss.
     const bool given_up = group.left_alone == hosts && now.starting + now.pending == 0;
-    if (was_active || (formed && (now.halted > 0 || given_up))) {
+    if (was_active || (formed && (given_up || (group.linked && now.halted > 0)))) {
         return lost();
     }
     if (now.running + now.starting > 0) {

@@ -1,0 +1,6 @@
+unit_tests += {
+  'gce': [
+    files('api.cpp', 'bodies.cpp', 'errors.cpp', 'health.cpp', 'marks.cpp', 'rig.cpp', 'tracker.cpp'),
+    [libgce, libjson],
+  ],
+}

@@ -1,0 +1,146 @@
+// Puts ComputeCloud at a test's command. Each line of standard input is a JSON command, and is
+// answered by a line that holds the view and the notices so far.
+#include "gce/compute_cloud.hpp"
+#include "json/json.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+using namespace slices;
+
+namespace {
+
+constexpr std::array phases{"ordering", "unfinished", "refused", "waiting",
+                            "booting",  "active",     "broken",  "deleting"};
+constexpr std::array kinds{"invalid",  "not_found", "conflict", "denied",
+                           "stockout", "quota",     "transient"};
+
+std::vector<std::string> texts(const Json& array) {
+    std::vector<std::string> result;
+    for (const auto& element : array.elements()) {
+        result.push_back(element.text());
+    }
+    return result;
+}
+
+gce::Site read_site(const Json& site) {
+    return {site["project"].text(), site["cluster"].text(), texts(site["zones"]),
+            Seconds(site["retention"].integer())};
+}
+
+VmSettings read_vm(const Json& order) {
+    return {.image = order["image"].text(),
+            .subnetwork = order["subnetwork"].text(),
+            .service_account = order["account"].text(),
+            .startup_script = order["script"].text(),
+            .labels = {{"team", "ml"}}};
+}
+
+SliceOrder read_order(const Json& order) {
+    const Layout layout = parse_layout(order["layout"].text()).value();
+    return {
+        .id = order["id"].text(),
+        .attempt = static_cast<std::uint32_t>(order["attempt"].integer()),
+        .node_set = "set",
+        .type = std::get<TpuRequest>(layout.hardware).type.value(),
+        .hosts = texts(order["hosts"]),
+        .zone = order["zone"].text(),
+        .capacity = layout.capacity.value_or(Capacity::on_demand),
+        .reservation = "my-reservation",
+        .lease = Seconds(3600),
+        .vm = read_vm(order),
+    };
+}
+
+void obey(gce::ComputeCloud& cloud, const Json& command) {
+    for (const auto& order : command["create"].elements()) {
+        cloud.create(read_order(order));
+    }
+    for (const auto& id : texts(command["remove"])) {
+        cloud.remove(id);
+    }
+    if (const Json login = command["login"]; login.is_object()) {
+        cloud.keep_logins(
+            {{login["name"].text(), login["zone"].text(), "n2-standard-4", read_vm(login)}});
+    }
+    if (command["site"].is_object()) {
+        cloud.reconfigure(read_site(command["site"]));
+    }
+}
+
+Json to_json(const std::optional<Error>& error) {
+    if (!error) {
+        return {};
+    }
+    return Json::object(
+        {{"kind", kinds.at(static_cast<std::size_t>(error->kind))}, {"message", error->message}});
+}
+
+Json to_json(const CloudView& view) {
+    Json slices = Json::object();
+    for (const auto& [id, slice] : view.slices) {
+        slices.set(id, Json::object({
+                           {"attempt", slice.attempt},
+                           {"layout", slice.layout},
+                           {"hosts", slice.hosts},
+                           {"zone", slice.zone},
+                           {"capacity", name_of(slice.capacity)},
+                           {"phase", phases.at(static_cast<std::size_t>(slice.phase))},
+                           {"problem", to_json(slice.problem)},
+                       }));
+    }
+    return Json::object({{"listed", view.listed_at.has_value()},
+                         {"slices", slices},
+                         {"trouble", to_json(view.trouble)}});
+}
+
+/// Adds what has arrived on standard input. False at its end.
+bool read_more(std::string& input) {
+    pollfd in{.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&in, 1, 0) <= 0) {
+        return true;
+    }
+    std::array<char, 65536> buffer{};
+    const ssize_t size = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (size > 0) {
+        input.append(buffer.data(), static_cast<std::size_t>(size));
+    }
+    return size > 0;
+}
+
+void serve(const gce::Site& site) {
+    gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
+    for (std::string input; read_more(input); cloud.wait(Seconds(60), STDIN_FILENO)) {
+        for (auto end = input.find('\n'); end != std::string::npos; end = input.find('\n')) {
+            obey(cloud, Json::parse(input.substr(0, end)).value());
+            input.erase(0, end + 1);
+            Json answer = to_json(cloud.view());
+            answer.set("notices", cloud.take_notices());
+            fmt::print("{}\n", answer.compact());
+            std::fflush(stdout);
+        }
+    }
+}
+
+} // namespace
+
+int main(int count, char** arguments) try {
+    for (const char* name : {"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", "GCE_METADATA_HOST"}) {
+        if (const char* value = std::getenv(name); value == nullptr || *value == '\0') {
+            std::fprintf(stderr, "driver: set %s to the emulator; this is not for Google\n", name);
+            return 2;
+        }
+    }
+    if (count != 2) {
+        std::fputs("usage: driver SITE_AS_JSON\n", stderr);
+        return 2;
+    }
+    serve(read_site(Json::parse(arguments[1]).value()));
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "driver: %s\n", error.what());
+    return 1;
+}

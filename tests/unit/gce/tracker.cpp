@@ -1,0 +1,252 @@
+#include "rig.hpp"
+
+using namespace rig;
+using namespace unit;
+
+namespace {
+
+constexpr std::string_view failed = R"({"appliedAcceleratorTopologies":[{"state":"FAILED"}]})";
+
+} // namespace
+
+TEST(a_slice_shows_at_once_and_is_active_at_the_first_look) {
+    Rig rig;
+    rig.cloud().create(order());
+    check(rig.slice().phase == Phase::ordering);
+    rig.run_for(30ms);
+    check(rig.slice().phase == Phase::active);
+    rig.cloud().create(order());
+    rig.run_for(1s);
+    check_equal(rig.count(Call::insert) + rig.count(Call::fill), 2);
+}
+
+TEST(an_empty_cloud_costs_only_the_slow_survey) {
+    Rig rig;
+    rig.make();
+    rig.cloud().remove("a");
+    rig.run_for(10s);
+    rig.sent.clear();
+    rig.run_for(10min);
+    check_equal(rig.count(Call::list), 0);
+    check_equal(rig.calls(), 14);
+}
+
+TEST(a_thousand_idle_vms_stay_within_sixty_calls_a_minute) {
+    Rig rig;
+    for (int i = 0; i < 10; ++i) {
+        rig.make(order(fmt::format("s{}", i), "v5p=4x8x16"));
+    }
+    rig.run_for(10s);
+    rig.sent.clear();
+    rig.run_for(10min);
+    check(rig.calls() <= 600);
+    rig.set_status(failed);
+    rig.run_for(1500ms);
+    check(rig.slice("s9").phase == Phase::broken);
+}
+
+TEST(an_old_listing_does_not_undo_an_order) {
+    Rig rig;
+    rig.run_for(0s);
+    rig.held = {Call::list};
+    rig.run_for(1s);
+    rig.cloud().create(order());
+    rig.run_for(20s);
+    rig.release();
+    check(rig.slice().phase == Phase::booting || rig.slice().phase == Phase::active);
+    check(rig.tracker->take_notices().empty());
+}
+
+TEST(an_old_listing_does_not_undo_a_deletion) {
+    Rig rig;
+    rig.make();
+    rig.held = {Call::list};
+    rig.run_for(2s);
+    rig.cloud().remove("a");
+    rig.run_for(20s);
+    check(rig.slice().phase == Phase::deleting);
+    rig.release();
+    rig.run_for(1s);
+    check(!rig.shows());
+    check_equal(rig.count(Call::erase), 1);
+}
+
+TEST(a_list_that_lags_does_not_lose_a_new_slice) {
+    Rig rig;
+    rig.script[Call::list].assign(5, HttpReply{200, "{}"});
+    rig.cloud().create(order());
+    rig.run_for(500ms);
+    check(rig.slice().phase == Phase::booting);
+    rig.run_for(3s);
+    check(rig.slice().phase == Phase::active);
+}
+
+TEST(removal_waits_for_the_call_in_flight_and_deletes_what_it_made) {
+    for (const Call call : {Call::make_stock, Call::insert, Call::fill}) {
+        Rig rig;
+        rig.held = {call};
+        rig.cloud().create(order());
+        rig.run_for(1s);
+        rig.cloud().remove("a");
+        rig.run_for(10s);
+        check_equal(rig.count(Call::erase), 0);
+        check_equal(rig.shows(), call != Call::make_stock);
+        rig.release();
+        rig.run_for(1s);
+        check(!rig.shows() && rig.groups.empty());
+        check_equal(rig.count(Call::fill), call == Call::fill ? 1 : 0);
+    }
+}
+
+TEST(removal_deletes_what_a_lost_reply_hid) {
+    Rig rig;
+    rig.disguise[Call::insert] = {silence};
+    rig.cloud().create(order());
+    rig.run_for(0s);
+    rig.cloud().remove("a");
+    rig.run_for(1s);
+    check_equal(rig.count(Call::erase), 1);
+    check(!rig.shows() && rig.groups.empty());
+}
+
+TEST(an_insert_that_lands_after_its_successor_is_deleted) {
+    Rig rig;
+    rig.script[Call::insert] = {silence};
+    rig.cloud().create(order());
+    rig.run_for(0s);
+    rig.cloud().remove("a");
+    rig.run_for(1s);
+    SliceOrder again = order();
+    again.attempt = 1;
+    rig.make(again);
+
+    const Json late = json(rig.sent[Call::insert][0].body);
+    rig.groups[late["name"].text()] = late;
+    rig.run_for(3s);
+    check(rig.groups.size() == 1 && !rig.groups.contains(late["name"].text()));
+    check(rig.slice().attempt == 1 && rig.slice().phase == Phase::active);
+}
+
+TEST(an_order_repeated_before_the_first_listing_makes_no_second_slice) {
+    for (const std::uint32_t attempt : {0, 1}) {
+        Rig rig;
+        rig.make();
+        rig.restart();
+        SliceOrder again = order();
+        again.attempt = attempt;
+        rig.make(again);
+        check_equal(rig.slice().attempt, 0);
+        check_equal(rig.count(Call::insert) + rig.count(Call::fill) + rig.count(Call::erase), 2);
+    }
+}
+
+TEST(vms_asked_for_twice_are_no_failure) {
+    Rig rig;
+    rig.disguise[Call::fill] = {refusal(400, "invalid")};
+    rig.make();
+    check(rig.tracker->take_notices().empty());
+}
+
+TEST(a_copy_of_our_group_is_not_ours) {
+    Rig rig;
+    rig.make();
+    Json copy = json(rig.groups.begin()->second.compact());
+    copy.set("name", rig.groups.begin()->first + "-copy");
+    rig.groups["copy"] = copy;
+    rig.cloud().remove("a");
+    rig.run_for(5min);
+    check(!rig.shows());
+    check_equal(rig.count(Call::erase), 1);
+}
+
+TEST(the_view_is_not_whole_while_a_zone_is_out_of_reach) {
+    Rig rig;
+    rig.script[Call::survey] = {HttpReply{200, R"({"warning":{"code":"PARTIAL_SUCCESS"}})"},
+                                HttpReply{200, R"({"unreachables":["zones/us-east5-a"]})"}};
+    rig.script[Call::list].assign(100, refusal(503));
+    rig.run_for(30s);
+    check(!rig.cloud().view().listed_at && rig.cloud().view().trouble);
+    rig.script[Call::list].clear();
+    rig.run_for(20s);
+    check(rig.cloud().view().listed_at && !rig.cloud().view().trouble);
+}
+
+TEST(an_order_for_a_zone_that_does_not_exist_can_be_removed) {
+    Rig rig;
+    rig.script[Call::list].assign(100, refusal(400, "invalid"));
+    rig.script[Call::insert].assign(2, refusal(400, "invalid"));
+    rig.cloud().create(order());
+    rig.run_for(5s);
+    check(rig.slice().phase == Phase::refused);
+    rig.cloud().remove("a");
+    rig.run_for(1s);
+    check(!rig.shows());
+}
+
+TEST(a_broken_slice_stays_broken_and_is_shown_though_its_vms_cannot_be_listed) {
+    Rig rig;
+    rig.make();
+    const std::string healthy = rig.groups.begin()->second["status"].compact();
+    rig.held = {Call::vms};
+    rig.set_status(failed);
+    rig.run_for(1500ms);
+    rig.set_status(healthy);
+    rig.run_for(10s);
+    check(rig.slice().phase == Phase::broken);
+    check_contains(rig.slice().problem->message, "FAILED");
+    check_equal(rig.count(Call::vms), 1);
+}
+
+TEST(vms_are_listed_once_where_the_group_does_not_count_them) {
+    Rig rig;
+    rig.make(order("a", "v5p=2x2x2"));
+    rig.set_status(R"({"appliedAcceleratorTopologies":[{"state":"ACTIVE"}]})");
+    rig.script[Call::vms] = {HttpReply{
+        200,
+        R"({"managedInstances":[{"instanceStatus":"RUNNING"},{"instanceStatus":"RUNNING"}]})"}};
+    rig.restart();
+    rig.run_for(1min);
+    check(rig.slice().phase == Phase::active);
+    check_equal(rig.count(Call::vms), 1);
+}
+
+TEST(retention_runs_from_the_last_use) {
+    Rig rig;
+    rig.restart(100s);
+    rig.make();
+    rig.run_for(150s);
+    rig.cloud().remove("a");
+    rig.run_for(99s);
+    check_equal(rig.count(Call::sweep), 0);
+    rig.run_for(2s);
+    check_equal(rig.count(Call::sweep), 2);
+}
+
+TEST(an_order_waits_for_a_sweep_under_way_and_makes_its_template_again) {
+    Rig rig;
+    rig.restart(0s);
+    rig.make();
+    rig.held = {Call::sweep};
+    rig.cloud().remove("a");
+    rig.run_for(1s);
+    rig.cloud().create(order("b"));
+    rig.run_for(1s);
+    check_equal(rig.count(Call::make_stock) + rig.count(Call::insert), 3);
+    rig.release();
+    check_equal(rig.count(Call::make_stock) + rig.count(Call::insert), 6);
+    check_equal(rig.count(Call::sweep), 2);
+}
+
+TEST(a_missing_login_vm_is_made_until_it_is_dropped) {
+    Rig rig;
+    const LoginOrder login{"lab-login-0", "us-east5-a", "n2-standard-4"};
+    rig.script[Call::insert].assign(10, HttpReply{200, R"({"status":"DONE"})"});
+    for (int second = 0; second < 90; ++second) {
+        rig.cloud().keep_logins({login});
+        rig.run_for(1s);
+    }
+    check_equal(rig.count(Call::insert), 2);
+    rig.cloud().keep_logins({});
+    rig.run_for(10min);
+    check_equal(rig.count(Call::get), 2);
+}
