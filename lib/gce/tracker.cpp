@@ -43,10 +43,8 @@ void Tracker::reconfigure(const Site& site) {
 }
 
 bool Tracker::advance(Time now) {
-    bool news = false;
     do {
         loop_.run(now);
-        news = news || !changed_ids_.empty();
         publish();
     } while (loop_.next_deadline() <= now);
 
@@ -54,8 +52,8 @@ bool Tracker::advance(Time now) {
     if (listed_at) {
         listed_at = loop_.on_wall_clock(*listed_at);
     }
-    news = news || listed_at != view_.listed_at ||
-           lookout_.trouble().has_value() != view_.trouble.has_value();
+    const bool news = std::exchange(published_, false) || listed_at != view_.listed_at ||
+                      lookout_.trouble().has_value() != view_.trouble.has_value();
     view_.listed_at = listed_at;
     view_.trouble = lookout_.trouble();
     return news || loop_.has_notices();
@@ -119,11 +117,14 @@ bool Tracker::take(const Listing& listing) {
         slice->observe(ours[name], listing.began);
     }
     std::erase_if(slices, [](const auto& entry) { return entry.second->is_gone(); });
+    // Now, so that an order that this listing shows to be a repeat is withdrawn before it goes on.
+    publish();
     return !slices.empty();
 }
 
 void Tracker::publish() {
     while (!changed_ids_.empty()) {
+        published_ = true;
         const std::string id = std::move(changed_ids_.extract(changed_ids_.begin()).value());
         auto& rivals = by_id_[id];
         std::erase_if(rivals, [](const auto& slice) { return slice->is_gone(); });

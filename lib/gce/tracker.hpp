@@ -49,6 +49,7 @@ private:
     /// More than one only if an insert that had been given up on has landed after all.
     std::map<std::string, std::vector<std::shared_ptr<Slice>>> by_id_;
     std::set<std::string> changed_ids_;
+    bool published_ = false; ///< Since `advance` last returned.
     CloudView view_;
 };
 

@@ -2,6 +2,8 @@
 #include "base/text.hpp"
 #include "rig.hpp"
 
+#include <algorithm>
+
 using namespace rig;
 using namespace unit;
 
