@@ -117,9 +117,10 @@ std::vector<Wanted> gres_settings(const NodeSet& set) {
     return {
         {"Name", std::string(gres_name(set))},
         {"Type", std::string(accelerator_name(set))},
-        // A TPU's device files can change at each boot, so gres/tpu finds them itself.
+        // A TPU's device files can change at each boot, so gres/tpu finds them itself. Still,
+        // slurmctld hands out particular chips of a cloud node only if its line names some file.
         set.family != nullptr
-            ? Wanted{"Count", std::to_string(set.chips_per_host)}
+            ? Wanted{"File", "/sys/bus/pci/devices"}
             : Wanted{"File", fmt::format("/dev/nvidia[0-{}]", set.chips_per_host - 1)},
     };
 }
