@@ -8,7 +8,7 @@ namespace slices {
 namespace {
 
 template <typename Entry, typename Predicate>
-const Entry* find_entry(std::span<const Entry> entries, Predicate matches) {
+const Entry* find_entry(std::span<const Entry> entries, const Predicate& matches) {
     const auto found = std::ranges::find_if(entries, matches);
     return found == entries.end() ? nullptr : &*found;
 }

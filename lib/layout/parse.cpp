@@ -139,6 +139,11 @@ Result<> read_item(Draft& draft, std::string_view typed) {
         return refuse("{} has no value; give it one, or leave it out", typed);
     }
     draft.layout.other_pairs.emplace_back(typed);
+    // Looking for misspellings is the costliest step, and nobody types more pairs than this.
+    constexpr std::size_t pairs_checked = 16;
+    if (draft.layout.other_pairs.size() > pairs_checked) {
+        return {};
+    }
     if (const auto meant = likely_meaning(key)) {
         draft.layout.warnings.push_back(
             fmt::format("{} is passed on and has no effect here; did you mean {}?", typed, *meant));

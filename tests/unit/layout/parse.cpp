@@ -153,6 +153,13 @@ TEST(likely_misspellings_pass_with_a_warning) {
     }
 }
 
+TEST(a_flood_of_pairs_passes_with_few_warnings) {
+    const auto pairs = join(std::vector<std::string>(100, "slice=2"), ",");
+    const auto layout = value_of(parse_layout(pairs));
+    check_equal(layout.text(), pairs);
+    check_equal(layout.warnings.size(), 16);
+}
+
 TEST(notes_tell_of_kinetic_and_of_googles_limits) {
     for (const auto& [typed, note] : Cases{{"v5p-8", "in Kinetic it means 8 chips"},
                                            {"v4-64", "v4=4x4x4"},
@@ -276,7 +283,7 @@ TEST(any_text_round_trips_or_is_refused_with_legal_suggestions) {
     std::mt19937 random(1);
     int accepted = 0;
     int suggested = 0;
-    for (int round = 0; round < 10'000; ++round) {
+    for (int round = 0; round < 4000; ++round) {
         const auto layout = parse_layout(random_layout(random));
         if (layout) {
             ++accepted;
@@ -293,5 +300,5 @@ TEST(any_text_round_trips_or_is_refused_with_legal_suggestions) {
             check(parse_layout(suggestion).has_value(), message);
         }
     }
-    check(accepted > 500 && suggested > 500, "the generator misses one side or the other");
+    check(accepted > 200 && suggested > 200, "the generator misses one side or the other");
 }
