@@ -16,8 +16,8 @@ constexpr Duration idle_pace = 1500ms;
 constexpr Duration idle_pace_when_paged = 2200ms;
 constexpr std::size_t groups_per_page = 500;
 constexpr Duration between_surveys = 60s;
-constexpr Duration first_retry = 1s;
-constexpr Duration slowest_retry = 16s;
+constexpr Duration first_relisting = 1s;
+constexpr Duration slowest_relisting = 16s;
 
 } // namespace
 
@@ -55,7 +55,7 @@ Task<> Lookout::watch(std::string name, Zone& zone) {
             const Time due = zone.due;
             co_await loop_.until([&] { return zone.due != due; }, due);
         }
-        for (Backoff backoff(loop_, first_retry, slowest_retry);;) {
+        for (Backoff backoff(loop_, first_relisting, slowest_relisting);;) {
             const auto listed = co_await list(name, zone);
             note(zone.trouble, listed);
             if (listed) {
@@ -127,7 +127,7 @@ Task<> Lookout::keep_surveying() {
         }
     };
     for (;;) {
-        for (Backoff backoff(loop_, first_retry, slowest_retry);;) {
+        for (Backoff backoff(loop_, first_relisting, slowest_relisting);;) {
             const Time began = loop_.now();
             const auto listed =
                 co_await api_.list_everywhere(groups, name_filter(cluster_), read_page);
