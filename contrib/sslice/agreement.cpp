@@ -123,12 +123,9 @@ private:
     }
 
     /// A line that we wrote is mended by writing it again; any other, by hand.
-    [[nodiscard]] std::string way_out(const Setting& at, std::string by_hand) const {
-        return is_our_file(at.place.file) ? rewrite_ : std::move(by_hand);
-    }
-
-    void object(const Setting& at, std::string_view cause, std::string by_hand) {
-        mistakes_.add(at, fmt::format("{}; {}", cause, way_out(at, std::move(by_hand))));
+    void object(const Setting& at, std::string_view cause, const std::string& by_hand) {
+        const std::string& way_out = is_our_file(at.place.file) ? rewrite_ : by_hand;
+        mistakes_.add(at, fmt::format("{}; {}", cause, way_out));
     }
 
     /// `line` is the node or partition that is meant, if any.

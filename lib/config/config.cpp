@@ -134,7 +134,9 @@ private:
     void add_node_set(Section& section) {
         const NodeSet& set = config_.node_sets.emplace_back(finish_node_set(section, global_));
         find_doubts(set, section, doubts_);
-        if (nodes_ <= max_nodes && (nodes_ += set.hosts) > max_nodes) {
+        const bool fitted = nodes_ <= max_nodes;
+        nodes_ += set.hosts;
+        if (fitted && nodes_ > max_nodes) {
             section.blame("Hosts", fmt::format("that makes {} nodes in all; keep to Slurm's {}",
                                                nodes_, max_nodes));
         }

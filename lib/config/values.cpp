@@ -171,7 +171,7 @@ Result<std::string> parse_project(std::string_view text) {
 }
 
 Result<std::string> parse_service_account(std::string_view text) {
-    const std::string account = lower(text);
+    std::string account = lower(text);
     const auto parts = split(account, '@');
     const bool is_address =
         parts.size() == 2 && is_made_of(parts[0], "-._") && is_made_of(parts[1], "-.");
