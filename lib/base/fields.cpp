@@ -1,0 +1,141 @@
+#include "base/fields.hpp"
+
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace slices {
+namespace {
+
+void append_escaped(std::string& line, std::string_view value) {
+    for (const char c : value) {
+        const auto byte = static_cast<unsigned char>(c);
+        if (byte < 0x20 || byte == 0x7f || c == '%' || c == '"' || c == '[' || c == ']') {
+            line += fmt::format("%{:02X}", byte);
+        } else {
+            line += c;
+        }
+    }
+}
+
+std::string unescaped(std::string_view value) {
+    std::string text;
+    for (std::size_t i = 0; i < value.size(); ++i) {
+        unsigned char byte = 0;
+        const char* digits = value.data() + i + 1;
+        if (value[i] == '%' && i + 2 < value.size() &&
+            std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
+            text += static_cast<char>(byte);
+            i += 2;
+        } else {
+            text += value[i];
+        }
+    }
+    return text;
+}
+
+/// Cuts what comes before `end` off the front of `text`, and drops `end` itself.
+std::string_view take_until(std::string_view& text, char end) {
+    const auto piece = text.substr(0, text.find(end));
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+    return piece;
+}
+
+} // namespace
+
+Fields Fields::parse(std::string_view line) {
+    Fields fields;
+    while (!line.empty()) {
+        const auto key_end = line.find_first_of("= ");
+        if (key_end == std::string_view::npos || line[key_end] == ' ') {
+            take_until(line, ' ');
+            continue;
+        }
+        const auto key = take_until(line, '=');
+        const bool quoted = line.starts_with('"');
+        line.remove_prefix(quoted ? 1 : 0);
+        fields.pairs_.emplace_back(key, unescaped(take_until(line, quoted ? '"' : ' ')));
+    }
+    return fields;
+}
+
+Fields& Fields::add(std::string_view key, std::string_view value) {
+    if (!value.empty()) {
+        pairs_.emplace_back(key, value);
+    }
+    return *this;
+}
+
+Fields& Fields::add(std::string_view key, std::uint64_t number) {
+    return add(key, std::to_string(number));
+}
+
+Fields& Fields::add(std::string_view key, Time time) {
+    return add(key, std::to_string(std::chrono::floor<Seconds>(time).time_since_epoch().count()));
+}
+
+std::string Fields::text(std::string_view key) const {
+    for (const auto& [name, value] : pairs_) {
+        if (name == key) {
+            return value;
+        }
+    }
+    return {};
+}
+
+std::optional<std::uint32_t> Fields::number(std::string_view key) const {
+    return parse_number(text(key));
+}
+
+std::optional<Time> Fields::time(std::string_view key) const {
+    const auto seconds = number(key);
+    return seconds ? std::optional(Time(Seconds(*seconds))) : std::nullopt;
+}
+
+std::string Fields::line() const {
+    std::string line;
+    for (const auto& [key, value] : pairs_) {
+        const std::string_view quote = value.find(' ') == std::string::npos ? "" : "\"";
+        line.append(line.empty() ? "" : " ").append(key).append("=").append(quote);
+        append_escaped(line, value);
+        line += quote;
+    }
+    return line;
+}
+
+std::string format_ranges(const std::vector<std::uint32_t>& numbers) {
+    std::string text;
+    for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+        while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
+            ++last;
+        }
+        text += fmt::format("{}{}", text.empty() ? "" : ",", numbers[first]);
+        if (last != first) {
+            text += fmt::format("-{}", numbers[last]);
+        }
+    }
+    return text;
+}
+
+std::optional<std::vector<std::uint32_t>> parse_ranges(std::string_view text) {
+    constexpr std::uint32_t limit = 1'000'000;
+    std::vector<std::uint32_t> numbers;
+    for (const auto range : split(text, ',')) {
+        const auto dash = range.find('-');
+        const auto first = parse_number(range.substr(0, dash));
+        const auto last =
+            dash == std::string_view::npos ? first : parse_number(range.substr(dash + 1));
+        if (!first || !last || *first > *last || *last >= limit ||
+            (!numbers.empty() && *first <= numbers.back())) {
+            return std::nullopt;
+        }
+        for (auto number = *first; number <= *last; ++number) {
+            numbers.push_back(number);
+        }
+    }
+    return numbers;
+}
+
+} // namespace slices

@@ -1,0 +1,51 @@
+// Slurm as the ledger sees it: nodes with power states, and jobs that can be held back or evicted.
+#pragma once
+
+#include "lifecycle/record.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slices {
+
+enum class Power { off, starting, on, stopping };
+
+struct HostView {
+    Power power = Power::off;
+    bool busy = false;      ///< Some job has it, or is still leaving it.
+    bool clearing = false;  ///< A job that has ended is still leaving it.
+    bool barred = false;    ///< An admin has set it down.
+    std::string_view fault; ///< Why Slurm will run nothing there. A drain is no fault.
+};
+
+class Cluster {
+public:
+    virtual ~Cluster() = default;
+
+    [[nodiscard]] virtual HostView look_at(const NodeSet& set, HostIndex host) const = 0;
+
+    /// Only a VM that booted after `booted_after` will count as this host coming up.
+    virtual void await_boot(const NodeSet& set, HostIndex host, Time booted_after) = 0;
+    /// For a host that runs a job although Slurm has forgotten that it came up.
+    virtual void assume_on(const NodeSet& set, HostIndex host) = 0;
+    /// It can still be given to a job, whose slice then waits for the VM to go.
+    virtual void await_deletion(const NodeSet& set, HostIndex host, std::string_view fault) = 0;
+    /// Its VM is gone, and so is whatever ran there and whatever Slurm held against it.
+    virtual void switch_off(const NodeSet& set, HostIndex host) = 0;
+    /// Asks hosts to register again.
+    virtual void call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) = 0;
+
+    [[nodiscard]] virtual std::string_view comment(const NodeSet& set, HostIndex host) const = 0;
+    virtual void set_comment(const NodeSet& set, HostIndex host, const std::string& comment) = 0;
+
+    virtual void brief(JobId job, const Briefing& briefing) = 0;
+    /// Says what a job that has its hosts is waiting for.
+    virtual void explain(JobId job, std::string_view wait) = 0;
+    /// Its slices are ready. False if Slurm itself still holds it back, for now.
+    virtual bool launch(JobId job) = 0;
+    /// Requeues it if it can be, and else ends it. `Ledger::end` is called before this returns.
+    virtual void evict(JobId job, std::string_view cause) = 0;
+};
+
+} // namespace slices

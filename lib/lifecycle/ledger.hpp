@@ -1,0 +1,113 @@
+// The slices that Slurm has promised to jobs, and the only code that changes them.
+//
+// It lives in slurmctld under Slurm's own locks, so that giving a slice to a job and retiring it
+// cannot race. Every change is written through to the nodes' and jobs' records. After a restart it
+// is rebuilt from those, which Slurm saves separately and may have rolled back by a few seconds.
+#pragma once
+
+#include "lifecycle/cluster.hpp"
+#include "lifecycle/protocol.hpp"
+#include "placement/fit.hpp"
+
+#include <map>
+#include <random>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace slices {
+
+/// A job that has, or is being given, some of our hosts.
+struct Lodger {
+    JobId id = 0;
+    JobId gang = 0; ///< Its own id, or that of its heterogeneous job.
+    UserId user = 0;
+    std::string layout; ///< Empty if it has none.
+};
+
+/// A job that was on our hosts when Slurm saved its state.
+struct SavedJob {
+    Lodger lodger;
+    bool launched = false;
+    std::optional<Briefing> briefing;
+    std::vector<std::pair<const NodeSet*, HostIndex>> hosts;
+};
+
+class Ledger {
+public:
+    /// `config` and `cluster` must outlive it.
+    Ledger(const Config& config, std::string cluster_name, Cluster& cluster, std::uint64_t seed);
+
+    /// Reads the nodes' records, and adopts what the jobs have that those lack. A job whose slice
+    /// is in neither is evicted by the next `tend`.
+    void restore(const std::vector<SavedJob>& jobs, Time now);
+
+    /// In the order of the node sets.
+    [[nodiscard]] std::span<const Pool> pools() const { return pools_; }
+    [[nodiscard]] const Pool& pool_of(const NodeSet& set) const;
+    /// Grows with every change.
+    [[nodiscard]] std::uint64_t revision() const { return revision_; }
+
+    /// Gives a layout job what the fit test found for it, with no victims left.
+    void assign(const Lodger& job, const NodeSet& set, const Demand& demand,
+                const Placement& placement, Time now);
+    /// Whether a job with no layout may be given this host now.
+    [[nodiscard]] bool is_shared_with(UserId user, const NodeSet& set, HostIndex host) const;
+    /// Gives it such hosts; once for each set that it has hosts of.
+    void share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts, Time now);
+    /// Whether the job has to wait for a slice.
+    [[nodiscard]] bool holds_back(JobId job) const;
+    void end(JobId job, Time now);
+
+    void apply(const Command& command, Time now);
+    /// Catches up with the hosts, and launches jobs whose slices are ready. True if it should be
+    /// called again soon.
+    bool tend(Time now);
+    /// Puts right what admins and restarts have changed behind its back. Looks at every host.
+    void audit();
+    [[nodiscard]] SlurmView view() const;
+
+private:
+    struct Tenancy {
+        Lodger lodger;
+        std::vector<Slice*> slices;
+    };
+
+    Pool& pool_of(const Slice& slice);
+    [[nodiscard]] const NodeSet& set_of(const Slice& slice) const;
+    Slice& enter(Pool& pool, Slice slice);
+    Slice& make(Pool& pool, Slice slice, std::string_view needed_by, Time now);
+    void lodge(const Lodger& job, Slice& slice);
+    void move_to(Slice& slice, Slice::State state, Time now);
+    void write_records(const Slice& slice);
+    void brief(const Tenancy& tenancy);
+    void await_boot(const Slice& slice, Time booted_after);
+    [[nodiscard]] bool is_vacant(const Pool& pool, HostIndex first_host) const;
+    [[nodiscard]] std::vector<HostIndex> silent_hosts(const Slice& slice) const;
+    [[nodiscard]] SliceReport report_on(const Slice& slice) const;
+
+    void found(const Command& command, Time now);
+    void aim(Slice& slice, const Command& command, Time now);
+    void note(Slice& slice, const std::string& text);
+    void retire(Slice& slice, const std::string& cause, bool is_fault, Time now);
+    void release(Slice& slice);
+
+    void restore_from_hosts(Pool& pool, Time now);
+    void adopt(const Slice& saved, bool launched, Time now);
+    void restore_tenancy(const SavedJob& job, Time now);
+
+    const Config& config_;
+    std::string cluster_name_;
+    Cluster& cluster_;
+    std::mt19937_64 random_;
+    std::vector<Pool> pools_;
+    std::unordered_map<std::string, Slice*> by_id_;
+    std::unordered_map<JobId, Tenancy> tenancies_;
+    std::map<JobId, Tenancy*> waiting_;     ///< Those not launched yet.
+    std::map<std::string, Time> roll_calls_; ///< For each slice that registers: when to ask next.
+    std::vector<JobId> stranded_;            ///< Restored without their slices.
+    std::uint64_t revision_ = 0;
+};
+
+} // namespace slices

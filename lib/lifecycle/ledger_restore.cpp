@@ -1,0 +1,109 @@
+// Rebuilding the ledger. Slurm saves nodes and jobs in separate files at separate moments, so after
+// a crash either may know of a slice that the other does not. Where they claim the same host, the
+// slice that was made later is the one that exists.
+#include "lifecycle/ledger.hpp"
+
+#include <algorithm>
+
+namespace slices {
+
+void Ledger::restore(const std::vector<SavedJob>& jobs, Time now) {
+    for (Pool& pool : pools_) {
+        restore_from_hosts(pool, now);
+    }
+    for (const SavedJob& job : jobs) {
+        if (job.briefing) {
+            for (const Slice& slice : job.briefing->slices) {
+                adopt(slice, job.launched, now);
+            }
+        }
+    }
+    for (const SavedJob& job : jobs) {
+        restore_tenancy(job, now);
+    }
+}
+
+void Ledger::restore_from_hosts(Pool& pool, Time now) {
+    const NodeSet& set = *pool.set;
+    std::map<std::string, Slice> recorded;
+    for (HostIndex host = 0; host < set.hosts; ++host) {
+        auto record = HostRecord::find_in(cluster_.comment(set, host));
+        if (record && record->slice.node_set == set.name && !by_id_.contains(record->slice.id)) {
+            recorded.try_emplace(record->slice.id, record->slice).first->second.hosts.push_back(host);
+        }
+    }
+    for (auto& [id, saved] : recorded) {
+        Slice& slice = enter(pool, std::move(saved));
+        if (slice.hosts.size() != slice.type.hosts()) {
+            retire(slice, "some of its hosts have left the node set", true, now);
+        } else if (slice.state == Slice::State::registering) {
+            roll_calls_[id] = now;
+        }
+    }
+}
+
+void Ledger::adopt(const Slice& saved, bool launched, Time now) {
+    const NodeSet* set = config_.find_node_set(saved.node_set);
+    if (set == nullptr || saved.hosts.back() >= set->hosts) {
+        return;
+    }
+    Pool& pool = pool_of(saved);
+    const auto known = by_id_.find(saved.id);
+    Slice* slice = known == by_id_.end() ? nullptr : known->second;
+    if (slice == nullptr) {
+        if (std::ranges::any_of(saved.hosts, [&](HostIndex host) {
+                return pool.slice_on[host] != nullptr && pool.slice_on[host]->made > saved.made;
+            })) {
+            return;
+        }
+        for (const HostIndex host : saved.hosts) {
+            if (Slice* older = pool.slice_on[host]) {
+                retire(*older, "a later slice has its hosts", false, now);
+            }
+        }
+        slice = &enter(pool, saved);
+    } else if (!slice->is_being_made() || !launched) {
+        return;
+    }
+
+    // The nodes' saved power states are from before this slice came up.
+    slice->attempt = saved.attempt;
+    slice->zone = saved.zone;
+    slice->capacity = saved.capacity;
+    slice->expires = saved.expires;
+    if (launched) {
+        for (const HostIndex host : slice->hosts) {
+            cluster_.assume_on(*set, host);
+        }
+        cluster_.call_roll(*set, slice->hosts);
+        slice->note.clear();
+    } else {
+        await_boot(*slice, now);
+    }
+    move_to(*slice, launched ? Slice::State::ready : Slice::State::wanted, now);
+}
+
+void Ledger::restore_tenancy(const SavedJob& job, Time now) {
+    const auto is_its_own = [&](const Slice& slice) {
+        return !job.briefing || std::ranges::find(job.briefing->slices, slice.id, &Slice::id) !=
+                                    job.briefing->slices.end();
+    };
+    for (const auto& [set, host] : job.hosts) {
+        Slice* slice = pool_of(*set).slice_on[host];
+        if (slice == nullptr || slice->state == Slice::State::deleting || !is_its_own(*slice)) {
+            // A job from before our time keeps its hosts, which are not ours to judge.
+            if (job.briefing) {
+                end(job.lodger.id, now);
+                stranded_.push_back(job.lodger.id);
+                return;
+            }
+            continue;
+        }
+        lodge(job.lodger, *slice);
+    }
+    if (job.launched) {
+        waiting_.erase(job.lodger.id);
+    }
+}
+
+} // namespace slices

@@ -1,0 +1,62 @@
+// The local sockets between the controller and sliced. Both run on the controller's host, so with
+// a backup controller the one sliced that gets answers is the one that acts.
+#pragma once
+
+#include "base/descriptor.hpp"
+#include "base/result.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace slices {
+
+/// One request, and the connection on which it is to be answered.
+struct Call {
+    Descriptor connection;
+    std::string request;
+
+    void answer(std::string_view reply) const;
+};
+
+/// The controller's end. Only root and its own user are heard.
+class Switchboard {
+public:
+    static Result<Switchboard> open(std::string_view cluster);
+
+    /// Readable when a call waits.
+    [[nodiscard]] int fd() const { return listener_.get(); }
+    /// Gives a caller a second at most.
+    [[nodiscard]] std::optional<Call> take_call() const;
+
+private:
+    explicit Switchboard(Descriptor listener) : listener_(std::move(listener)) {}
+
+    Descriptor listener_;
+};
+
+/// Waits a few seconds at most for the answer.
+Result<std::string> call_controller(std::string_view cluster, std::string_view request);
+
+/// sliced's end of `wake_sliced`. Only one process can have it.
+class Alarm {
+public:
+    static Result<Alarm> open(std::string_view cluster);
+
+    /// Readable from a wake-up until `reset`.
+    [[nodiscard]] int fd() const { return socket_.get(); }
+    /// Whether there was one.
+    bool reset() const;
+
+private:
+    Alarm(Descriptor lock, Descriptor socket)
+        : lock_(std::move(lock)), socket_(std::move(socket)) {}
+
+    Descriptor lock_;
+    Descriptor socket_;
+};
+
+/// Never blocks, and is safe in a signal handler. False if sliced is not running.
+bool wake_sliced(std::string_view cluster) noexcept;
+
+} // namespace slices

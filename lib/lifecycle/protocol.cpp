@@ -1,0 +1,157 @@
+#include "lifecycle/protocol.hpp"
+
+#include "base/text.hpp"
+#include "lifecycle/record.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace slices {
+namespace {
+
+constexpr std::string_view opening = "slices/1\n";
+constexpr std::string_view closing = "end\n";
+
+constexpr std::array<std::string_view, 8> kind_names{"found", "aim",    "order",  "active",
+                                                     "note",  "retire", "expire", "release"};
+
+class Message {
+public:
+    void add(const Fields& fields) { text_.append(fields.line()).append("\n"); }
+    std::string finish() && { return std::move(text_.append(closing)); }
+
+private:
+    std::string text_{opening};
+};
+
+Result<std::vector<Fields>> lines_of(std::string_view message) {
+    if (!message.ends_with(fmt::format("\n{}", closing))) {
+        return fail(ErrorKind::transient, "the message was cut short");
+    }
+    if (!message.starts_with(opening)) {
+        return refuse("sliced and the select plugin are of different versions; install the same, "
+                      "and restart both slurmctld and sliced");
+    }
+    message.remove_prefix(opening.size());
+    message.remove_suffix(closing.size());
+    std::vector<Fields> lines;
+    for (const auto line : split(message, '\n')) {
+        if (!line.empty()) {
+            lines.push_back(Fields::parse(line));
+        }
+    }
+    return lines;
+}
+
+Result<SliceReport> report_from(const Fields& fields) {
+    auto slice = slice_from(fields);
+    auto hosts = parse_ranges(fields.text("hosts"));
+    if (!slice || !hosts) {
+        return refuse("slice {} cannot be read", printable(fields.text("id")));
+    }
+    slice->hosts = std::move(*hosts);
+    const std::string jobs = fields.text("jobs");
+    for (const auto job : split(jobs, ',')) {
+        slice->jobs.push_back(parse_number(job).value_or(0));
+    }
+    return SliceReport{.slice = std::move(*slice),
+                       .gang = fields.number("gang").value_or(0),
+                       .clearing = fields.number("clearing") == 1,
+                       .trouble = fields.text("trouble"),
+                       .silent = fields.text("silent")};
+}
+
+} // namespace
+
+std::string encode(const std::vector<Command>& commands) {
+    Message message;
+    for (const Command& command : commands) {
+        message.add(Fields()
+                        .add("do", kind_names.at(static_cast<std::size_t>(command.kind)))
+                        .add("id", command.id)
+                        .add("attempt", command.attempt)
+                        .add("text", command.text)
+                        .add("zone", command.zone)
+                        .add("capacity", name_of(command.capacity))
+                        .add("idle", command.idle_since)
+                        .add("expires", command.expires)
+                        .add("set", command.node_set)
+                        .add("host", command.first_host));
+    }
+    return std::move(message).finish();
+}
+
+Result<std::vector<Command>> decode_commands(std::string_view message) {
+    const auto lines = lines_of(message);
+    if (!lines) {
+        return pass_on(lines);
+    }
+    std::vector<Command> commands;
+    for (const Fields& fields : *lines) {
+        const auto* const kind = std::ranges::find(kind_names, fields.text("do"));
+        const auto capacity = parse_capacity(fields.text("capacity"));
+        if (kind == kind_names.end() || !capacity) {
+            return refuse("the command \"{}\" is unknown", fields.line());
+        }
+        commands.push_back({.kind = static_cast<Command::Kind>(kind - kind_names.begin()),
+                            .id = fields.text("id"),
+                            .attempt = fields.number("attempt").value_or(0),
+                            .text = fields.text("text"),
+                            .zone = fields.text("zone"),
+                            .capacity = *capacity,
+                            .idle_since = fields.time("idle"),
+                            .expires = fields.time("expires"),
+                            .node_set = fields.text("set"),
+                            .first_host = fields.number("host").value_or(0)});
+    }
+    return commands;
+}
+
+std::string encode(const SlurmView& view) {
+    Message message;
+    message.add(Fields().add("generation", view.generation).add("frozen", view.frozen));
+    for (const SliceReport& report : view.slices) {
+        std::vector<std::string> jobs;
+        jobs.reserve(report.slice.jobs.size());
+        for (const JobId job : report.slice.jobs) {
+            jobs.push_back(std::to_string(job));
+        }
+        message.add(slice_fields(report.slice)
+                        .add("hosts", format_ranges(report.slice.hosts))
+                        .add("jobs", join(jobs, ","))
+                        .add("gang", report.gang)
+                        .add("clearing", report.clearing ? "1" : "")
+                        .add("trouble", report.trouble)
+                        .add("silent", report.silent));
+    }
+    for (const VacantPlace& place : view.vacant) {
+        message.add(Fields().add("set", place.node_set).add("vacant", place.first_host));
+    }
+    return std::move(message).finish();
+}
+
+Result<SlurmView> decode_view(std::string_view message) {
+    const auto lines = lines_of(message);
+    if (!lines) {
+        return pass_on(lines);
+    }
+    if (lines->empty()) {
+        return refuse("the view is empty");
+    }
+    SlurmView view{.generation = lines->front().text("generation"),
+                   .frozen = lines->front().text("frozen")};
+    for (const Fields& fields : std::span(*lines).subspan(1)) {
+        if (const auto first_host = fields.number("vacant")) {
+            view.vacant.push_back({fields.text("set"), *first_host});
+            continue;
+        }
+        auto report = report_from(fields);
+        if (!report) {
+            return pass_on(report);
+        }
+        view.slices.push_back(std::move(*report));
+    }
+    return view;
+}
+
+} // namespace slices

@@ -1,0 +1,56 @@
+// Makes the cloud match Slurm's slices, and Slurm match the cloud's faults.
+//
+// A step looks at both views whole and says what to do next; it does no input or output. What it
+// remembers between steps only paces it, so it can be killed at any moment and started anew.
+#pragma once
+
+#include "lifecycle/backoff.hpp"
+#include "lifecycle/cloud.hpp"
+#include "lifecycle/protocol.hpp"
+#include "lifecycle/sourcing.hpp"
+
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+struct Actions {
+    std::vector<Command> commands;
+    std::vector<SliceOrder> create;
+    std::vector<std::string> remove;
+    std::vector<LoginOrder> logins;
+    std::vector<std::string> notices; ///< For the log: what it does that no view will show.
+};
+
+class Reconciler {
+public:
+    Reconciler(std::string cluster, std::uint64_t seed);
+
+    Actions step(const Config& config, const SlurmView& slurm, const CloudView& cloud, Time now);
+
+private:
+    class Step;
+
+    /// What has been seen of the current attempt at a slice.
+    struct Attempt {
+        std::uint32_t number = 0;
+        bool placed = false;
+        std::optional<Time> short_since;
+    };
+
+    struct Pace {
+        Backoff never_came{Seconds(300)}; ///< Slices that fail before they are ready.
+        Backoff died_young{Seconds(30)};  ///< Slices that are lost soon after.
+    };
+
+    std::string cluster_;
+    std::mt19937_64 random_;
+    Shortages shortages_;
+    std::map<std::string, Attempt> attempts_; ///< By slice.
+    std::map<std::string, Pace> paces_;       ///< By node set.
+    std::map<std::string, Time> orphans_;     ///< When each was first seen.
+};
+
+} // namespace slices

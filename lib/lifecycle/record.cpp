@@ -1,0 +1,177 @@
+#include "lifecycle/record.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace slices {
+namespace {
+
+constexpr std::string_view any_version = "[slices/";
+constexpr std::string_view this_version = "[slices/1 ";
+
+constexpr std::array<std::string_view, 5> state_names{"wanted", "ordered", "registering", "ready",
+                                                      "deleting"};
+
+std::string wrap(const Fields& fields) {
+    return fmt::format("{}{}]", this_version, fields.line());
+}
+
+/// The first record of any version, as a part of `text`; empty if there is none.
+std::string_view locate(std::string_view text) {
+    const auto start = text.find(any_version);
+    const auto end = text.find(']', start);
+    return end == std::string_view::npos ? std::string_view() : text.substr(start, end - start + 1);
+}
+
+std::optional<Fields> unwrap(std::string_view record) {
+    if (!record.starts_with(this_version)) {
+        return std::nullopt;
+    }
+    record.remove_suffix(1);
+    return Fields::parse(record.substr(this_version.size()));
+}
+
+std::optional<SliceType> parse_type(std::string_view text) {
+    const auto layout = parse_layout(text);
+    const auto* request = layout ? std::get_if<TpuRequest>(&layout->hardware) : nullptr;
+    return request != nullptr ? request->type : std::nullopt;
+}
+
+std::optional<Capacity> capacity_in(const Fields& fields, std::string_view key) {
+    const std::string name = fields.text(key);
+    if (name.empty()) {
+        return std::nullopt;
+    }
+    const auto capacity = parse_capacity(name);
+    return capacity ? std::optional(*capacity) : std::nullopt;
+}
+
+} // namespace
+
+std::string_view name_of(Slice::State state) {
+    return state_names.at(static_cast<std::size_t>(state));
+}
+
+Fields slice_fields(const Slice& slice) {
+    Fields fields;
+    fields.add("id", slice.id)
+        .add("set", slice.node_set)
+        .add("layout", slice.type.text())
+        .add("state", name_of(slice.state))
+        .add("made", slice.made)
+        .add("since", slice.since);
+    if (slice.attempt > 0) {
+        fields.add("attempt", slice.attempt)
+            .add("zone", slice.zone)
+            .add("capacity", name_of(slice.capacity));
+    }
+    if (slice.required_capacity) {
+        fields.add("only", name_of(*slice.required_capacity));
+    }
+    if (slice.lease > Seconds(0)) {
+        fields.add("lease", static_cast<std::uint64_t>(slice.lease.count()));
+    }
+    return fields.add("expires", slice.expires).add("user", slice.user).add("note", slice.note);
+}
+
+std::optional<Slice> slice_from(const Fields& fields) {
+    const auto type = parse_type(fields.text("layout"));
+    const auto* const state = std::ranges::find(state_names, fields.text("state"));
+    const auto made = fields.time("made");
+    if (fields.text("id").empty() || !type || state == state_names.end() || !made) {
+        return std::nullopt;
+    }
+    return Slice{.id = fields.text("id"),
+                 .node_set = fields.text("set"),
+                 .type = *type,
+                 .state = static_cast<Slice::State>(state - state_names.begin()),
+                 .made = *made,
+                 .since = fields.time("since").value_or(*made),
+                 .required_capacity = capacity_in(fields, "only"),
+                 .lease = Seconds(fields.number("lease").value_or(0)),
+                 .attempt = fields.number("attempt").value_or(0),
+                 .zone = fields.text("zone"),
+                 .capacity = capacity_in(fields, "capacity").value_or(Capacity::on_demand),
+                 .expires = fields.time("expires"),
+                 .user = fields.number("user"),
+                 .note = fields.text("note")};
+}
+
+std::string with_record(std::string_view text, std::string_view record) {
+    std::string result(text);
+    for (auto old = locate(result); !old.empty(); old = locate(result)) {
+        // The space that we put before it goes with it.
+        const auto at = static_cast<std::size_t>(old.data() - result.data());
+        const std::size_t space = at > 0 && result[at - 1] == ' ' ? 1 : 0;
+        result.erase(at - space, old.size() + space);
+    }
+    // An opening that is never closed would swallow the new record.
+    if (const auto open = result.find(any_version); open != std::string::npos) {
+        result += ']';
+        return with_record(result, record);
+    }
+    return result.append(result.empty() || record.empty() ? "" : " ").append(record);
+}
+
+std::optional<HostRecord> HostRecord::find_in(std::string_view comment) {
+    const auto fields = unwrap(locate(comment));
+    auto slice = fields ? slice_from(*fields) : std::nullopt;
+    if (!slice) {
+        return std::nullopt;
+    }
+    return HostRecord{std::move(*slice), fields->number("rank").value_or(0)};
+}
+
+std::string HostRecord::text(const Slice& slice, std::uint32_t rank) {
+    return wrap(slice_fields(slice).add("rank", rank));
+}
+
+std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
+    const auto fields = unwrap(locate(admin_comment));
+    if (!fields) {
+        return std::nullopt;
+    }
+    const std::string ids = fields->text("slices");
+    const auto each = split(ids, ',');
+    return JobRecord{fields->text("layout"), {each.begin(), each.end()}};
+}
+
+std::string JobRecord::text() const {
+    return wrap(Fields().add("layout", layout).add("slices", join(slice_ids, ",")));
+}
+
+std::optional<Briefing> Briefing::parse(std::string_view text) {
+    std::optional<Briefing> briefing;
+    for (auto record = locate(text); !record.empty(); record = locate(text)) {
+        text.remove_prefix(static_cast<std::size_t>(record.end() - text.begin()));
+        const auto fields = unwrap(record);
+        if (!fields) {
+            return std::nullopt;
+        }
+        if (!briefing) {
+            briefing = Briefing{fields->text("cluster"), fields->text("layout")};
+            continue;
+        }
+        auto slice = slice_from(*fields);
+        auto hosts = parse_ranges(fields->text("hosts"));
+        if (!slice || !hosts || hosts->size() != slice->type.hosts()) {
+            return std::nullopt;
+        }
+        slice->hosts = std::move(*hosts);
+        briefing->slices.push_back(std::move(*slice));
+    }
+    return briefing;
+}
+
+std::string Briefing::text() const {
+    std::string text = wrap(Fields().add("cluster", cluster).add("layout", layout));
+    for (Slice slice : slices) {
+        slice.note.clear();
+        text += wrap(slice_fields(slice).add("hosts", format_ranges(slice.hosts)));
+    }
+    return text;
+}
+
+} // namespace slices

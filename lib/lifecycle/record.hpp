@@ -1,0 +1,55 @@
+// What we write into Slurm's saved state, which is the only database there is.
+//
+// A record is "[slices/VERSION key=value ...]". It shares its field with whatever an admin wrote
+// there. Readers pass over keys that they do not know, so new ones need no new version.
+#pragma once
+
+#include "base/fields.hpp"
+#include "placement/pool.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slices {
+
+/// Everything about a slice but its hosts and jobs.
+Fields slice_fields(const Slice& slice);
+std::optional<Slice> slice_from(const Fields& fields);
+
+std::string_view name_of(Slice::State state);
+
+/// `text` with its record, if any, replaced by `record`, which may be empty.
+std::string with_record(std::string_view text, std::string_view record);
+
+/// In a node's Comment: the slice that the node is a host of.
+struct HostRecord {
+    Slice slice; ///< Without hosts or jobs.
+    std::uint32_t rank = 0;
+
+    static std::optional<HostRecord> find_in(std::string_view comment);
+    static std::string text(const Slice& slice, std::uint32_t rank);
+};
+
+/// In a job's AdminComment, which its owner cannot change.
+struct JobRecord {
+    std::string layout; ///< Resolved.
+    std::vector<std::string> slice_ids;
+
+    static std::optional<JobRecord> find_in(std::string_view admin_comment);
+    [[nodiscard]] std::string text() const;
+};
+
+/// What a job's hosts are told about its slices. Slurm saves it with the job, so it also tells a
+/// restarted controller what the nodes' records may have missed.
+struct Briefing {
+    std::string cluster;
+    std::string layout;        ///< Empty for a job that only shares hosts.
+    std::vector<Slice> slices; ///< With their hosts.
+
+    static std::optional<Briefing> parse(std::string_view text);
+    [[nodiscard]] std::string text() const;
+};
+
+} // namespace slices

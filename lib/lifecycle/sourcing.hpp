@@ -1,0 +1,40 @@
+// Where to order a slice: which zone, and which kind of capacity.
+#pragma once
+
+#include "placement/pool.hpp"
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace slices {
+
+struct Source {
+    std::string zone;
+    Capacity capacity = Capacity::on_demand;
+
+    bool operator==(const Source&) const = default;
+};
+
+/// How long the cloud is asked to lend a flex-start slice.
+Seconds lease_for(const Slice& slice);
+
+/// In the set's order of preference: each zone with the first kind, then with the next.
+std::vector<Source> sources_for(const NodeSet& set, const Slice& slice);
+
+/// Remembers for a while which sources had no room for which slices.
+class Shortages {
+public:
+    void add(const Source& source, const SliceType& type, Time now);
+
+    /// The first of `sources` that has not been short lately, or else the one that was longest
+    /// ago, so that trying again and again goes round them all. There must be one.
+    [[nodiscard]] Source best(const std::vector<Source>& sources, const SliceType& type,
+                              Time now) const;
+
+private:
+    std::map<std::tuple<std::string, Capacity, std::string>, Time> last_short_;
+};
+
+} // namespace slices

@@ -1,0 +1,338 @@
+#include "placement/admission.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+/// The sets that the job's partitions reach, in file order.
+std::vector<const NodeSet*> sets_in_reach(const Config& config, const Submission& submission) {
+    std::vector<const NodeSet*> sets;
+    for (const NodeSet& set : config.node_sets) {
+        if (std::ranges::any_of(submission.partitions, [&](const Partition& partition) {
+                return std::ranges::find(partition.sets, &set) != partition.sets.end();
+            })) {
+            sets.push_back(&set);
+        }
+    }
+    return sets;
+}
+
+const SliceType& type_of(const Layout& resolved) {
+    return *std::get<TpuRequest>(resolved.hardware).type;
+}
+
+bool any_serves(const std::vector<const NodeSet*>& sets, const Layout& resolved) {
+    return std::ranges::any_of(sets, [&](const NodeSet* set) {
+        return can_serve(*set, type_of(resolved), resolved.slices, resolved.capacity);
+    });
+}
+
+/// What the request would be on this set's own machine type and, if bare, in its own shape.
+Result<Layout> as_on(const NodeSet& set, Layout layout, std::optional<std::uint32_t> nodes) {
+    auto& request = std::get<TpuRequest>(layout.hardware);
+    if (set.family != request.family) {
+        return refuse("another family");
+    }
+    if (!request.type) {
+        request.machine = request.machine != nullptr ? request.machine : set.machine;
+        return resolve(std::move(layout), nodes, set.topology);
+    }
+    // 2x4 is one VM or two. Whoever did not ask for the unusual one takes either.
+    if (request.type->machine == &usual_machine(*set.family) && !request.type->twisted) {
+        const auto type = slice_type(*set.family, request.type->shape, set.machine);
+        if (!type) {
+            return pass_on(type);
+        }
+        request.type = *type;
+    }
+    return resolve(std::move(layout), nodes);
+}
+
+/// Settles the shape: the plain reading if a set can serve it, else the first set's own reading.
+Result<Layout> resolve_for(const std::vector<const NodeSet*>& sets, const Layout& layout,
+                           const std::optional<NodeRange>& range) {
+    const auto& typed = std::get<TpuRequest>(layout.hardware).type;
+    std::optional<std::uint32_t> nodes;
+    if (range) {
+        nodes = typed ? std::clamp(typed->hosts() * layout.slices, range->least,
+                                   std::max(range->least, range->most))
+                      : range->least;
+    }
+    auto plain = resolve(layout, nodes);
+    if (plain && (typed || nodes) && any_serves(sets, *plain)) {
+        return plain;
+    }
+    for (const NodeSet* set : sets) {
+        if (auto own = as_on(*set, layout, nodes); own && any_serves({set}, *own)) {
+            return own;
+        }
+    }
+    return plain;
+}
+
+/// The slice nearest in size to `wanted` that a set can give `count` of.
+std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
+                                    std::uint32_t count, std::uint32_t max_hosts) {
+    if (set.mode == NodeSet::Mode::fixed) {
+        return set.topology;
+    }
+    std::optional<SliceType> best;
+    for (const Shape& shape : default_shapes(*set.family)) {
+        const auto type = slice_type(*set.family, shape, set.machine);
+        if (type && type->hosts() <= max_hosts && can_serve(set, *type, count) &&
+            (!best || shape.chips() <= wanted.shape.chips())) {
+            best = *type;
+        }
+    }
+    return best;
+}
+
+std::string what_it_offers(const NodeSet& set) {
+    std::vector<std::string> kinds;
+    kinds.reserve(set.capacity.size());
+    for (const Capacity capacity : set.capacity) {
+        kinds.emplace_back(name_of(capacity));
+    }
+    const std::string hardware =
+        set.mode == NodeSet::Mode::fixed
+            ? fmt::format("{} of {}", counted(set.hosts / set.topology->hosts(), "slice"),
+                          set.topology->text())
+            : fmt::format("{} of {}", counted(set.hosts, "host"), set.machine->name);
+    return fmt::format("{} has {} ({})", set.name, hardware, either(kinds));
+}
+
+/// Says what the sets have instead, and what the nearest request is that they could serve.
+tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolved,
+                                     const Submission& submission) {
+    const SliceType& type = type_of(resolved);
+    std::vector<std::string> could;
+    std::vector<std::string> offers;
+    std::vector<std::string> nearest;
+    std::vector<std::string> families;
+    const auto add_once = [](std::vector<std::string>& list, std::string text) {
+        if (std::ranges::find(list, text) == list.end()) {
+            list.push_back(std::move(text));
+        }
+    };
+    for (const NodeSet& set : config.node_sets) {
+        if (!is_provisioned(set)) {
+            continue;
+        }
+        add_once(families, std::string(set.family->name));
+        if (can_serve(set, type, resolved.slices, resolved.capacity)) {
+            could.push_back("-p " + set.name);
+        } else if (set.family == type.family) {
+            offers.push_back(what_it_offers(set));
+            if (const auto near = nearest_on(set, type, resolved.slices, config.max_slice_hosts)) {
+                const auto count = std::min(resolved.slices, set.hosts / near->hosts());
+                add_once(nearest, near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
+            } else if (const auto one = nearest_on(set, type, 1, config.max_slice_hosts)) {
+                add_once(nearest, one->text());
+            }
+        }
+    }
+    if (!could.empty()) {
+        return refuse("{} cannot serve it; leave {} out, or use {}",
+                      submission.names_partitions ? "the partition" : "the nodes named",
+                      submission.names_partitions ? "-p" : "-w", either(could));
+    }
+    if (!offers.empty()) {
+        return refuse("no node set can ever serve it ({}): {}; try {}",
+                      counted(type.hosts() * resolved.slices, "host"), join(offers, ", "),
+                      either(nearest));
+    }
+    const bool described = std::ranges::any_of(
+        config.node_sets, [&](const NodeSet& set) { return set.family == type.family; });
+    return refuse("{}; {}",
+                  described ? fmt::format("this version cannot make {} slices", type.family->name)
+                            : fmt::format("no node set has {} hosts", type.family->name),
+                  families.empty() ? "ask the admin for a TPU node set" : "try " + either(families));
+}
+
+bool is_tpu(std::string_view gres) {
+    return gres.substr(0, gres.find(':')) == "tpu";
+}
+
+/// Whether tpu[:TYPE][:COUNT] says what the layout says.
+bool agrees(std::string_view gres, const SliceType& type, std::uint32_t chips) {
+    auto parts = split(gres, ':');
+    const auto count = parts.size() > 1 ? parse_number(parts.back()) : std::nullopt;
+    parts.resize(parts.size() - (count ? 1 : 0));
+    return count.value_or(1) == chips &&
+           (parts.size() == 1 || (parts.size() == 2 && find_tpu_family(parts[1]) == type.family));
+}
+
+Result<> check_gres(const Submission& submission, const SliceType& type, std::uint32_t nodes) {
+    const std::uint32_t per_host = type.machine->chips;
+    for (const auto& gres : submission.gres_per_node) {
+        if (is_tpu(gres) && !agrees(gres, type, per_host)) {
+            return refuse("--gres={} contradicts it, which has {} {} on each host; leave it out, "
+                          "or use --gres=tpu:{}",
+                          printable(gres), type.family->name, counted(per_host, "chip"), per_host);
+        }
+    }
+    for (const auto& gres : submission.gres_per_job) {
+        if (is_tpu(gres) && !agrees(gres, type, per_host * nodes)) {
+            return refuse("{} for the job contradicts it, which has {}; leave that out",
+                          printable(gres), counted(per_host * nodes, "chip"));
+        }
+    }
+    if (std::ranges::any_of(submission.gres_per_task_or_socket, is_tpu)) {
+        return refuse("it already gives the job every chip of its hosts; leave out the chips for "
+                      "each task or socket, or give them to srun inside the job");
+    }
+    return {};
+}
+
+Result<> check_options(const Submission& submission, std::uint32_t nodes) {
+    if (submission.survives_lost_nodes) {
+        return refuse("--no-kill cannot be honoured, because a slice that loses a host is lost "
+                      "whole; leave it out, and a batch job is requeued instead");
+    }
+    if (submission.oversubscribes) {
+        return refuse("a slice belongs to one job; leave out --oversubscribe");
+    }
+    if (submission.tasks && *submission.tasks < nodes) {
+        return refuse("{} cannot cover its {}; leave out -n, or use -n {}",
+                      counted(*submission.tasks, "task"), counted(nodes, "host"), nodes);
+    }
+    if (submission.required_nodes.size() > nodes) {
+        return refuse("-w names {}, but it has only {}; name at most that many",
+                      counted(submission.required_nodes.size(), "node"), nodes);
+    }
+    if (submission.constraint.find('*') != std::string::npos) {
+        return refuse("the hosts of a slice are all alike; leave the counts out of --constraint={}",
+                      printable(submission.constraint));
+    }
+    return {};
+}
+
+/// Flex-start is a lease, whose length must be known when the slice is ordered.
+Result<> check_lease(const std::vector<const NodeSet*>& serving, const Layout& layout,
+                     const Submission& submission) {
+    const bool leased = std::ranges::all_of(serving, [&](const NodeSet* set) {
+        return set->mode == NodeSet::Mode::dynamic &&
+               (layout.capacity == Capacity::flex_start ||
+                set->capacity == std::vector{Capacity::flex_start});
+    });
+    if (leased && (!submission.time_limit || *submission.time_limit > longest_lease)) {
+        return refuse("flex-start capacity is leased for the job's time limit; give --time, of "
+                      "seven days at most");
+    }
+    return {};
+}
+
+std::vector<std::string> partitions_for(const std::vector<const NodeSet*>& serving,
+                                        const Submission& submission) {
+    const auto serves = [&](const NodeSet* set) {
+        return std::ranges::find(serving, set) != serving.end();
+    };
+    std::vector<Partition> chosen = submission.partitions;
+    std::erase_if(chosen, [&](const Partition& p) { return std::ranges::none_of(p.sets, serves); });
+    if (!submission.names_partitions) {
+        // If none takes the job they all stay, and Slurm says why.
+        if (std::ranges::any_of(chosen, &Partition::takes_the_job)) {
+            std::erase_if(chosen, [](const Partition& p) { return !p.takes_the_job; });
+        }
+        std::stable_partition(chosen.begin(), chosen.end(), [](const Partition& partition) {
+            return partition.sets.front()->mode == NodeSet::Mode::fixed;
+        });
+    }
+    std::vector<std::string> names;
+    names.reserve(chosen.size());
+    for (const Partition& partition : chosen) {
+        names.push_back(partition.name);
+    }
+    return names;
+}
+
+Result<Admission> admit_resolved(const Config& config, Layout layout,
+                                 std::vector<const NodeSet*> sets, const Submission& submission) {
+    const SliceType type = type_of(layout);
+    const std::uint32_t nodes = type.hosts() * layout.slices;
+    if (type.hosts() > config.max_slice_hosts) {
+        const auto shapes = default_shapes(*type.family);
+        const auto fits = std::find_if(shapes.rbegin(), shapes.rend(), [&](const Shape& shape) {
+            return shape.chips() / type.machine->chips <= config.max_slice_hosts;
+        });
+        return refuse("{} are more than this site's MaxSliceHosts={}; try {}",
+                      counted(type.hosts(), "host"), config.max_slice_hosts,
+                      shape_request(*type.family, *fits));
+    }
+    std::erase_if(sets, [&](const NodeSet* set) { return !any_serves({set}, layout); });
+    if (sets.empty()) {
+        return nothing_serves(config, layout, submission);
+    }
+    for (const auto& checked : {check_options(submission, nodes), check_gres(submission, type, nodes),
+                                check_lease(sets, layout, submission)}) {
+        if (!checked) {
+            return pass_on(checked);
+        }
+    }
+
+    Admission admission{.type = type,
+                        .nodes = nodes,
+                        .partitions = partitions_for(sets, submission),
+                        .gres_per_node = submission.gres_per_node,
+                        .messages = layout.warnings};
+    std::erase_if(admission.gres_per_node, is_tpu);
+    admission.gres_per_node.push_back(
+        fmt::format("tpu:{}:{}", type.family->name, type.machine->chips));
+    if (lower(layout.text()) != lower(submission.layout)) {
+        admission.messages.push_back(fmt::format(
+            "layout {} is {}: {} on {}", submission.layout, layout.text(),
+            counted(nodes * std::uint64_t{type.machine->chips}, "chip"), counted(nodes, "host")));
+        admission.messages.insert(admission.messages.end(), layout.notes.begin(),
+                                  layout.notes.end());
+    }
+    admission.layout = std::move(layout);
+    return admission;
+}
+
+} // namespace
+
+Result<Admission> admit(const Config& config, const Layout& layout, const Submission& submission) {
+    if (!std::holds_alternative<TpuRequest>(layout.hardware)) {
+        return refuse("layout {}: this version schedules only TPU layouts; ask for GPUs with "
+                      "--gres, and for CPU nodes with -p",
+                      submission.layout);
+    }
+    const auto sets = sets_in_reach(config, submission);
+    auto resolved = resolve_for(sets, layout, submission.nodes);
+    if (!resolved) {
+        return pass_on(resolved);
+    }
+    auto admission = admit_resolved(config, std::move(*resolved), sets, submission);
+    if (!admission) {
+        return refuse("layout {}: {}", submission.layout, admission.error().message);
+    }
+    return admission;
+}
+
+Result<> admit_without_layout(const std::vector<Partition>& partitions) {
+    const auto open_to_all = [](const NodeSet* set) {
+        return is_provisioned(*set) && (set->mode == NodeSet::Mode::fixed || lone_host_type(*set));
+    };
+    if (partitions.empty() || std::ranges::any_of(partitions, [&](const Partition& partition) {
+            return partition.has_other_nodes || partition.sets.empty() ||
+                   std::ranges::any_of(partition.sets, open_to_all);
+        })) {
+        return {};
+    }
+    const Partition& partition = partitions.front();
+    const NodeSet& set = *partition.sets.front();
+    if (!is_provisioned(set)) {
+        return refuse("partition {}: this version cannot make {} VMs; choose another partition",
+                      partition.name, set.machine->name);
+    }
+    const SliceType example =
+        set.topology.value_or(SliceType{set.family, set.machine->shape, set.machine});
+    return refuse("partition {} makes a slice for each job, so the job must say which; add "
+                  "--layout={}, or choose another partition",
+                  partition.name, example.text());
+}
+
+} // namespace slices

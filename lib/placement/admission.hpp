@@ -1,0 +1,58 @@
+// What a job becomes at submission, or why it cannot be had. A refusal here costs nothing; after
+// this point a mistake costs a slice.
+#pragma once
+
+#include "placement/pool.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+struct Partition {
+    std::string name;
+    std::vector<const NodeSet*> sets; ///< Those that it has hosts of.
+    bool has_other_nodes = false;
+    bool takes_the_job = true; ///< As far as its state, groups and time limit tell.
+};
+
+struct NodeRange {
+    std::uint32_t least = 0;
+    std::uint32_t most = 0;
+};
+
+/// The options of a job that bear on its layout.
+struct Submission {
+    std::string layout;
+    std::optional<NodeRange> nodes;
+    std::optional<std::uint32_t> tasks;
+    std::optional<Seconds> time_limit;
+    std::vector<std::string> gres_per_node; ///< Each as NAME[:TYPE][:COUNT].
+    std::vector<std::string> gres_per_job;
+    std::vector<std::string> gres_per_task_or_socket;
+    std::string constraint;
+    std::vector<std::string> required_nodes;
+    bool survives_lost_nodes = false; ///< --no-kill
+    bool oversubscribes = false;
+    /// What the job names, or else the partition of each node set.
+    std::vector<Partition> partitions;
+    bool names_partitions = false;
+};
+
+struct Admission {
+    Layout layout; ///< Resolved.
+    SliceType type;
+    std::uint32_t nodes = 0;
+    std::vector<std::string> partitions;    ///< Best first.
+    std::vector<std::string> gres_per_node; ///< The job's own, and the chips.
+    std::vector<std::string> messages;      ///< For the user.
+};
+
+/// For a job whose layout names hardware.
+Result<Admission> admit(const Config& config, const Layout& layout, const Submission& submission);
+
+/// For a job with no layout, which must not end up waiting for hosts that only layouts can start.
+Result<> admit_without_layout(const std::vector<Partition>& partitions);
+
+} // namespace slices
