@@ -20,6 +20,7 @@ jansson = dependency('jansson')
 curl = dependency('libcurl')
 hwloc = dependency('hwloc')
 threads = dependency('threads')
+libslurm = cpp.find_library('slurm', has_headers: 'slurm/slurm.h')
 cpp.has_header('tl/expected.hpp', required: true)
 cpp.has_header('CLI/CLI.hpp', required: true)
 

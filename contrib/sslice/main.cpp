@@ -4,6 +4,7 @@
 #include "config.hpp"
 #include "explain.hpp"
 #include "list.hpp"
+#include "status.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -101,6 +102,7 @@ int run_command_line(int argc, char** argv) {
     add_list(app, action);
     add_check(app, action);
     add_config(app, action);
+    add_subcommand<StatusOptions>(app, action, "status", "Show the slices, and why jobs wait");
 
     try {
         app.parse(argc, argv);

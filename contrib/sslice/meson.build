@@ -21,9 +21,11 @@ sslice = executable(
   'report.cpp',
   'slurm_files.cpp',
   'slurm_lines.cpp',
+  'status.cpp',
+  'survey.cpp',
   installation,
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: libjson,
+  dependencies: [libjson, libslurm],
   install: true,
   install_rpath: private_dir,
 )

@@ -53,9 +53,9 @@ std::vector<Wanted> cluster_settings(const Config& config,
         {"SuspendProgram", program_dir / "slices-suspend", Need::any_value},
         // Our partitions turn power saving on. The site's other nodes are to be left running.
         {"SuspendTime", "INFINITE", Need::nothing},
-        // A limit on nodes a minute would start or stop part of a slice.
-        {"ResumeRate", "0"},
-        {"SuspendRate", "0"},
+        // srun and salloc give up on their hosts after five times this, whatever the partition
+        // says.
+        {"ResumeTimeout", "13000", Need::nothing},
         // Cloud nodes do not know each other's addresses, so none can pass a message on.
         {"TreeWidth", "65533", Need::nothing},
     };

@@ -30,9 +30,6 @@ struct Wanted {
 /// Long enough that Slurm's idle timer never fires, in seconds: a year.
 inline constexpr std::uint32_t idle_timer_out_of_reach = 31'536'000;
 
-/// Marks a node as ours.
-inline constexpr std::string_view our_feature = "slices";
-
 /// Cluster-wide settings, but for PluginDir. Our programs are in `program_dir`.
 std::vector<Wanted> cluster_settings(const Config& config,
                                      const std::filesystem::path& program_dir);

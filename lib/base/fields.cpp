@@ -105,6 +105,14 @@ std::string Fields::line() const {
     return line;
 }
 
+std::string join_numbers(const std::vector<std::uint32_t>& numbers) {
+    std::string text;
+    for (const std::uint32_t number : numbers) {
+        text += fmt::format("{}{}", text.empty() ? "" : ",", number);
+    }
+    return text;
+}
+
 std::string format_ranges(const std::vector<std::uint32_t>& numbers) {
     std::string text;
     for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {

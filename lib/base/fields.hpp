@@ -38,6 +38,9 @@ private:
     std::vector<std::pair<std::string, std::string>> pairs_;
 };
 
+/// "7,3" for any numbers.
+std::string join_numbers(const std::vector<std::uint32_t>& numbers);
+
 /// "0-3,8" for rising numbers.
 std::string format_ranges(const std::vector<std::uint32_t>& numbers);
 

@@ -83,6 +83,9 @@ Result<Config> load_config(const std::filesystem::path& file);
 /// The same for text in memory; `file` is for messages and relative paths.
 Result<Config> parse_config(std::string_view text, const std::filesystem::path& file);
 
+/// Every node of a node set has this feature, so ours can be told without slices.conf.
+inline constexpr std::string_view our_feature = "slices";
+
 /// CLUSTER-SET-INDEX, the name of both a node and its VM. Login VMs are named the same way.
 std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index);
 

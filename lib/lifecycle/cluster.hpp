@@ -44,8 +44,10 @@ public:
     virtual void explain(JobId job, std::string_view wait) = 0;
     /// Its slices are ready. False if Slurm itself still holds it back, for now.
     virtual bool launch(JobId job) = 0;
-    /// Requeues it if it can be, and else ends it. `Ledger::end` is called before this returns.
-    virtual void evict(JobId job, std::string_view cause) = 0;
+    /// These hosts are lost to the jobs on them. Each is requeued if it can be, and else ended;
+    /// `Ledger::end` is called for it before this returns.
+    virtual void evict(const std::vector<JobId>& jobs, const NodeSet& set,
+                       const std::vector<HostIndex>& hosts, std::string_view cause) = 0;
 };
 
 } // namespace slices

@@ -132,8 +132,8 @@ void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
     Slice wanted{.node_set = set.name,
                  .type = demand.type,
                  .required_capacity = demand.capacity,
-                 .lease = demand.time_limit > Seconds(0) ? demand.time_limit + lease_margin
-                                                         : Seconds(0),
+                 .lease =
+                     demand.time_limit > Seconds(0) ? demand.time_limit + lease_margin : Seconds(0),
                  .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
     for (const HostIndex host : placement.fresh) {
         wanted.hosts.push_back(host);
@@ -179,11 +179,11 @@ bool Ledger::holds_back(JobId job) const {
                                [](const Slice* slice) { return slice->state != State::ready; });
 }
 
-void Ledger::end(JobId job, Time now) {
-    std::erase(stranded_, job);
+bool Ledger::end(JobId job, Time now) {
+    stranded_.erase(job);
     const auto entry = tenancies_.find(job);
     if (entry == tenancies_.end()) {
-        return;
+        return false;
     }
     for (Slice* slice : entry->second.slices) {
         std::erase(slice->jobs, job);
@@ -195,6 +195,7 @@ void Ledger::end(JobId job, Time now) {
     waiting_.erase(job);
     tenancies_.erase(entry);
     ++revision_;
+    return true;
 }
 
 void Ledger::apply(const Command& command, Time now) {
@@ -311,10 +312,10 @@ void Ledger::retire(Slice& slice, const std::string& cause, bool is_fault, Time 
     slice.note = cause;
     move_to(slice, State::deleting, now);
     const std::string story = fmt::format("slice {} was lost: {}", slice.id, cause);
-    for (const JobId job : std::vector(slice.jobs)) {
-        cluster_.evict(job, story);
-    }
     const NodeSet& set = set_of(slice);
+    if (!slice.jobs.empty()) {
+        cluster_.evict(std::vector(slice.jobs), set, slice.hosts, story);
+    }
     for (const HostIndex host : slice.hosts) {
         cluster_.await_deletion(set, host, is_fault ? story : std::string_view());
     }
@@ -348,9 +349,10 @@ std::vector<HostIndex> Ledger::silent_hosts(const Slice& slice) const {
     return silent;
 }
 
-bool Ledger::tend(Time now) {
-    for (const JobId job : std::exchange(stranded_, {})) {
-        cluster_.evict(job, "its slice was given up while the controller was down");
+Progress Ledger::tend(Time now) {
+    for (const auto& [job, place] : std::exchange(stranded_, {})) {
+        cluster_.evict({job}, *place.set, {place.index},
+                       "its slice had been given up before the controller restarted");
     }
     std::vector<Slice*> registered;
     for (auto& [id, next_call] : roll_calls_) {
@@ -362,7 +364,9 @@ bool Ledger::tend(Time now) {
             next_call = now + roll_call_interval;
         }
     }
+    Progress progress;
     for (Slice* slice : registered) {
+        progress.idle_slice_ready = progress.idle_slice_ready || slice->jobs.empty();
         slice->note.clear();
         move_to(*slice, State::ready, now);
     }
@@ -374,15 +378,15 @@ bool Ledger::tend(Time now) {
             free_to_go.push_back(job);
         }
     }
-    bool unfinished = !roll_calls_.empty();
+    progress.unfinished = !roll_calls_.empty();
     for (const JobId job : free_to_go) {
         if (cluster_.launch(job)) {
             waiting_.erase(job);
         } else {
-            unfinished = true;
+            progress.unfinished = true;
         }
     }
-    return unfinished;
+    return progress;
 }
 
 void Ledger::audit() {

@@ -31,7 +31,12 @@ struct SavedJob {
     Lodger lodger;
     bool launched = false;
     std::optional<Briefing> briefing;
-    std::vector<std::pair<const NodeSet*, HostIndex>> hosts;
+    std::vector<Host> hosts;
+};
+
+struct Progress {
+    bool unfinished = false;       ///< Hosts are registering, or a launch is held up.
+    bool idle_slice_ready = false; ///< A pending job may be able to start.
 };
 
 class Ledger {
@@ -55,15 +60,16 @@ public:
     /// Whether a job with no layout may be given this host now.
     [[nodiscard]] bool is_shared_with(UserId user, const NodeSet& set, HostIndex host) const;
     /// Gives it such hosts; once for each set that it has hosts of.
-    void share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts, Time now);
+    void share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts,
+               Time now);
     /// Whether the job has to wait for a slice.
     [[nodiscard]] bool holds_back(JobId job) const;
-    void end(JobId job, Time now);
+    /// False if the job was on none of our slices.
+    bool end(JobId job, Time now);
 
     void apply(const Command& command, Time now);
-    /// Catches up with the hosts, and launches jobs whose slices are ready. True if it should be
-    /// called again soon.
-    bool tend(Time now);
+    /// Catches up with the hosts, and launches jobs whose slices are ready.
+    Progress tend(Time now);
     /// Puts right what admins and restarts have changed behind its back. Looks at every host.
     void audit();
     [[nodiscard]] SlurmView view() const;
@@ -104,9 +110,9 @@ private:
     std::vector<Pool> pools_;
     std::unordered_map<std::string, Slice*> by_id_;
     std::unordered_map<JobId, Tenancy> tenancies_;
-    std::map<JobId, Tenancy*> waiting_;     ///< Those not launched yet.
-    std::map<std::string, Time> roll_calls_; ///< For each slice that registers: when to ask next.
-    std::vector<JobId> stranded_;            ///< Restored without their slices.
+    std::map<JobId, const Tenancy*> waiting_; ///< Those not launched yet.
+    std::map<std::string, Time> roll_calls_;  ///< For each slice that registers: when to ask next.
+    std::map<JobId, Host> stranded_;          ///< Restored without a slice on that host.
     std::uint64_t revision_ = 0;
 };
 

@@ -29,7 +29,8 @@ void Ledger::restore_from_hosts(Pool& pool, Time now) {
     for (HostIndex host = 0; host < set.hosts; ++host) {
         auto record = HostRecord::find_in(cluster_.comment(set, host));
         if (record && record->slice.node_set == set.name && !by_id_.contains(record->slice.id)) {
-            recorded.try_emplace(record->slice.id, record->slice).first->second.hosts.push_back(host);
+            recorded.try_emplace(record->slice.id, record->slice)
+                .first->second.hosts.push_back(host);
         }
     }
     for (auto& [id, saved] : recorded) {
@@ -94,7 +95,7 @@ void Ledger::restore_tenancy(const SavedJob& job, Time now) {
             // A job from before our time keeps its hosts, which are not ours to judge.
             if (job.briefing) {
                 end(job.lodger.id, now);
-                stranded_.push_back(job.lodger.id);
+                stranded_[job.lodger.id] = {set, host};
                 return;
             }
             continue;

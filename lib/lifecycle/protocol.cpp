@@ -111,14 +111,9 @@ std::string encode(const SlurmView& view) {
     Message message;
     message.add(Fields().add("generation", view.generation).add("frozen", view.frozen));
     for (const SliceReport& report : view.slices) {
-        std::vector<std::string> jobs;
-        jobs.reserve(report.slice.jobs.size());
-        for (const JobId job : report.slice.jobs) {
-            jobs.push_back(std::to_string(job));
-        }
         message.add(slice_fields(report.slice)
                         .add("hosts", format_ranges(report.slice.hosts))
-                        .add("jobs", join(jobs, ","))
+                        .add("jobs", join_numbers(report.slice.jobs))
                         .add("gang", report.gang)
                         .add("clearing", report.clearing ? "1" : "")
                         .add("trouble", report.trouble)

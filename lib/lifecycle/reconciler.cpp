@@ -210,7 +210,8 @@ private:
     bool way_is_clear(const Slice& slice) {
         std::set<std::string> in_the_way;
         for (const HostIndex host : slice.hosts) {
-            const auto owner = old_owner_of_.find(host_name(memory_.cluster_, slice.node_set, host));
+            const auto owner =
+                old_owner_of_.find(host_name(memory_.cluster_, slice.node_set, host));
             if (owner != old_owner_of_.end()) {
                 in_the_way.insert(owner->second->id);
             }
@@ -262,11 +263,11 @@ private:
             break;
         case Phase::waiting:
             attempt.short_since = attempt.short_since.value_or(now_);
-            note(slice, fmt::format("waiting for {} ({}): {}",
-                                    made.problem && made.problem->kind == ErrorKind::quota
-                                        ? "quota"
-                                        : "capacity",
-                                    where, problem));
+            note(slice,
+                 fmt::format("waiting for {} ({}): {}",
+                             made.problem && made.problem->kind == ErrorKind::quota ? "quota"
+                                                                                    : "capacity",
+                             where, problem));
             if (age(*attempt.short_since, now_) >= set.capacity_wait) {
                 move_on(set, report);
             }

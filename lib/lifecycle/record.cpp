@@ -135,11 +135,22 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
     }
     const std::string ids = fields->text("slices");
     const auto each = split(ids, ',');
-    return JobRecord{fields->text("layout"), {each.begin(), each.end()}};
+    return JobRecord{fields->text("layout"),
+                     {each.begin(), each.end()},
+                     fields->text("waits"),
+                     fields->text("lost")};
+}
+
+bool JobRecord::says_why(std::string_view admin_comment) {
+    return locate(admin_comment).find(" waits=") != std::string_view::npos;
 }
 
 std::string JobRecord::text() const {
-    return wrap(Fields().add("layout", layout).add("slices", join(slice_ids, ",")));
+    return wrap(Fields()
+                    .add("layout", layout)
+                    .add("slices", join(slice_ids, ","))
+                    .add("waits", waits)
+                    .add("lost", lost));
 }
 
 std::optional<Briefing> Briefing::parse(std::string_view text) {

@@ -34,10 +34,14 @@ struct HostRecord {
 
 /// In a job's AdminComment, which its owner cannot change.
 struct JobRecord {
-    std::string layout; ///< Resolved.
+    std::string layout; ///< Resolved; empty for a job that only shares hosts.
     std::vector<std::string> slice_ids;
+    std::string waits; ///< What for, in words.
+    std::string lost;  ///< Why it last lost a slice.
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
+    /// Whether it may hold `waits`; much quicker than reading it.
+    static bool says_why(std::string_view admin_comment);
     [[nodiscard]] std::string text() const;
 };
 

@@ -128,7 +128,8 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
             offers.push_back(what_it_offers(set));
             if (const auto near = nearest_on(set, type, resolved.slices, config.max_slice_hosts)) {
                 const auto count = std::min(resolved.slices, set.hosts / near->hosts());
-                add_once(nearest, near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
+                add_once(nearest,
+                         near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
             } else if (const auto one = nearest_on(set, type, 1, config.max_slice_hosts)) {
                 add_once(nearest, one->text());
             }
@@ -149,7 +150,8 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
     return refuse("{}; {}",
                   described ? fmt::format("this version cannot make {} slices", type.family->name)
                             : fmt::format("no node set has {} hosts", type.family->name),
-                  families.empty() ? "ask the admin for a TPU node set" : "try " + either(families));
+                  families.empty() ? "ask the admin for a TPU node set"
+                                   : "try " + either(families));
 }
 
 bool is_tpu(std::string_view gres) {
@@ -266,8 +268,9 @@ Result<Admission> admit_resolved(const Config& config, Layout layout,
     if (sets.empty()) {
         return nothing_serves(config, layout, submission);
     }
-    for (const auto& checked : {check_options(submission, nodes), check_gres(submission, type, nodes),
-                                check_lease(sets, layout, submission)}) {
+    for (const auto& checked :
+         {check_options(submission, nodes), check_gres(submission, type, nodes),
+          check_lease(sets, layout, submission)}) {
         if (!checked) {
             return pass_on(checked);
         }
@@ -313,9 +316,7 @@ Result<Admission> admit(const Config& config, const Layout& layout, const Submis
 }
 
 Result<> admit_without_layout(const std::vector<Partition>& partitions) {
-    const auto open_to_all = [](const NodeSet* set) {
-        return is_provisioned(*set) && (set->mode == NodeSet::Mode::fixed || lone_host_type(*set));
-    };
+    const auto open_to_all = [](const NodeSet* set) { return takes_plain_jobs(*set); };
     if (partitions.empty() || std::ranges::any_of(partitions, [&](const Partition& partition) {
             return partition.has_other_nodes || partition.sets.empty() ||
                    std::ranges::any_of(partition.sets, open_to_all);

@@ -55,7 +55,8 @@ std::vector<Block> static_places(const NodeSet& set, const Demand& demand,
     places.reserve(set.hosts / size);
     for (HostIndex first = 0; first < set.hosts; first += size) {
         if (all_offered(offered, first, size)) {
-            places.push_back({.room = 1, .required = required.contains(first), .first_host = first});
+            places.push_back(
+                {.room = 1, .required = required.contains(first), .first_host = first});
         } else if (required.contains(first)) {
             return {};
         }
@@ -118,7 +119,8 @@ std::optional<Placement> fit_static(const Pool& pool, const Demand& demand, cons
         const auto elsewhere = [&](const Block& place) {
             return place.not_before == Time() && place.slice->zone != zone;
         };
-        if (std::ranges::any_of(places, [&](const Block& b) { return b.required && elsewhere(b); })) {
+        if (std::ranges::any_of(places,
+                                [&](const Block& b) { return b.required && elsewhere(b); })) {
             continue;
         }
         std::vector<Block> here = places;

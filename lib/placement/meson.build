@@ -5,4 +5,5 @@ core_sources += files(
   'pool.cpp',
   'retirement.cpp',
   'vacancy.cpp',
+  'waiting.cpp',
 )

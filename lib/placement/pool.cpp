@@ -1,5 +1,7 @@
 #include "placement/pool.hpp"
 
+#include "base/fields.hpp"
+
 #include <algorithm>
 
 namespace slices {
@@ -27,6 +29,16 @@ std::optional<SliceType> lone_host_type(const NodeSet& set) {
         return std::nullopt;
     }
     return SliceType{set.family, set.machine->shape, set.machine};
+}
+
+bool takes_plain_jobs(const NodeSet& set) {
+    return is_provisioned(set) && (set.mode == NodeSet::Mode::fixed || lone_host_type(set));
+}
+
+std::string host_list(std::string_view cluster, std::string_view set,
+                      const std::vector<HostIndex>& hosts) {
+    return hosts.size() == 1 ? host_name(cluster, set, hosts.front())
+                             : fmt::format("{}-{}-[{}]", cluster, set, format_ranges(hosts));
 }
 
 } // namespace slices

@@ -16,6 +16,11 @@ using JobId = std::uint32_t;
 using UserId = std::uint32_t;
 using HostIndex = std::uint32_t; ///< The number that ends a node's name.
 
+struct Host {
+    const NodeSet* set = nullptr;
+    HostIndex index = 0;
+};
+
 /// The most that Google lends flex-start capacity for.
 inline constexpr Seconds longest_lease = std::chrono::days(7);
 
@@ -68,7 +73,14 @@ bool is_provisioned(const NodeSet& set);
 bool can_serve(const NodeSet& set, const SliceType& type, std::uint32_t count,
                std::optional<Capacity> capacity = {});
 
+/// Whether jobs with no layout can run on its hosts without starting part of a slice.
+bool takes_plain_jobs(const NodeSet& set);
+
 /// The type of a dynamic set's slices if each is just one host, so that any job can start one.
 std::optional<SliceType> lone_host_type(const NodeSet& set);
+
+/// "lab-e-[0-3,8]", as Slurm writes a list of nodes.
+std::string host_list(std::string_view cluster, std::string_view set,
+                      const std::vector<HostIndex>& hosts);
 
 } // namespace slices

@@ -3,6 +3,7 @@
 #include <exception>
 
 extern "C" void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
+extern "C" void slurm_info(const char* format, ...) __attribute__((format(printf, 1, 2)));
 
 namespace slices {
 

@@ -7,11 +7,24 @@ if not fs.is_file(slurm_source / 'config.h')
   )
 endif
 
-slurm_exports = meson.current_source_dir() / 'exports.map'
-slurm_plugin = declare_dependency(
+slurm_inside = declare_dependency(
   include_directories: '..',
-  compile_args: ['-isystem', slurm_source, '-fvisibility=hidden'],
+  compile_args: ['-isystem', slurm_source],
   # Programs that lack the controller's symbols open plugins too, so binding must stay lazy.
-  link_args: ['-Wl,-z,lazy', '-Wl,--version-script=' + slurm_exports],
+  link_args: '-Wl,-z,lazy',
   dependencies: libslices,
 )
+slurm_plugin = declare_dependency(
+  compile_args: '-fvisibility=hidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  dependencies: slurm_inside,
+)
+
+plugin_options = {
+  'name_prefix': '',
+  'install': true,
+  'install_dir': private_dir,
+  'install_rpath': private_dir,
+}
+select_interface = files('select_interface.cpp')
+topology_interface = files('topology_interface.cpp')

@@ -1,0 +1,191 @@
+#include "common/stock_plugin.hpp"
+
+#include "common/select_interface.hpp"
+
+using slices::guarded;
+using slices::SlurmList;
+namespace ours = slices::select;
+
+// Slurm looks for "cons_tres" in the name to decide what a select plugin can do.
+SLICES_PLUGIN("select/cons_tres_slices", "Whole TPU slices on top of cons_tres");
+
+// Slurm loads every select plugin that it finds, and dies if two share an id. Saved jobs hold the
+// id, so it can never change.
+SLICES_EXPORT const uint32_t plugin_id = 199;
+
+namespace {
+
+slices::StockPlugin cons_tres;
+
+} // namespace
+
+#define STOCK(name) SLICES_STOCK(cons_tres, select_p_##name)
+
+// Some of these are called for every node in a reply, so each looks its target up only once.
+#define FORWARD(Result, name, parameters, arguments)                                               \
+    SLICES_EXPORT Result select_p_##name parameters {                                              \
+        static auto* const stock = STOCK(name);                                                    \
+        return stock arguments;                                                                    \
+    }
+
+// clang-format off
+FORWARD(int, job_init, (SlurmList jobs), (jobs))
+FORWARD(int, node_init, (), ())
+FORWARD(int, job_resized, (job_record_t* job, node_record_t* node), (job, node))
+FORWARD(int, job_suspend, (job_record_t* job, bool indefinitely), (job, indefinitely))
+FORWARD(int, job_resume, (job_record_t* job, bool indefinitely), (job, indefinitely))
+FORWARD(bitstr_t*, step_pick_nodes, (job_record_t* job, void* info, uint32_t count, bitstr_t** free),
+        (job, info, count, free))
+FORWARD(int, step_start, (step_record_t* step), (step))
+FORWARD(int, step_finish, (step_record_t* step, bool killing), (step, killing))
+FORWARD(int, select_nodeinfo_pack, (void* info, buf_t* to, uint16_t version), (info, to, version))
+FORWARD(int, select_nodeinfo_unpack, (void** info, buf_t* from, uint16_t version),
+        (info, from, version))
+FORWARD(void*, select_nodeinfo_alloc, (), ())
+FORWARD(int, select_nodeinfo_free, (void* info), (info))
+FORWARD(int, select_nodeinfo_set_all, (), ())
+FORWARD(int, select_nodeinfo_get, (void* info, select_nodedata_type what, node_states state, void* data),
+        (info, what, state, data))
+FORWARD(void*, select_jobinfo_alloc, (), ())
+FORWARD(int, select_jobinfo_free, (void* info), (info))
+FORWARD(int, select_jobinfo_set, (void* info, select_jobdata_type what, void* data), (info, what, data))
+FORWARD(int, select_jobinfo_get, (void* info, select_jobdata_type what, void* data), (info, what, data))
+FORWARD(void*, select_jobinfo_copy, (void* info), (info))
+FORWARD(int, select_jobinfo_pack, (void* info, buf_t* to, uint16_t version), (info, to, version))
+FORWARD(int, select_jobinfo_unpack, (void** info, buf_t* from, uint16_t version),
+        (info, from, version))
+FORWARD(int, get_info_from_plugin, (select_plugindata_info what, job_record_t* job, void* data),
+        (what, job, data))
+#if !SLICES_SLURM_AT_LEAST(24, 11)
+FORWARD(int, job_signal, (job_record_t* job, int signal), (job, signal))
+FORWARD(char*, select_jobinfo_sprint, (void* info, char* to, size_t size, int mode),
+        (info, to, size, mode))
+FORWARD(char*, select_jobinfo_xstrdup, (void* info, int mode), (info, mode))
+FORWARD(int, update_node_config, (int node), (node))
+FORWARD(bitstr_t*, resv_test, (resv_desc_msg_t* request, uint32_t count, bitstr_t* nodes, bitstr_t** cores),
+        (request, count, nodes, cores))
+#endif
+// clang-format on
+
+SLICES_EXPORT int init() {
+    return guarded("init", SLURM_ERROR, [] {
+        return cons_tres.open("select_cons_tres.so") ? SLURM_SUCCESS : SLURM_ERROR;
+    });
+}
+
+SLICES_EXPORT int fini() {
+    cons_tres.stop();
+    return SLURM_SUCCESS;
+}
+
+SLICES_EXPORT int select_p_state_restore(char* folder) {
+    guarded("state_restore", ours::state_being_read);
+    return STOCK(state_restore)(folder);
+}
+
+SLICES_EXPORT int select_p_reconfigure() {
+    const int result = STOCK(reconfigure)();
+    guarded("reconfigure", ours::state_settled);
+    return result;
+}
+
+SLICES_EXPORT int select_p_state_save(char* folder) {
+    guarded("state_save", ours::state_saved);
+    return STOCK(state_save)(folder);
+}
+
+SLICES_EXPORT int select_p_job_begin(job_record_t* job) {
+    static auto* const stock = STOCK(job_begin);
+    return guarded("job_begin", false, [&] { return ours::begin_job(*job); }) ? stock(job)
+                                                                              : SLURM_ERROR;
+}
+
+SLICES_EXPORT int select_p_select_nodeinfo_set(job_record_t* job) {
+    static auto* const stock = STOCK(select_nodeinfo_set);
+    guarded("nodeinfo_set", [&] { ours::job_runs(*job); });
+    return stock(job);
+}
+
+SLICES_EXPORT int select_p_job_ready(job_record_t* job) {
+    static auto* const stock = STOCK(job_ready);
+    return guarded("job_ready", true, [&] { return ours::holds_back(*job); }) ? 0 : stock(job);
+}
+
+SLICES_EXPORT int select_p_job_expand(job_record_t* from, job_record_t* to) {
+    return guarded("job_expand", false, [&] { return ours::may_merge(*from, *to); })
+               ? STOCK(job_expand)(from, to)
+               : ESLURM_NOT_SUPPORTED;
+}
+
+SLICES_EXPORT int select_p_job_fini(job_record_t* job) {
+    static auto* const stock = STOCK(job_fini);
+    guarded("job_fini", [&] { ours::end_job(*job); });
+    return stock(job);
+}
+
+namespace {
+
+int guarded_test(const ours::JobTest& test) {
+    return guarded("job_test", SLURM_ERROR, [&] { return ours::test_job(test); });
+}
+
+} // namespace
+
+#if SLICES_SLURM_AT_LEAST(24, 11)
+
+SLICES_EXPORT int select_p_job_test(job_record_t* job, bitstr_t* nodes, uint32_t min_nodes,
+                                    uint32_t max_nodes, uint32_t req_nodes, uint16_t mode,
+                                    SlurmList preemptable, SlurmList* preempted,
+                                    resv_exc_t* reserved, will_run_data_t* window) {
+    return guarded_test({job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted,
+                         reserved, window});
+}
+
+int ours::JobTest::ask_cons_tres() const {
+    static auto* const stock = STOCK(job_test);
+    return stock(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted,
+                 reserved, window);
+}
+
+time_t ours::JobTest::not_before() const {
+    return window != nullptr ? window->start : 0;
+}
+
+bool ours::JobTest::reserves_cores() const {
+    return reserved != nullptr && reserved->exc_cores != nullptr;
+}
+
+bool ours::JobTest::has_reserved_cores(int node) const {
+    return reserved->exc_cores[node] != nullptr && bit_ffs(reserved->exc_cores[node]) >= 0;
+}
+
+#else
+
+SLICES_EXPORT int select_p_job_test(job_record_t* job, bitstr_t* nodes, uint32_t min_nodes,
+                                    uint32_t max_nodes, uint32_t req_nodes, uint16_t mode,
+                                    SlurmList preemptable, SlurmList* preempted,
+                                    bitstr_t* reserved) {
+    return guarded_test(
+        {job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted, reserved});
+}
+
+int ours::JobTest::ask_cons_tres() const {
+    static auto* const stock = STOCK(job_test);
+    return stock(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted,
+                 reserved);
+}
+
+time_t ours::JobTest::not_before() const {
+    return 0;
+}
+
+bool ours::JobTest::reserves_cores() const {
+    return reserved != nullptr;
+}
+
+bool ours::JobTest::has_reserved_cores(int node) const {
+    const auto first_core = [](int of) { return static_cast<int>(cr_get_coremap_offset(of)); };
+    return bit_set_count_range(reserved, first_core(node), first_core(node + 1)) > 0;
+}
+
+#endif

@@ -1,0 +1,47 @@
+// The select plugin's entry points. select_interface.cpp passes most of them straight to cons_tres,
+// and the rest through the functions declared here, which plugins/select defines.
+#pragma once
+
+#include "common/slurmctld.hpp"
+
+namespace slices::select {
+
+/// The arguments of select_p_job_test.
+struct JobTest {
+    job_record_t* job;
+    bitstr_t* nodes; ///< Those on offer, and afterwards those chosen.
+    uint32_t min_nodes;
+    uint32_t max_nodes;
+    uint32_t req_nodes;
+    uint16_t mode;
+    SlurmList preemptable;
+    SlurmList* preempted;
+#if SLICES_SLURM_AT_LEAST(24, 11)
+    resv_exc_t* reserved;
+    will_run_data_t* window;
+#else
+    bitstr_t* reserved;
+#endif
+
+    [[nodiscard]] int ask_cons_tres() const;
+    /// The start that backfill has in mind, where it says; else 0.
+    [[nodiscard]] time_t not_before() const;
+    /// Whether any cores, or some of this node's, are reserved for others.
+    [[nodiscard]] bool reserves_cores() const;
+    [[nodiscard]] bool has_reserved_cores(int node) const;
+};
+
+int test_job(const JobTest& test);
+/// Its nodes are chosen, and it is about to run. False keeps it pending.
+bool begin_job(job_record_t& job);
+/// It has been marked as running: just now, or before a restart.
+void job_runs(job_record_t& job);
+bool holds_back(const job_record_t& job);
+bool may_merge(const job_record_t& from, const job_record_t& to);
+void end_job(job_record_t& job);
+
+void state_being_read();
+void state_settled();
+void state_saved();
+
+} // namespace slices::select

@@ -1,0 +1,45 @@
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "common/guard.hpp"
+
+#include "controller/controller.hpp"
+
+namespace slices {
+
+Controller& Controller::get() {
+    static auto* const controller = new Controller;
+    return *controller;
+}
+
+void Controller::unload() {
+    in_charge_ = false;
+    site_.reset();
+    problem_ = "slices.conf could not be read; see the controller's log";
+    awaits_load_ = true;
+}
+
+void Controller::load() {
+    if (!std::exchange(awaits_load_, false)) {
+        return;
+    }
+    if (auto site = Site::load()) {
+        site_ = std::move(*site);
+        problem_.clear();
+    } else {
+        problem_ = site.error().message;
+        for (const auto line : split(problem_, '\n')) {
+            slurm_error("slices: %s", std::string(line).c_str());
+        }
+        slurm_error("slices: no slice is made or deleted until that is mended and scontrol "
+                    "reconfigure is run");
+    }
+    generation_ = fmt::format("{:x}", random_seed());
+    in_charge_ = true;
+    keeper_.start();
+}
+
+void Controller::stand_down() {
+    in_charge_ = false;
+}
+
+} // namespace slices

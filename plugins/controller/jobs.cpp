@@ -1,0 +1,105 @@
+#include "common/names.hpp"
+
+#include "controller/jobs.hpp"
+
+namespace slices {
+namespace {
+
+Seconds time_limit_of(const job_record_t& job) {
+    uint32_t minutes = job.time_limit;
+    if (minutes == NO_VAL && job.part_ptr != nullptr) {
+        minutes = job.part_ptr->default_time != NO_VAL ? job.part_ptr->default_time
+                                                       : job.part_ptr->max_time;
+    }
+    return minutes == NO_VAL || minutes == INFINITE ? Seconds(0) : std::chrono::minutes(minutes);
+}
+
+} // namespace
+
+JobRecord record_of(const job_record_t& job) {
+    return JobRecord::find_in(text_of(job.admin_comment)).value_or(JobRecord());
+}
+
+void set_record(job_record_t& job, const JobRecord& record) {
+    const std::string comment = with_record(text_of(job.admin_comment), record.text());
+    if (comment != text_of(job.admin_comment)) {
+        assign(job.admin_comment, comment);
+        last_job_update = time(nullptr);
+    }
+}
+
+void set_wait(job_record_t& job, const std::string& words, bool as_reason) {
+    JobRecord record = record_of(job);
+    if ((as_reason || text_of(job.state_desc) == record.waits) &&
+        text_of(job.state_desc) != words) {
+        assign(job.state_desc, as_reason ? words : std::string_view());
+        last_job_update = time(nullptr);
+    }
+    record.waits = words;
+    set_record(job, record);
+}
+
+bool has_layout(const job_record_t& job) {
+    return job.admin_comment != nullptr && !record_of(job).layout.empty();
+}
+
+std::optional<Demand> demand_of(const job_record_t& job) {
+    const auto layout = parse_layout(record_of(job).layout);
+    const auto* request = layout ? std::get_if<TpuRequest>(&layout->hardware) : nullptr;
+    if (request == nullptr || !request->type) {
+        return std::nullopt;
+    }
+    return Demand{.type = *request->type,
+                  .slices = layout->slices,
+                  .capacity = layout->capacity,
+                  .user = job.user_id,
+                  .time_limit = time_limit_of(job)};
+}
+
+std::optional<Demand> demand_in(const NodeSet& set, Demand demand, const job_record_t& job,
+                                const Hosts& hosts) {
+    bitstr_t* required = job.details->req_node_bitmap;
+    if (!can_serve(set, demand.type, demand.slices, demand.capacity) ||
+        (required != nullptr && bit_super_set(required, hosts.all_of(set)) == 0)) {
+        return std::nullopt;
+    }
+    demand.required = hosts.listed(set, required);
+    return demand;
+}
+
+Lodger lodger_of(const job_record_t& job) {
+    return {.id = job.job_id,
+            .gang = job.het_job_id != 0 ? job.het_job_id : job.job_id,
+            .user = job.user_id,
+            .layout = record_of(job).layout};
+}
+
+std::vector<part_record_t*> partitions_of(const job_record_t& job) {
+    if (job.part_ptr_list != nullptr || job.part_ptr == nullptr) {
+        return items_of<part_record_t>(job.part_ptr_list);
+    }
+    return {job.part_ptr};
+}
+
+std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts) {
+    std::vector<SavedJob> jobs;
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if ((!IS_JOB_RUNNING(job) && !IS_JOB_SUSPENDED(job)) || job->node_bitmap == nullptr ||
+            bit_overlap_any(job->node_bitmap, hosts.all()) == 0) {
+            continue;
+        }
+        const Variables variables(job->spank_job_env, job->spank_job_env_size);
+        SavedJob& saved = jobs.emplace_back(
+            SavedJob{.lodger = lodger_of(*job),
+                     .launched = !IS_JOB_CONFIGURING(job),
+                     .briefing = Briefing::parse(variables.get(briefing_variable))});
+        for (const NodeSet& set : config.node_sets) {
+            for (const HostIndex host : hosts.listed(set, job->node_bitmap)) {
+                saved.hosts.push_back({&set, host});
+            }
+        }
+    }
+    return jobs;
+}
+
+} // namespace slices

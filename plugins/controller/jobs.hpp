@@ -1,0 +1,40 @@
+// What we read from and write on Slurm's job records.
+#pragma once
+
+#include "lifecycle/ledger.hpp"
+
+#include <optional>
+
+#include "controller/hosts.hpp"
+
+namespace slices {
+
+inline Time from_time_t(time_t time) {
+    return Time(Seconds(time));
+}
+
+JobRecord record_of(const job_record_t& job);
+void set_record(job_record_t& job, const JobRecord& record);
+
+/// Says what the job waits for, in its record and, if `as_reason`, in place of Slurm's reason.
+void set_wait(job_record_t& job, const std::string& words, bool as_reason);
+
+/// Whether it was admitted with a TPU layout.
+bool has_layout(const job_record_t& job);
+
+/// What such a job needs, but for the hosts it names. Empty if its record cannot be read.
+std::optional<Demand> demand_of(const job_record_t& job);
+
+/// `demand` with the hosts that the job names; empty if some of them are not in `set`.
+std::optional<Demand> demand_in(const NodeSet& set, Demand demand, const job_record_t& job,
+                                const Hosts& hosts);
+
+Lodger lodger_of(const job_record_t& job);
+
+/// The partitions that a pending job may run in.
+std::vector<part_record_t*> partitions_of(const job_record_t& job);
+
+/// The jobs that are on our hosts, for `Ledger::restore`.
+std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts);
+
+} // namespace slices

@@ -1,0 +1,231 @@
+#include "common/guard.hpp"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+#include "controller/controller.hpp"
+#include "controller/jobs.hpp"
+#include "controller/waits.hpp"
+
+namespace slices {
+namespace {
+
+constexpr Duration shortest_pause{10};
+constexpr Duration longest_pause{1000};
+
+/// However many jobs arrive, the scheduler is called no more often than this on their account.
+constexpr Duration schedule_interval{200};
+
+/// Hosts refuse a job's new credential if it is no younger than the revocation of the old one.
+constexpr Seconds credential_gap{2};
+
+/// How long a job's delay is remembered, and so not granted again.
+constexpr Seconds delay_memory{60};
+
+/// The locks under which Slurm itself launches a job whose nodes have come up.
+constexpr slurmctld_lock_t launch_locks{READ_LOCK, WRITE_LOCK, WRITE_LOCK, READ_LOCK, READ_LOCK};
+
+} // namespace
+
+void Keeper::start() {
+    must_listen_ = true;
+    revision_ = ~std::uint64_t{0};
+    if (!doorbell_) {
+        cluster_ = slurm_conf.cluster_name;
+        doorbell_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+        std::thread([this] { run(); }).detach();
+    }
+    nudge();
+}
+
+void Keeper::nudge() const {
+    eventfd_write(doorbell_.get(), 1);
+}
+
+void Keeper::note_tested(JobId job, Time submitted) {
+    if (const std::pair tested{submitted, job}; tested > newest_job_) {
+        newest_job_ = tested;
+        arrival_ = job;
+        nudge();
+    }
+}
+
+bool Keeper::allow_delay(JobId job, Duration longest, Time now) {
+    const Time end = delayed_.try_emplace(job, now).first->second + longest;
+    if (now >= end) {
+        return false;
+    }
+    schedule_by(end);
+    return true;
+}
+
+void Keeper::run() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    pthread_setname_np(pthread_self(), "slices");
+    for (;;) {
+        guarded("keeper", [this] { round(); });
+    }
+}
+
+void Keeper::listen() {
+    if (!must_listen_.exchange(false) && switchboard_) {
+        return;
+    }
+    switchboard_.reset();
+    if (auto opened = Switchboard::open(cluster_)) {
+        switchboard_ = std::move(*opened);
+        complained_ = false;
+    } else if (!std::exchange(complained_, true)) {
+        slurm_error("slices: %s", opened.error().message.c_str());
+    }
+}
+
+void Keeper::round() {
+    std::array<pollfd, 2> sources{
+        {{doorbell_.get(), POLLIN, 0}, {switchboard_ ? switchboard_->fd() : -1, POLLIN, 0}}};
+    poll(sources.data(), sources.size(),
+         static_cast<int>(std::exchange(pause_, longest_pause).count()));
+    eventfd_t ignored = 0;
+    eventfd_read(doorbell_.get(), &ignored);
+
+    const auto call = sources[1].revents != 0 ? switchboard_->take_call() : std::nullopt;
+    if (!controller_.is_in_charge()) {
+        return;
+    }
+    listen();
+    const std::string reply = work(call, sources[0].revents != 0);
+    if (call) {
+        call->answer(reply);
+    }
+}
+
+std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
+    Result<std::vector<Command>> commands;
+    if (call) {
+        commands = decode_commands(call->request);
+    }
+    SlurmView view;
+    bool changed = false;
+    {
+        const slurm::Locks locks(launch_locks);
+        if (!controller_.is_in_charge() || slurmctld_config.shutdown_time != 0) {
+            return {};
+        }
+        const Time now = wall_clock();
+        const bool audit_due = now - last_audit_ >= longest_pause || now < last_audit_;
+        last_audit_ = audit_due ? now : last_audit_;
+        Site* site = controller_.site();
+        const std::uint64_t seen = revision_;
+        if (site != nullptr) {
+            for (const Command& command : commands.value_or(std::vector<Command>())) {
+                site->ledger.apply(command, now);
+                // Hosts have come free, or a job that waited on them has been requeued.
+                if (command.kind == Command::Kind::release) {
+                    schedule_by(now);
+                }
+            }
+            if (audit_due) {
+                site->ledger.audit();
+            }
+            tend(*site, now);
+        }
+        changed = revision_ != seen;
+        if (audit_due || nudged) {
+            explain_waits(site, now);
+        }
+        call_scheduler(now);
+        if (call) {
+            view = site != nullptr ? site->ledger.view() : SlurmView();
+            view.generation = controller_.generation();
+            view.frozen = commands ? controller_.problem() : commands.error().message;
+        }
+    }
+    if (changed) {
+        // Slurm saves on its own only every five minutes.
+        schedule_node_save();
+        schedule_job_save();
+        if (!call) {
+            wake_sliced(cluster_);
+        }
+    }
+    return call ? encode(view) : std::string();
+}
+
+void Keeper::tend(Site& site, Time now) {
+    const auto [unfinished, idle_slice_ready] = site.ledger.tend(now);
+    if (idle_slice_ready) {
+        schedule_by(now);
+    }
+    lift_requeue_holds(now);
+    if (std::exchange(revision_, site.ledger.revision()) != site.ledger.revision()) {
+        last_change_ = now;
+    }
+    if (unfinished) {
+        // Slurm tells no plugin when a node registers. The longer it has taken, the less a moment
+        // more matters.
+        pause_ = std::clamp((now - last_change_) / 20, shortest_pause, longest_pause);
+    }
+}
+
+/// Slurm holds a requeued job for two minutes in case its old processes are still about. Once it
+/// has left all its hosts they are not.
+void Keeper::lift_requeue_holds(Time now) {
+    std::erase_if(requeued_, [&](JobId id) {
+        job_record_t* job = find_job_record(id);
+        if (job == nullptr || !IS_JOB_PENDING(job)) {
+            return true;
+        }
+        if (IS_JOB_COMPLETING(job)) {
+            return false;
+        }
+        const auto start = std::chrono::floor<Seconds>(now) + credential_gap;
+        job->details->begin_time = start.time_since_epoch().count();
+        last_job_update = time(nullptr);
+        // time() may lag a tick behind our clock.
+        schedule_by(start + 5 * shortest_pause);
+        return true;
+    });
+}
+
+void Keeper::schedule_by(Time time) {
+    if (schedule_at_.insert(time).second) {
+        nudge();
+    }
+}
+
+void Keeper::call_scheduler(Time now) {
+    // A job that was only tried, by --test-only, is gone again by now.
+    if (const auto id = std::exchange(arrival_, std::nullopt)) {
+        const job_record_t* job = find_job_record(*id);
+        if (job != nullptr && IS_JOB_PENDING(job) &&
+            xstrcasestr(slurm_conf.sched_params, "defer") == nullptr) {
+            schedule_at_.insert(now);
+        }
+    }
+    std::erase_if(delayed_, [&](const auto& entry) {
+        const job_record_t* job = find_job_record(entry.first);
+        return job == nullptr || !IS_JOB_PENDING(job) || now - entry.second > delay_memory;
+    });
+    if (schedule_at_.empty()) {
+        return;
+    }
+    last_schedule_ = std::min(last_schedule_, now);
+    if (*schedule_at_.begin() <= now && now - last_schedule_ >= schedule_interval) {
+        schedule_at_.erase(schedule_at_.begin(), schedule_at_.upper_bound(now));
+        last_schedule_ = now;
+        schedule(false);
+    }
+    if (!schedule_at_.empty()) {
+        const Time next = std::max(*schedule_at_.begin(), last_schedule_ + schedule_interval);
+        pause_ = std::clamp(next - now, shortest_pause, pause_);
+    }
+}
+
+} // namespace slices

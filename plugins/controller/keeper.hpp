@@ -1,0 +1,71 @@
+// Our one thread in slurmctld. It answers sliced, launches jobs the moment their slices are ready,
+// and says why jobs wait. It holds Slurm's locks only while it works, never while it reads or
+// writes a socket.
+#pragma once
+
+#include "base/descriptor.hpp"
+#include "base/time.hpp"
+#include "lifecycle/link.hpp"
+#include "placement/pool.hpp"
+
+#include <atomic>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace slices {
+
+class Controller;
+struct Site;
+
+/// Its members are guarded as the controller's are.
+class Keeper {
+public:
+    explicit Keeper(Controller& controller) : controller_(controller) {}
+
+    /// Starts the thread if need be, and has it listen anew.
+    void start();
+    /// Has it look at things as soon as the locks are free.
+    void nudge() const;
+
+    /// A layout job has been tested. If it is new it need not wait for Slurm's next round.
+    void note_tested(JobId job, Time submitted);
+    /// A job that lost its hosts has been requeued.
+    void note_requeued(JobId job) { requeued_.insert(job); }
+    /// Whether a job may go on waiting for better hosts than it could have now. Such a wait is
+    /// short and is granted once, so a wrong guess starves nobody.
+    bool allow_delay(JobId job, Duration longest, Time now);
+
+private:
+    [[noreturn]] void run();
+    void round();
+    void listen();
+    std::string work(const std::optional<Call>& call, bool nudged);
+    void tend(Site& site, Time now);
+    void lift_requeue_holds(Time now);
+    void schedule_by(Time time);
+    void call_scheduler(Time now);
+
+    Controller& controller_;
+    Descriptor doorbell_;
+    std::atomic<bool> must_listen_ = false;
+
+    // The thread's own.
+    std::string cluster_;
+    std::optional<Switchboard> switchboard_;
+    bool complained_ = false;
+    Duration pause_{0};
+    Time last_change_;
+    Time last_audit_;
+    Time last_schedule_;
+    std::uint64_t revision_ = 0;
+
+    std::pair<Time, JobId> newest_job_;
+    std::optional<JobId> arrival_;
+    std::set<JobId> requeued_;
+    std::map<JobId, Time> delayed_; ///< Since when.
+    std::set<Time> schedule_at_;
+};
+
+} // namespace slices

@@ -1,0 +1,38 @@
+#include "base/random.hpp"
+
+#include "controller/jobs.hpp"
+#include "controller/site.hpp"
+
+namespace slices {
+
+Site::Site(std::unique_ptr<const Config> loaded, Hosts found)
+    : config(std::move(loaded)), hosts(std::move(found)), cluster(hosts),
+      ledger(*config, slurm_conf.cluster_name, cluster, random_seed()) {}
+
+Result<std::unique_ptr<Site>> Site::load() {
+    auto read =
+        load_config(std::filesystem::path(slurm_conf.slurm_conf).replace_filename("slices.conf"));
+    if (!read) {
+        return pass_on(read);
+    }
+    auto config = std::make_unique<const Config>(std::move(*read));
+    auto hosts = Hosts::find(*config);
+    if (!hosts) {
+        return pass_on(hosts);
+    }
+    auto site = std::make_unique<Site>(std::move(config), std::move(*hosts));
+    site->ledger.restore(saved_jobs(*site->config, site->hosts), wall_clock());
+    return site;
+}
+
+std::vector<const NodeSet*> Site::sets_among(bitstr_t* nodes) const {
+    std::vector<const NodeSet*> sets;
+    for (const NodeSet& set : config->node_sets) {
+        if (nodes != nullptr && bit_overlap_any(nodes, hosts.all_of(set)) != 0) {
+            sets.push_back(&set);
+        }
+    }
+    return sets;
+}
+
+} // namespace slices

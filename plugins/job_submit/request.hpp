@@ -1,0 +1,29 @@
+// Between Slurm's description of a job and admission's.
+#pragma once
+
+#include "placement/admission.hpp"
+
+#include "controller/site.hpp"
+
+namespace slices {
+
+/// What a job's Comment starts with when it holds the layout.
+inline constexpr std::string_view layout_comment = "layout=";
+
+/// Reads both a new job and an update, which Slurm describes alike.
+Submission submission_of(const Site& site, const job_desc_msg_t& request);
+
+/// Each as NAME[:TYPE][:COUNT]; what is no GRES is left out.
+std::vector<std::string> gres_in(const char* tres);
+
+/// The partitions in a list of names. One that does not exist is left for Slurm to refuse.
+std::vector<Partition> partitions_named(const Site& site, std::string_view names,
+                                        const job_desc_msg_t& request);
+
+/// Sets the node count, partitions and chips.
+void size_job(job_desc_msg_t& request, const Admission& admission);
+
+/// The refusal of a layout while there is no site.
+tl::unexpected<Error> no_site(std::string_view layout);
+
+} // namespace slices

@@ -1,0 +1,81 @@
+#include "common/names.hpp"
+
+#include "controller/controller.hpp"
+#include "job_submit/request.hpp"
+#include "job_submit/submit.hpp"
+
+namespace slices {
+namespace {
+
+/// Whatever the client sent in the places that only the controller may fill.
+void drop_forgeries(job_desc_msg_t& request) {
+    if (request.admin_comment != nullptr) {
+        assign(request.admin_comment, with_record(request.admin_comment, ""));
+    }
+    Variables spank(request.spank_job_env, request.spank_job_env_size);
+    // Slurm adds the prefix to names that lack it.
+    spank.unset(briefing_variable);
+    spank.unset(std::string_view(briefing_variable).substr(std::string_view("SPANK_").size()));
+}
+
+Result<> check_plain_job(const Site& site, const job_desc_msg_t& request) {
+    std::string_view names = text_of(request.partition);
+    // A reservation may bring a partition of its own.
+    if (names.empty() && request.reservation == nullptr && default_part_loc != nullptr) {
+        names = default_part_loc->name;
+    }
+    return admit_without_layout(partitions_named(site, names, request));
+}
+
+void give_whole_hosts(job_desc_msg_t& request, const Admission& admission) {
+    request.shared = JOB_SHARED_NONE;
+    if (request.pn_min_memory == NO_VAL64) {
+        request.pn_min_memory = 0;
+    }
+    // A slice is as close together as hosts get, whatever their names.
+    request.contiguous = 0;
+    request.req_switch = NO_VAL;
+    if (request.min_cpus == NO_VAL || request.min_cpus < admission.nodes) {
+        request.min_cpus = admission.nodes;
+    }
+}
+
+} // namespace
+
+Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
+    drop_forgeries(request);
+    const std::string text(
+        Variables(request.spank_job_env, request.spank_job_env_size).get(request_variable));
+    const auto layout = text.empty() ? Layout() : parse_layout(text);
+    if (!layout) {
+        return pass_on(layout);
+    }
+    const Site* site = Controller::get().site();
+    if (std::holds_alternative<std::monostate>(layout->hardware)) {
+        if (const auto allowed = site != nullptr ? check_plain_job(*site, request) : Result<>();
+            !allowed) {
+            return pass_on(allowed);
+        }
+        return layout->warnings;
+    }
+    if (site == nullptr) {
+        return no_site(text);
+    }
+
+    Submission submission = submission_of(*site, request);
+    submission.layout = text;
+    const auto admission = admit(*site->config, *layout, submission);
+    if (!admission) {
+        return pass_on(admission);
+    }
+    size_job(request, *admission);
+    give_whole_hosts(request, *admission);
+    const JobRecord record{.layout = admission->layout.text()};
+    assign(request.admin_comment, with_record(text_of(request.admin_comment), record.text()));
+    if (request.comment == nullptr) {
+        assign(request.comment, std::string(layout_comment).append(record.layout));
+    }
+    return admission->messages;
+}
+
+} // namespace slices

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "gce/compute_cloud.hpp"
+#include "lifecycle/link.hpp"
+#include "lifecycle/reconciler.hpp"
+#include "power/journal.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+/// Carries views to the reconciler, and its actions to the controller and the cloud.
+class Daemon {
+public:
+    Daemon(std::string cluster, Alarm alarm);
+
+    /// A broken slices.conf leaves the last good one in force.
+    void reload();
+    /// One round, and then a wait until there may be something to do.
+    void turn();
+
+private:
+    std::optional<SlurmView> exchange();
+    void act(const SlurmView& view);
+    void wait(Duration at_most);
+
+    std::string cluster_;
+    Alarm alarm_;
+    Journal journal_;
+    Reconciler reconciler_;
+    std::optional<Config> config_;
+    std::optional<gce::ComputeCloud> cloud_;
+    std::string generation_;
+    std::vector<Command> commands_;
+};
+
+} // namespace slices

@@ -1,0 +1,87 @@
+// select/cons_tres_slices: we choose the slices, and the stock cons_tres does the accounting.
+#include "controller/controller.hpp"
+#include "controller/jobs.hpp"
+#include "select/layout_job.hpp"
+#include "select/plain_job.hpp"
+
+namespace slices::select {
+namespace {
+
+/// The job between `begin_job` and `job_runs`, which come in one go under the same locks.
+const job_record_t* beginning = nullptr;
+
+} // namespace
+
+int test_job(const JobTest& test) {
+    // To place a reservation Slurm asks about a job that it has made up.
+    if (test.job->details == nullptr || test.job->job_id == 0) {
+        return test.ask_cons_tres();
+    }
+    Controller& controller = Controller::get();
+    return has_layout(*test.job) ? test_layout_job(controller, test)
+                                 : test_plain_job(controller.site(), test);
+}
+
+bool begin_job(job_record_t& job) {
+    Controller& controller = Controller::get();
+    Site* site = controller.site();
+    if (site == nullptr || bit_overlap_any(job.node_bitmap, site->hosts.all()) == 0) {
+        return !has_layout(job);
+    }
+    if (!(has_layout(job) ? begin_layout_job(*site, job) : begin_plain_job(*site, job))) {
+        return false;
+    }
+    // Only then does Slurm ask `holds_back` before it launches a batch job.
+    job.wait_all_nodes = 1;
+    set_wait(job, "", false);
+    beginning = &job;
+    controller.keeper().nudge();
+    return true;
+}
+
+void job_runs(job_record_t& job) {
+    if (std::exchange(beginning, nullptr) == &job && holds_back(job)) {
+        // Slurm keeps such a job CONFIGURING, and starts its clock only when it is launched.
+        slurm::set_job_flag(job, JOB_POWER_UP_NODE);
+    }
+}
+
+bool holds_back(const job_record_t& job) {
+    const Site* site = Controller::get().site();
+    return site != nullptr && site->ledger.holds_back(job.job_id);
+}
+
+bool may_merge(const job_record_t& from, const job_record_t& to) {
+    return record_of(from).slice_ids.empty() && record_of(to).slice_ids.empty();
+}
+
+void end_job(job_record_t& job) {
+    Controller& controller = Controller::get();
+    if (controller.site() == nullptr || !controller.site()->ledger.end(job.job_id, wall_clock())) {
+        return;
+    }
+    set_wait(job, "", false);
+    if (IS_JOB_NODE_FAILED((&job)) && job.batch_flag != 0) {
+        if (job.details->open_mode == 0) {
+            job.details->open_mode = OPEN_MODE_APPEND;
+        }
+        controller.keeper().note_requeued(job.job_id);
+    }
+    controller.keeper().nudge();
+}
+
+void state_being_read() {
+    Controller::get().unload();
+}
+
+void state_settled() {
+    Controller::get().load();
+}
+
+void state_saved() {
+    if (slurmctld_config.shutdown_time != 0) {
+        Controller::get().stand_down();
+    }
+}
+
+} // namespace slices::select

@@ -1,0 +1,110 @@
+// Slurm treats a plugin's option as one value for the whole process and its children: it reads it
+// back from the environment, where it beats #SBATCH, and never forgets it between the components
+// of a heterogeneous job. So we keep the value ourselves, and send it under a name of our own.
+#include "spank/client.hpp"
+
+#include "common/guard.hpp"
+#include "common/names.hpp"
+#include "layout/layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace slices {
+namespace {
+
+constexpr const char* slurms_copy = "SLURM_SPANK__SLURM_SPANK_OPTION_slices_layout";
+
+std::span<char*> command_line;
+std::size_t component = 0;
+std::string typed;
+
+// glibc tells a library's constructors the program's arguments.
+[[gnu::constructor]] void remember_command_line(int count, char** arguments) {
+    command_line = std::span(arguments, static_cast<std::size_t>(count));
+}
+
+/// sbatch goes over its whole command line once before it reads the first component.
+bool belongs_to_later_component(const char* value) {
+    std::size_t at = 0;
+    for (const char* argument : command_line) {
+        if (argument == nullptr) {
+            break;
+        }
+        if (std::less_equal()(argument, value) &&
+            std::less_equal()(value, argument + std::strlen(argument))) {
+            return at > component;
+        }
+        at += std::strcmp(argument, ":") == 0 ? 1 : 0;
+    }
+    return false;
+}
+
+int take_option(int /*id*/, const char* value, int remote) {
+    return guarded("--layout", -1, [&] {
+        if (remote == 0 && value != std::getenv(slurms_copy) &&
+            !belongs_to_later_component(value)) {
+            typed = value;
+        }
+        return 0;
+    });
+}
+
+/// An srun inside a job makes no allocation, so the controller never sees its layout.
+Result<> check_step_layout(const std::string& text) {
+    const auto asked = parse_layout(text);
+    if (!asked) {
+        return pass_on(asked);
+    }
+    const char* jobs = std::getenv(layout_variable);
+    const auto has = parse_layout(jobs != nullptr ? jobs : "");
+    const auto* wanted = std::get_if<TpuRequest>(&asked->hardware);
+    const auto* held = has ? std::get_if<TpuRequest>(&has->hardware) : nullptr;
+    if (wanted == nullptr ||
+        (held != nullptr && held->family == wanted->family &&
+         (!wanted->type || !held->type || wanted->type->shape == held->type->shape))) {
+        return {};
+    }
+    return refuse("layout {}: a step runs on its job's hosts, and this job has {}; leave out "
+                  "--layout, or submit a new job with sbatch",
+                  text, held != nullptr ? jobs : "no layout");
+}
+
+} // namespace
+
+Result<> offer_option(spank_t spank) {
+    static std::string name = "layout";
+    static std::string argument = "LAYOUT";
+    static std::string help = "a whole TPU slice, such as v5p, v5p-32 or v6e=4x8; see "
+                              "slices-layout(7)";
+    static spank_option option{name.data(), argument.data(), help.data(), 1, 0, take_option};
+    if (spank_option_register(spank, &option) != ESPANK_SUCCESS) {
+        return refuse("slices: cannot add --layout; is spank_slices.so in plugstack.conf twice?");
+    }
+    if (spank_context() == S_CTX_ALLOCATOR) {
+        // A new job is not to inherit the layout of the one that submits it.
+        unsetenv(layout_variable);
+    }
+    return {};
+}
+
+Result<> send_option(spank_t spank) {
+    const std::string text = std::exchange(typed, {});
+    ++component;
+    if (!text.empty() && spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr &&
+        std::getenv("SLURM_HET_SIZE") == nullptr) {
+        if (auto agrees = check_step_layout(text); !agrees) {
+            return agrees;
+        }
+    }
+    if (spank_job_control_setenv(spank, request_variable, text.c_str(), 1) != ESPANK_SUCCESS) {
+        return refuse("slices: cannot pass --layout on to the controller");
+    }
+    return {};
+}
+
+} // namespace slices

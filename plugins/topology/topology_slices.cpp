@@ -1,0 +1,128 @@
+// topology/slices shows which hosts form a slice. It has no say in placement: that is the select
+// plugin's, in the same way on every release.
+#include "base/text.hpp"
+
+#include <fstream>
+#include <map>
+
+#include "common/topology_interface.hpp"
+#include "controller/controller.hpp"
+
+namespace slices::topology {
+namespace {
+
+std::string describe(const Slice& slice) {
+    const auto wraps = slice.type.wraps();
+    std::string wrap;
+    for (std::uint32_t axis = 0; axis < slice.type.shape.rank; ++axis) {
+        wrap += fmt::format("{}{}", axis == 0 ? "" : ",", wraps.at(axis) ? "yes" : "no");
+    }
+    return fmt::format("SliceName={} Layout={} Wrap={} State={} Zone={} Nodes={}\n", slice.id,
+                       slice.type.text(), wrap, name_of(slice.state),
+                       slice.zone.empty() ? "N/A" : slice.zone,
+                       host_list(slurm_conf.cluster_name, slice.node_set, slice.hosts));
+}
+
+} // namespace
+
+Base site_base() {
+    std::string name = "topology.conf";
+    char* path = get_extra_conf_path(name.data());
+    std::ifstream file(path);
+    xfree(path);
+    for (std::string line; std::getline(file, line);) {
+        const std::string words = lower(trim(line));
+        if (words.starts_with("blockname") || words.starts_with("blocksizes")) {
+            return Base::blocks;
+        }
+        if (!words.empty() && !words.starts_with('#')) {
+            return Base::tree;
+        }
+    }
+    return Base::flat;
+}
+
+std::optional<Address> address_of(const char* node) {
+    std::string name = node;
+    const node_record_t* configured = find_node_record2(name.data());
+    if (configured == nullptr || !has_our_feature(configured->config_ptr->feature)) {
+        return std::nullopt;
+    }
+    // A slurmd lives no longer than its slice, so it need ask only once.
+    node_info_msg_t* reply = nullptr;
+    if (slurm_load_node_single(&reply, name.data(), SHOW_ALL) != SLURM_SUCCESS) {
+        return std::nullopt;
+    }
+    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> owner(
+        reply, slurm_free_node_info_msg);
+    const auto record = reply->record_count == 1
+                            ? HostRecord::find_in(text_of(reply->node_array->comment))
+                            : std::nullopt;
+    if (!record) {
+        return std::nullopt;
+    }
+    return Address{fmt::format("{}.{}.{}", record->slice.zone, record->slice.id, name),
+                   "zone.slice.node"};
+}
+
+bool are_ours(bitstr_t* nodes) {
+    const Site* site = Controller::get().site();
+    return site != nullptr && bit_super_set(nodes, site->hosts.all()) != 0;
+}
+
+std::string describe_slices() {
+    std::string lines;
+    if (const Site* site = Controller::get().site()) {
+        for (const Pool& pool : site->ledger.pools()) {
+            for (const Slice& slice : pool.slices) {
+                lines += slice.state == Slice::State::deleting ? "" : describe(slice);
+            }
+        }
+    }
+    return lines;
+}
+
+std::string lines_about(std::string_view lines, const char* name) {
+    if (text_of(name).empty()) {
+        return std::string(lines);
+    }
+    std::string about;
+    for (const auto line : split(trim(lines), '\n')) {
+        const OwnedHostlist nodes(
+            hostlist_create(std::string(line.substr(line.rfind('=') + 1)).c_str()));
+        if (line.starts_with(fmt::format("SliceName={} ", name)) ||
+            hostlist_find(nodes.get(), name) >= 0) {
+            about.append(line).append("\n");
+        }
+    }
+    return about;
+}
+
+std::vector<std::vector<std::string>> take_slices(std::vector<std::string>& names) {
+    std::map<std::string, std::vector<std::string>> by_slice;
+    std::vector<std::string> others;
+    {
+        const slurm::Locks locks({.node = READ_LOCK});
+        const Site* site = Controller::get().site();
+        for (std::string& name : names) {
+            const node_record_t* node = site != nullptr ? find_node_record2(name.data()) : nullptr;
+            const Host host =
+                node != nullptr ? site->hosts.host_at(static_cast<int>(node->index)) : Host();
+            const Slice* slice = host.set != nullptr
+                                     ? site->ledger.pool_of(*host.set).slice_on[host.index]
+                                     : nullptr;
+            // The first host relays to the others, which takes a slice that is whole and well.
+            const bool relays = slice != nullptr && slice->state == Slice::State::ready;
+            (relays ? by_slice[slice->id] : others).push_back(std::move(name));
+        }
+    }
+    names = std::move(others);
+    std::vector<std::vector<std::string>> slices;
+    slices.reserve(by_slice.size());
+    for (auto& [id, hosts] : by_slice) {
+        slices.push_back(std::move(hosts));
+    }
+    return slices;
+}
+
+} // namespace slices::topology
