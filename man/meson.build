@@ -1,0 +1,19 @@
+scdoc = find_program('scdoc', required: false, disabler: true)
+pages = [
+  'slices-lab.7',
+  'slices-layout.7',
+  'slices-plugins.8',
+  'slices.conf.5',
+]
+
+foreach page : pages
+  custom_target(
+    input: page + '.scd',
+    output: page,
+    command: scdoc,
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
+  )
+endforeach

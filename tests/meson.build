@@ -1,3 +1,4 @@
 subdir('unit')
 subdir('host')
 subdir('gce')
+subdir('bench')

@@ -1,0 +1,1 @@
+unit_tests += {'fit': [files('fit_cases.cpp', 'fit_search.cpp'), []]}

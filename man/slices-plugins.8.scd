@@ -1,0 +1,111 @@
+slices-plugins(8) "slurm-slices"
+
+# NAME
+
+slices-plugins - the five plugins that give Slurm TPU slices
+
+# DESCRIPTION
+
+*sslice config* writes the settings that load these plugins; see *sslice*(1). A
+plugin loads only into the very release of Slurm that it was built for.
+
+The controller reads *slices.conf*(5), beside slurm.conf, when it starts and on
+*scontrol reconfigure*. Compute and login nodes do not need that file. While it
+is broken, or disagrees with slurm.conf about the nodes, layout jobs are refused
+or wait, no slice is made or deleted, and every other job runs as before.
+
+# spank/slices
+
+Adds *--layout* to *sbatch*, *salloc* and *srun*, and carries it to the
+controller. On a job's hosts it sets up the tasks; see *slices-environment*(7).
+It needs *PrologFlags=Alloc*, since the prolog is how a host hears of a job's
+slices.
+
+# job_submit/slices
+
+Resolves the layout, refuses what cannot be had, and sets the job's node count,
+chips, exclusivity and partitions. It also guards *scontrol update*. See
+*slices-layout*(7).
+
+# select/cons_tres_slices
+
+Chooses whole slices, and leaves the accounting of cores, memory and chips to
+Slurm's own cons_tres, which must be on *PluginDir*. A job that is offered none
+of our nodes goes to cons_tres untouched.
+
+One test answers the main scheduler, backfill, *--test-only* and preemption.
+Of the placements that start soonest it takes, in this order, one that:
+
+. evicts the fewest jobs, and of equally few those that Slurm ranks lowest;
+. is on a static set;
+. reuses the most warm slices, the last used first;
+. retires the fewest hosts' worth of warm slices of other shapes.
+
+All of a job's slices are in one node set and one zone. Only jobs that are
+requeued or cancelled are preempted for a layout, because a suspended job would
+keep its chips. Where jobs span several slices, the search for the fewest
+victims has a budget, past which it settles for the best that it has found.
+
+In a dynamic set any hosts without a job will do. If idle slices stand on them,
+the job has the hosts at once, and is CONFIGURING while those slices are deleted
+and its own is made. Backfill can therefore plan for a large slice exactly as it
+would for so many nodes. It does not count the minutes that a boot takes.
+
+Rather than make a slice or evict a job, a job waits up to 30 seconds for an
+epilog to leave a warm slice, and up to 2 seconds for the scheduler to reach
+another of its partitions that has one.
+
+Jobs with no layout run on the hosts of static slices, packed into as few slices
+as will hold them, and on dynamic sets whose slices are one host each.
+
+The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
+job as soon as its slices are ready. It moves our nodes between Slurm's power
+states itself.
+
+Saved jobs hold the plugin's id. Before the plugin's file is removed, slurmctld
+must run once with *SelectType=select/cons_tres* while the file is still there.
+A change of *SelectType* takes a restart of slurmctld and of every slurmd.
+
+# topology/slices
+
+Gives the tasks on a slice *SLURM_TOPOLOGY_ADDR*=_ZONE_._SLICE_._HOST_. On Slurm
+24.11 it also lists the slices in *scontrol show topology*, and has the
+controller's messages fan out slice by slice; on 22.05 that would change where
+other jobs are placed.
+
+For the site's other nodes it stands in for the stock plugin: tree or block if a
+topology.conf beside slurm.conf describes switches or blocks, and else flat. Our
+nodes need not be in that file.
+
+# gres/tpu
+
+Finds a host's chips and their device files when slurmd starts, so that
+*slurmd -G* shows them and *ConstrainDevices* can fence them. Chips are numbered
+by PCI address. It sets *SLURM_JOB_TPUS* and *SLURM_STEP_TPUS*.
+
+A host whose chips are not those of its machine type sets its node DOWN, with a
+reason that starts with "gres/tpu:" and says what is wrong. Its slice is then
+replaced.
+
+The line in gres.conf must name a file, for which *sslice config* writes
+_File=/sys/bus/pci/devices_. With a bare *Count*, slurmctld would never hand out
+particular chips of a cloud node.
+
+# RECORDS
+
+The plugins keep no file of their own on the controller. What they know is in
+Slurm's saved state, as records of the form _[slices/1 key=value ...]_. An
+admin's own text in the same field is kept.
+
+A node's *Comment*
+	The slice that it is a host of: _id_, _set_, _layout_, _state_, _made_ and
+	_since_ (seconds since 1970), _attempt_, _zone_, _capacity_, the host's
+	_rank_, and where they apply _only_, _lease_, _expires_, _user_ and _note_.
+
+A job's *AdminComment*
+	Its resolved _layout_, its _slices_, what it _waits_ for, and why it last
+	_lost_ a slice.
+
+# SEE ALSO
+
+*sliced*(8), *sslice*(1), *slices.conf*(5), *slices-layout*(7), *slurm.conf*(5)

@@ -1,0 +1,25 @@
+# `meson test -C build --benchmark --verbose` prints each figure beside its baseline.
+google_benchmark = dependency('benchmark', required: false, disabler: true)
+python = find_program('/usr/bin/python3', 'python3')
+in_lab = {
+  'env': {
+    'PYTHONPATH': meson.project_source_root() / 'tests/cluster',
+    'SLICES_BUILD': meson.project_build_root(),
+  },
+  'timeout': 1800,
+}
+
+benchmark('launch', python, args: files('launch.py'), kwargs: in_lab)
+benchmark('scheduler', python, args: files('scheduler.py'), kwargs: in_lab)
+
+benchmark(
+  'replay',
+  executable(
+    'bench-replay',
+    files('replay/main.cpp', 'replay/replay.cpp', 'replay/trace.cpp'),
+    dependencies: libslices,
+    build_by_default: false,
+  ),
+  workdir: meson.project_source_root(),
+  timeout: 1800,
+)

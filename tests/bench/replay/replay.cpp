@@ -1,0 +1,254 @@
+#include "replay.hpp"
+
+#include "lifecycle/ledger.hpp"
+#include "lifecycle/reconciler.hpp"
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+namespace replay {
+
+using namespace slices;
+
+namespace {
+
+/// As Slurm's bf_max_job_test.
+constexpr std::size_t backfill_depth = 500;
+
+double hours(Duration duration) {
+    return std::chrono::duration<double, std::ratio<3600>>(duration).count();
+}
+
+Config config_for(const Trace& trace, Seconds keep_warm) {
+    const SliceType& type = trace.jobs.front().type;
+    return {.node_sets = {{.name = "pool",
+                           .family = type.family,
+                           .machine = type.machine,
+                           .hosts = trace.hosts,
+                           .zones = {"zone"},
+                           .keep_warm = keep_warm}}};
+}
+
+/// Slurm and a cloud in which nothing ever goes wrong.
+class World final : public Cluster {
+public:
+    World(const Trace& trace, std::optional<Seconds> keep_warm)
+        : trace_(trace), reuses_(keep_warm.has_value()),
+          config_(config_for(trace, keep_warm.value_or(Seconds(0)))), set_(config_.node_sets[0]),
+          ledger_(config_, "replay", *this, 1), reconciler_("replay", 1), power_(trace.hosts),
+          comments_(trace.hosts), free_hosts_(trace.hosts), leaves_(trace.jobs.size() + 1) {
+        for (const Job& job : trace.jobs) {
+            moments_.insert(Time(job.submitted));
+        }
+    }
+
+    Outcome run() && {
+        while (!moments_.empty()) {
+            now_ = moments_.extract(moments_.begin()).value();
+            advance_cloud();
+            const bool ended = end_jobs();
+            if (admit_jobs() || ended) {
+                schedule();
+            }
+            reconcile();
+        }
+        if (launched_ != trace_.jobs.size() || !cloud_.slices.empty()) {
+            throw std::logic_error("a job never ran, or a slice was never deleted");
+        }
+        outcome_.mean_wait_hours /= static_cast<double>(launched_);
+        return outcome_;
+    }
+
+private:
+    struct Billed {
+        Time ordered;
+        Time changes; ///< When it will be up, or gone.
+        std::uint32_t chips;
+    };
+
+    [[nodiscard]] const Job& job(JobId id) const { return trace_.jobs[id - 1]; }
+
+    bool admit_jobs() {
+        const std::size_t before = admitted_;
+        while (admitted_ < trace_.jobs.size() && Time(trace_.jobs[admitted_].submitted) <= now_) {
+            queue_.push_back(static_cast<JobId>(++admitted_));
+        }
+        return admitted_ != before;
+    }
+
+    bool end_jobs() {
+        bool any = false;
+        for (; !ends_.empty() && ends_.begin()->first <= now_; ends_.erase(ends_.begin())) {
+            const JobId id = ends_.begin()->second;
+            ledger_.end(id, now_);
+            free_hosts_ += job(id).type.hosts();
+            moments_.insert(now_ + set_.keep_warm + Seconds(1));
+            if (!reuses_) {
+                ledger_.apply(
+                    {.kind = Command::Kind::expire, .id = slice_of_[id], .idle_since = now_}, now_);
+            }
+            any = true;
+        }
+        return any;
+    }
+
+    std::optional<Placement> place(JobId id, const std::vector<bool>& hosts, bool or_later) {
+        return fit(
+            ledger_.pool_of(set_), {.type = job(id).type},
+            {.hosts = hosts, .earliest = now_, .or_later = or_later, .tenant = [&](JobId of) {
+                 return Tenant{std::max(leaves_[of], now_ + Seconds(1))};
+             }});
+    }
+
+    void schedule() {
+        const std::vector<bool> all(set_.hosts, true);
+        std::vector<bool> unpromised = all;
+        std::optional<Time> promised_for;
+        std::size_t depth = 0;
+        for (auto next = queue_.begin(); next != queue_.end() && depth++ < backfill_depth;) {
+            const JobId id = *next;
+            std::optional<Placement> placement;
+            if (!promised_for) {
+                placement = place(id, all, true);
+            } else if (job(id).type.hosts() <= free_hosts_) {
+                placement =
+                    place(id, now_ + job(id).limit <= *promised_for ? all : unpromised, false);
+            }
+            if (placement && placement->start == now_) {
+                free_hosts_ -= job(id).type.hosts();
+                leaves_[id] = now_ + job(id).limit;
+                ledger_.assign({.id = id, .gang = id}, set_, {.type = job(id).type}, *placement,
+                               now_);
+                next = queue_.erase(next);
+                continue;
+            }
+            if (!promised_for) {
+                promised_for = placement->start;
+                for (const HostIndex host : placement->hosts()) {
+                    unpromised[host] = false;
+                }
+            }
+            ++next;
+        }
+    }
+
+    void advance_cloud() {
+        cloud_.listed_at = now_;
+        for (auto entry = bills_.begin(); entry != bills_.end();) {
+            const auto& [id, bill] = *entry;
+            CloudSlice& slice = cloud_.slices.at(id);
+            if (bill.changes == now_ && slice.phase == CloudSlice::Phase::deleting) {
+                outcome_.billed_chip_hours += hours(now_ - bill.ordered) * bill.chips;
+                cloud_.slices.erase(id);
+                entry = bills_.erase(entry);
+                continue;
+            }
+            if (bill.changes == now_) {
+                slice.phase = CloudSlice::Phase::active;
+                for (const std::string& name : slice.hosts) {
+                    power_[std::stoul(name.substr(name.rfind('-') + 1))] = Power::on;
+                }
+            }
+            ++entry;
+        }
+    }
+
+    void reconcile() {
+        for (bool acted = true; acted;) {
+            ledger_.tend(now_);
+            const Actions actions = reconciler_.step(config_, ledger_.view(), cloud_, now_);
+            for (const SliceOrder& order : actions.create) {
+                cloud_.slices[order.id] = {.id = order.id,
+                                           .attempt = order.attempt,
+                                           .hosts = order.hosts,
+                                           .phase = CloudSlice::Phase::booting};
+                bills_[order.id] = {now_, now_ + boot_time, order.type.shape.chips()};
+                moments_.insert(now_ + boot_time);
+                ++outcome_.slices_made;
+            }
+            for (const std::string& id : actions.remove) {
+                if (std::exchange(cloud_.slices.at(id).phase, CloudSlice::Phase::deleting) !=
+                    CloudSlice::Phase::deleting) {
+                    moments_.insert(bills_.at(id).changes = now_ + deletion_time);
+                }
+            }
+            for (const Command& command : actions.commands) {
+                ledger_.apply(command, now_);
+            }
+            acted = !actions.commands.empty();
+        }
+    }
+
+    bool launch(JobId id) override {
+        ++launched_;
+        outcome_.mean_wait_hours += hours(now_ - Time(job(id).submitted));
+        outcome_.used_chip_hours += hours(job(id).runs) * job(id).type.shape.chips();
+        leaves_[id] = now_ + job(id).limit;
+        ends_.emplace(now_ + job(id).runs, id);
+        moments_.insert(now_ + job(id).runs);
+        return true;
+    }
+
+    void brief(JobId id, const Briefing& briefing) override {
+        slice_of_[id] = briefing.slices.front().id;
+    }
+
+    void evict(const std::vector<JobId>&, const NodeSet&, const std::vector<HostIndex>&,
+               std::string_view cause) override {
+        throw std::logic_error(fmt::format("a job was evicted: {}", cause));
+    }
+
+    [[nodiscard]] HostView look_at(const NodeSet&, HostIndex host) const override {
+        return {.power = power_[host]};
+    }
+    void await_boot(const NodeSet&, HostIndex host, Time) override {
+        power_[host] = Power::starting;
+    }
+    void assume_on(const NodeSet&, HostIndex host) override { power_[host] = Power::on; }
+    void await_deletion(const NodeSet&, HostIndex host, std::string_view) override {
+        power_[host] = Power::stopping;
+    }
+    void switch_off(const NodeSet&, HostIndex host) override { power_[host] = Power::off; }
+    void call_roll(const NodeSet&, const std::vector<HostIndex>&) override {}
+    void explain(JobId, std::string_view) override {}
+    [[nodiscard]] std::string_view comment(const NodeSet&, HostIndex host) const override {
+        return comments_[host];
+    }
+    void set_comment(const NodeSet&, HostIndex host, const std::string& text) override {
+        comments_[host] = text;
+    }
+
+    const Trace& trace_;
+    bool reuses_;
+    Config config_;
+    const NodeSet& set_;
+    Ledger ledger_;
+    Reconciler reconciler_;
+    Time now_;
+    std::set<Time> moments_;
+
+    std::vector<Power> power_;
+    std::vector<std::string> comments_;
+    std::uint32_t free_hosts_;
+    std::size_t admitted_ = 0;
+    std::size_t launched_ = 0;
+    std::list<JobId> queue_;
+    std::vector<Time> leaves_; ///< By job: the end of its time limit.
+    std::multimap<Time, JobId> ends_;
+    std::map<JobId, std::string> slice_of_;
+
+    CloudView cloud_;
+    std::map<std::string, Billed> bills_;
+    Outcome outcome_;
+};
+
+} // namespace
+
+Outcome run(const Trace& trace, std::optional<Seconds> keep_warm) {
+    return World(trace, keep_warm).run();
+}
+
+} // namespace replay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "trace.hpp"
+
+#include <optional>
+
+namespace replay {
+
+inline constexpr slices::Seconds boot_time{300};
+inline constexpr slices::Seconds deletion_time{60};
+
+struct Outcome {
+    double mean_wait_hours = 0;   ///< From submission until the job runs, its boot included.
+    double billed_chip_hours = 0; ///< From each order until its slice is gone.
+    double used_chip_hours = 0;
+    std::size_t slices_made = 0;
+};
+
+/// Runs the trace through the real ledger, fit test and reconciler, under first come, first served
+/// with EASY backfill. Without `keep_warm`, a slice is deleted as soon as its job ends.
+Outcome run(const Trace& trace, std::optional<slices::Seconds> keep_warm);
+
+} // namespace replay
