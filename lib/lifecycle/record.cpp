@@ -163,6 +163,8 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
         }
         if (!briefing) {
             briefing = Briefing{fields->text("cluster"), fields->text("layout")};
+            briefing->ensemble = {fields->number("ensemble").value_or(0),
+                                  fields->number("before").value_or(0), fields->text("first")};
             continue;
         }
         auto slice = slice_from(*fields);
@@ -177,7 +179,13 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
 }
 
 std::string Briefing::text() const {
-    std::string text = wrap(Fields().add("cluster", cluster).add("layout", layout));
+    Fields head = Fields().add("cluster", cluster).add("layout", layout);
+    if (ensemble.slices > 0) {
+        head.add("ensemble", ensemble.slices)
+            .add("before", ensemble.before)
+            .add("first", ensemble.first_host);
+    }
+    std::string text = wrap(head);
     for (Slice slice : slices) {
         slice.note.clear();
         text += wrap(slice_fields(slice).add("hosts", format_ranges(slice.hosts)));

@@ -45,12 +45,20 @@ struct JobRecord {
     [[nodiscard]] std::string text() const;
 };
 
+/// The slices of one type in all components of a heterogeneous job, which can work as one.
+struct Ensemble {
+    std::uint32_t slices = 0; ///< 0 for a job that is no component.
+    std::uint32_t before = 0; ///< How many of them belong to earlier components.
+    std::string first_host;   ///< Of the first of them.
+};
+
 /// What a job's hosts are told about its slices. Slurm saves it with the job, so it also tells a
 /// restarted controller what the nodes' records may have missed.
 struct Briefing {
     std::string cluster;
     std::string layout;        ///< Empty for a job that only shares hosts.
     std::vector<Slice> slices; ///< With their hosts.
+    Ensemble ensemble;
 
     static std::optional<Briefing> parse(std::string_view text);
     [[nodiscard]] std::string text() const;

@@ -77,6 +77,43 @@ job_record_t* running_job(JobId id) {
     return job != nullptr && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) ? job : nullptr;
 }
 
+std::string first_host_of(const std::optional<Briefing>& briefing) {
+    if (!briefing || briefing->slices.empty()) {
+        return {};
+    }
+    const Slice& first = briefing->slices.front();
+    return host_name(briefing->cluster, first.node_set, first.hosts.front());
+}
+
+/// Components start in order, and a prolog may run before the later ones have hosts. So this takes
+/// nothing but their layouts.
+Ensemble ensemble_of(const job_record_t& job, const Briefing& briefing) {
+    const job_record_t* leader = job.het_job_id != 0 ? find_job_record(job.het_job_id) : nullptr;
+    const auto own = demand_of(job);
+    Ensemble ensemble;
+    if (leader == nullptr || leader->het_job_list == nullptr || !own) {
+        return ensemble;
+    }
+    auto* cursor = list_iterator_create(leader->het_job_list);
+    while (auto* component = static_cast<job_record_t*>(list_next(cursor))) {
+        const auto demand = demand_of(*component);
+        if (!demand || demand->type != own->type) {
+            continue;
+        }
+        if (ensemble.slices == 0) {
+            const Variables its(component->spank_job_env, component->spank_job_env_size);
+            ensemble.first_host = first_host_of(
+                component == &job ? briefing : Briefing::parse(its.get(briefing_variable)));
+        }
+        if (component == &job) {
+            ensemble.before = ensemble.slices;
+        }
+        ensemble.slices += demand->slices;
+    }
+    list_iterator_destroy(cursor);
+    return ensemble;
+}
+
 } // namespace
 
 HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
@@ -199,7 +236,9 @@ void SlurmCluster::brief(JobId id, const Briefing& briefing) {
         record.slice_ids.push_back(slice.id);
     }
     set_record(*job, record);
-    Variables(job->spank_job_env, job->spank_job_env_size).set(briefing_variable, briefing.text());
+    Briefing whole = briefing;
+    whole.ensemble = ensemble_of(*job, briefing);
+    Variables(job->spank_job_env, job->spank_job_env_size).set(briefing_variable, whole.text());
     // This reaches salloc's shell, which runs where no prolog does.
     Variables(job->details->env_sup, job->details->env_cnt).set(layout_variable, briefing.layout);
 }
