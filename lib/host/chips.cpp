@@ -99,7 +99,7 @@ std::string describe(const std::vector<Chip>& chips) {
 
 } // namespace
 
-Result<Host> inspect_host(const std::string& root) {
+Result<Inventory> inspect_host(const std::string& root) {
     auto functions = pci_functions(root, google_pci_vendor);
     if (!functions) {
         return pass_on(functions);
@@ -110,7 +110,7 @@ Result<Host> inspect_host(const std::string& root) {
     }
     std::erase_if(*functions, [](const PciFunction& function) { return !has_tpu_id(function); });
 
-    Host host{.cores = cpus->core_count()};
+    Inventory host{.cores = cpus->core_count()};
     for (auto first = functions->begin(); first != functions->end();) {
         const auto last =
             std::ranges::upper_bound(*functions, first->slot(), {}, &PciFunction::slot);
@@ -125,7 +125,7 @@ Result<Host> inspect_host(const std::string& root) {
     return host;
 }
 
-Result<> check_chips(const Host& host, const TpuFamily& family, std::uint32_t count) {
+Result<> check_chips(const Inventory& host, const TpuFamily& family, std::uint32_t count) {
     const auto is_expected = [&](const Chip& chip) { return chip.family == &family; };
     if (host.faults.empty() && host.chips.size() == count &&
         std::ranges::all_of(host.chips, is_expected)) {

@@ -18,7 +18,7 @@ struct Chip {
     Locality near;
 };
 
-struct Host {
+struct Inventory {
     /// The usable chips in order of PCI address, and a chip's index is its place here. IOMMU
     /// groups, which Slurm 26.11 sorts by, can change at each boot and ignore NUMA nodes.
     std::vector<Chip> chips;
@@ -28,10 +28,10 @@ struct Host {
 };
 
 /// Looks at the machine whose /sys and /dev lie under `root`. It opens no chip.
-Result<Host> inspect_host(const std::string& root = "/");
+Result<Inventory> inspect_host(const std::string& root = "/");
 
 /// Whether the host has `count` usable chips of `family` and no other. A refusal is one line that
 /// says what is missing or different, fit to be a node's reason in Slurm.
-Result<> check_chips(const Host& host, const TpuFamily& family, std::uint32_t count);
+Result<> check_chips(const Inventory& host, const TpuFamily& family, std::uint32_t count);
 
 } // namespace slices

@@ -13,7 +13,7 @@ int is_tpu_record(void* record, void* /*key*/) {
 
 /// The cores near a chip, widened to whole sockets as Slurm requires. Its sockets are those that
 /// slurmd registers, which under config_overrides need not be the machine's.
-std::string core_range(const Chip& chip, const Host& host) {
+std::string core_range(const Chip& chip, const Inventory& host) {
     const uint32_t first_socket = chip.near.cores.front() * conf->sockets / host.cores;
     const uint32_t last_socket = ((chip.near.cores.back() + 1) * conf->sockets - 1) / host.cores;
     return fmt::format("{}-{}", first_socket * conf->cores, (last_socket + 1) * conf->cores - 1);
@@ -58,7 +58,7 @@ ConfiguredChips configured_chips(SlurmList records) {
     return configured;
 }
 
-Result<Host> verified_host(const ConfiguredChips& configured) {
+Result<Inventory> verified_host(const ConfiguredChips& configured) {
     const TpuFamily* family = find_tpu_family(configured.type);
     if (!family) {
         return refuse("the type \"{}\" is no TPU family; give the node Gres=tpu:FAMILY:{}",
@@ -74,7 +74,8 @@ Result<Host> verified_host(const ConfiguredChips& configured) {
     return host;
 }
 
-void record_chips(SlurmList records, const Host& host, const std::string& type, uint32_t cpus) {
+void record_chips(SlurmList records, const Inventory& host, const std::string& type,
+                  uint32_t cpus) {
     list_delete_all(records, is_tpu_record, nullptr);
     for (const Chip& chip : host.chips) {
         const uint32_t several_files = chip.device_files.size() > 1 ? GRES_CONF_HAS_MULT : 0;
