@@ -4,7 +4,15 @@ project(
   version: '0.1.0',
   license: 'GPL-2.0-or-later',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=2',
+    'optimization=2',
+    'debug=false',
+    # Most of a file's compile time goes on the standard headers, and the demo has five minutes.
+    'unity=on',
+    'unity_size=12',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -18,6 +18,8 @@ libgce = declare_dependency(
     'token_source.cpp',
     'tracker.cpp',
     'transport.cpp',
+    # GCC warns of its own coroutine frames when their file is included in a unity build.
+    cpp_args: cpp.get_supported_arguments('-Wno-subobject-linkage'),
     dependencies: [libjson, curl],
     install: true,
     install_dir: private_dir,
