@@ -16,6 +16,7 @@ extern "C" {
 #include <src/slurmctld/job_scheduler.h>
 #include <src/slurmctld/locks.h>
 #include <src/slurmctld/ping_nodes.h>
+#include <src/slurmctld/reservation.h>
 #include <src/slurmctld/state_save.h>
 #if SLICES_SLURM_AT_LEAST(24, 11)
 #include <src/interfaces/accounting_storage.h>
@@ -100,15 +101,42 @@ inline void index_power_state(const node_record_t& node) {
 
 /// Drops what Slurm learnt from a VM that is gone, its address above all.
 inline void forget_vm(node_record_t& node) {
-    set_node_comm_name(&node, node.name, node.name);
+    // Slurm sends even a booting node the news that its job is over. A name without a VM does not
+    // resolve, which can stall the whole controller; a connection to this address fails at once.
+    std::string nowhere = "255.255.255.255";
+    set_node_comm_name(&node, nowhere.data(), node.name);
 #if SLICES_SLURM_AT_LEAST(24, 11)
     node_mgr_reset_node_stats(&node);
     reset_node_instance(&node);
 #endif
 }
 
+/// For a node whose VM is up, but has not told Slurm its address.
+inline void address_by_name(node_record_t& node) {
+    set_node_comm_name(&node, node.name, node.name);
+}
+
 inline bool may_use(part_record_t& partition, uid_t user) {
     return validate_group(&partition, user) != 0;
+}
+
+/// The nodes that reservations would leave to the job if it started now.
+inline Bitmap unreserved_nodes(job_record_t& job) {
+    time_t start = time(nullptr);
+    bitstr_t* nodes = nullptr;
+    bool overlaps = false;
+#if SLICES_SLURM_AT_LEAST(24, 11)
+    resv_exc_t parts{};
+    const int result = job_test_resv(&job, &start, false, &nodes, &parts, &overlaps, false);
+    reservation_delete_resv_exc_parts(&parts);
+#else
+    bitstr_t* cores = nullptr;
+    const int result = job_test_resv(&job, &start, false, &nodes, &cores, &overlaps, false);
+    FREE_NULL_BITMAP(cores);
+#endif
+    Bitmap owned(nodes);
+    return result == SLURM_SUCCESS && owned ? std::move(owned)
+                                            : Bitmap(bit_alloc(node_record_count));
 }
 
 /// While it lives, cons_tres pays no heed to the site's switches, which know nothing of our hosts.

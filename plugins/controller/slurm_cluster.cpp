@@ -201,6 +201,7 @@ void SlurmCluster::call_roll(const NodeSet& set, const std::vector<HostIndex>& h
     request->protocol_version = SLURM_PROTOCOL_VERSION;
     request->hostlist = hostlist_create(nullptr);
     for (const HostIndex host : hosts) {
+        slurm::address_by_name(hosts_.node(set, host));
         hostlist_push_host(request->hostlist, hosts_.node(set, host).name);
         ++request->node_count;
     }
