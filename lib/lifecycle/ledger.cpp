@@ -174,9 +174,19 @@ void Ledger::share(const Lodger& job, const NodeSet& set, const std::vector<Host
 
 bool Ledger::holds_back(JobId job) const {
     const auto entry = waiting_.find(job);
-    return entry != waiting_.end() &&
-           std::ranges::any_of(entry->second->slices,
-                               [](const Slice* slice) { return slice->state != State::ready; });
+    if (entry == waiting_.end()) {
+        return false;
+    }
+    // The components of a heterogeneous job are numbered in a row, and wait for each other.
+    const JobId gang = entry->second->lodger.gang;
+    const auto is_unready = [](const Slice* slice) { return slice->state != State::ready; };
+    for (auto member = waiting_.lower_bound(gang);
+         member != waiting_.end() && member->second->lodger.gang == gang; ++member) {
+        if (std::ranges::any_of(member->second->slices, is_unready)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool Ledger::end(JobId job, Time now) {

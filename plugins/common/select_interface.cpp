@@ -62,8 +62,6 @@ FORWARD(char*, select_jobinfo_sprint, (void* info, char* to, size_t size, int mo
         (info, to, size, mode))
 FORWARD(char*, select_jobinfo_xstrdup, (void* info, int mode), (info, mode))
 FORWARD(int, update_node_config, (int node), (node))
-FORWARD(bitstr_t*, resv_test, (resv_desc_msg_t* request, uint32_t count, bitstr_t* nodes, bitstr_t** cores),
-        (request, count, nodes, cores))
 #endif
 // clang-format on
 
@@ -173,6 +171,14 @@ int ours::JobTest::ask_cons_tres() const {
     static auto* const stock = STOCK(job_test);
     return stock(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted,
                  reserved);
+}
+
+SLICES_EXPORT bitstr_t* select_p_resv_test(resv_desc_msg_t* request, uint32_t count,
+                                           bitstr_t* nodes, bitstr_t** cores) {
+    if (request->core_cnt == nullptr) {
+        guarded("resv_test", [&] { ours::narrow_for_reservation(nodes, count); });
+    }
+    return STOCK(resv_test)(request, count, nodes, cores);
 }
 
 time_t ours::JobTest::not_before() const {

@@ -32,6 +32,9 @@ struct JobTest {
 };
 
 int test_job(const JobTest& test);
+/// A reservation wants `count` whole nodes of these. If they can be whole static slices, leaves
+/// only those, since hosts of different slices would serve no layout.
+void narrow_for_reservation(bitstr_t* nodes, uint32_t count);
 /// Its nodes are chosen, and it is about to run. False keeps it pending.
 bool begin_job(job_record_t& job);
 /// It has been marked as running: just now, or before a restart.

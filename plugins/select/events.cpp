@@ -15,6 +15,10 @@ const job_record_t* beginning = nullptr;
 int test_job(const JobTest& test) {
     // To place a reservation Slurm asks about a job that it has made up.
     if (test.job->details == nullptr || test.job->job_id == 0) {
+        if (test.job->details != nullptr && test.job->details->whole_node != 0 &&
+            test.job->details->req_node_bitmap == nullptr) {
+            narrow_for_reservation(test.nodes, test.min_nodes);
+        }
         return test.ask_cons_tres();
     }
     Controller& controller = Controller::get();
@@ -40,7 +44,8 @@ bool begin_job(job_record_t& job) {
 }
 
 void job_runs(job_record_t& job) {
-    if (std::exchange(beginning, nullptr) == &job && holds_back(job)) {
+    // A later component of a heterogeneous job may yet have to wait for a slice.
+    if (std::exchange(beginning, nullptr) == &job && (job.het_job_id != 0 || holds_back(job))) {
         // Slurm keeps such a job CONFIGURING, and starts its clock only when it is launched.
         slurm::set_job_flag(job, JOB_POWER_UP_NODE);
     }
