@@ -53,7 +53,14 @@ would for so many nodes. It does not count the minutes that a boot takes.
 
 Rather than make a slice or evict a job, a job waits up to 30 seconds for an
 epilog to leave a warm slice, and up to 2 seconds for the scheduler to reach
-another of its partitions that has one.
+another of its partitions that has one. Once it has evicted jobs, it gives them
+5 minutes to leave before it evicts others. A heterogeneous job counts as one
+victim.
+
+A reservation by *NodeCnt* in a static set gets whole slices if the count
+allows. One host of a static slice that is reserved or drained keeps layout jobs
+off that slice. On Slurm 22.05, *scontrol* refuses to reserve cores under this
+plugin.
 
 Jobs with no layout run on the hosts of static slices, packed into as few slices
 as will hold them, and on dynamic sets whose slices are one host each.

@@ -5,9 +5,12 @@
 #include "survey.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace slices {
 namespace {
+
+constexpr std::size_t page_width = 80;
 
 std::string_view state_of(const Slice& slice) {
     return slice.is_being_made() ? "making" : name_of(slice.state);
@@ -65,6 +68,36 @@ Json to_json(const Survey& survey) {
     return Json::object({{"slices", slices}, {"node_sets", sets}, {"waiting", waiting}});
 }
 
+std::size_t width_of(const Table& table) {
+    constexpr std::size_t gap = 2;
+    std::size_t width = 0;
+    for (std::size_t column = 0; column < table.front().size(); ++column) {
+        const auto size = [&](const auto& row) { return row[column].size(); };
+        width += size(*std::ranges::max_element(table, {}, size)) + gap;
+    }
+    return width - gap;
+}
+
+/// A list with blanks after its commas, where lines can then break.
+std::string spaced_out(std::string_view list) {
+    const auto items = split(list, ',');
+    return join(std::vector<std::string>(items.begin(), items.end()), ", ");
+}
+
+/// For a table that would be too wide: a paragraph for each row.
+void print_paragraphs(const Table& table) {
+    constexpr std::size_t longest_unbroken = 56;
+    for (const auto& row : std::span(table).subspan(1)) {
+        std::vector<std::string> parts;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::string& cell = row[column];
+            parts.push_back(fmt::format("{}={}", lower(table.front()[column]),
+                                        cell.size() > longest_unbroken ? spaced_out(cell) : cell));
+        }
+        print_field(row.front(), join(parts, " "));
+    }
+}
+
 void print_slices(const Survey& survey) {
     Table table{{"SLICE", "LAYOUT", "STATE", "JOB", "ZONE", "AGE", "HOSTS"}};
     for (const Slice& slice : survey.slices) {
@@ -75,7 +108,7 @@ void print_slices(const Survey& survey) {
              slice.zone.empty() ? "-" : slice.zone, short_duration(age_in_seconds(slice)),
              host_list(survey.cluster, slice.node_set, slice.hosts)});
     }
-    print_table(table);
+    width_of(table) <= page_width ? print_table(table) : print_paragraphs(table);
     // What a slice with a job waits for is told with the job.
     for (bool first = true; const Slice& slice : survey.slices) {
         if (slice.jobs.empty() && !slice.note.empty()) {

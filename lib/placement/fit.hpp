@@ -26,6 +26,8 @@ struct Tenant {
     Time leaves;
     /// Set if the job may be evicted. The lower it is, the less it is missed.
     std::optional<std::uint32_t> eviction_rank;
+    /// Set if it can be evicted only as a part of that job, which is then the victim.
+    std::optional<JobId> part_of;
 };
 
 struct Offer {

@@ -67,7 +67,7 @@ Occupied occupants_at(Time start, const Block& block, const Offer& offer) {
     Occupied occupied{.room = block.room, .required = block.required};
     for (const JobId job : jobs_on(block)) {
         if (const Tenant tenant = offer.tenant(job); tenant.leaves > start) {
-            occupied.jobs.push_back({job, *tenant.eviction_rank});
+            occupied.jobs.push_back({tenant.part_of.value_or(job), *tenant.eviction_rank});
         }
     }
     return occupied;
@@ -96,8 +96,9 @@ std::vector<JobId> evict_as_needed(std::vector<Timed>& blocks, std::uint32_t nee
     }
     std::erase_if(blocks, [&](const Timed& timed) {
         return timed.empty > start && std::ranges::any_of(jobs_on(*timed.block), [&](JobId job) {
-                   return !std::ranges::binary_search(victims, job) &&
-                          offer.tenant(job).leaves > start;
+                   const Tenant tenant = offer.tenant(job);
+                   return tenant.leaves > start &&
+                          !std::ranges::binary_search(victims, tenant.part_of.value_or(job));
                });
     });
     return victims;

@@ -6,8 +6,13 @@
 
 namespace slices {
 
-Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<bool>& free_hosts,
+Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<Availability>& hosts,
                  Time now) {
+    std::vector<bool> free_hosts;
+    free_hosts.reserve(hosts.size());
+    for (const Availability host : hosts) {
+        free_hosts.push_back(host == Availability::free);
+    }
     const auto staying = [](JobId) { return Tenant{.leaves = Time::max()}; };
     if (fit(pool, demand, {.hosts = free_hosts, .earliest = now, .tenant = staying})) {
         return {};
@@ -30,8 +35,10 @@ Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<bool>
                             coming->note.empty() ? "" : ": ", coming->note)};
     }
     if (free < demand.hosts()) {
-        return {fmt::format("needs {} of {}, which has {} free", counted(demand.hosts(), "host"),
-                            set.name, free)};
+        const auto out = std::ranges::count(hosts, Availability::out_of_service);
+        return {fmt::format("needs {} of {}, which has {} free{}", counted(demand.hosts(), "host"),
+                            set.name, free,
+                            out > 0 ? fmt::format(" and {} out of service", out) : "")};
     }
     if (set.mode == NodeSet::Mode::dynamic || !demand.required.empty()) {
         return {fmt::format("the hosts that it needs in {} are in use", set.name)};

@@ -12,9 +12,12 @@ struct Wait {
     bool fragmented = false; ///< Enough hosts are free, which Slurm's own reason would belie.
 };
 
-/// Why a demand that the pool can serve does not fit now, given the hosts that are in service and
-/// without a job. Empty words if it does fit, and so waits for something else.
-Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<bool>& free_hosts,
+/// How a host stands to one job. A taken one is in use, reserved for others, or excluded.
+enum class Availability { free, taken, out_of_service };
+
+/// Why a demand that the pool can serve does not fit now. Empty words if it does fit, and so waits
+/// for something else.
+Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<Availability>& hosts,
                  Time now);
 
 } // namespace slices

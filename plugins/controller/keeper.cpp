@@ -56,12 +56,19 @@ void Keeper::note_tested(JobId job, Time submitted) {
 }
 
 bool Keeper::allow_delay(JobId job, Duration longest, Time now) {
-    const Time end = delayed_.try_emplace(job, now).first->second + longest;
+    Delay& delay = delayed_.try_emplace(job, Delay{now, now}).first->second;
+    const Time end = delay.since + longest;
     if (now >= end) {
         return false;
     }
+    delay.until = end;
     schedule_by(end);
     return true;
+}
+
+bool Keeper::is_delayed(JobId job, Time now) const {
+    const auto entry = delayed_.find(job);
+    return entry != delayed_.end() && now < entry->second.until;
 }
 
 void Keeper::run() {
@@ -138,7 +145,7 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         }
         changed = revision_ != seen;
         if (audit_due || nudged) {
-            explain_waits(site, now);
+            explain_waits(site, *this, now);
         }
         call_scheduler(now);
         if (call) {
@@ -211,7 +218,7 @@ void Keeper::call_scheduler(Time now) {
     }
     std::erase_if(delayed_, [&](const auto& entry) {
         const job_record_t* job = find_job_record(entry.first);
-        return job == nullptr || !IS_JOB_PENDING(job) || now - entry.second > delay_memory;
+        return job == nullptr || !IS_JOB_PENDING(job) || now - entry.second.until > delay_memory;
     });
     if (schedule_at_.empty()) {
         return;

@@ -36,8 +36,14 @@ public:
     /// Whether a job may go on waiting for better hosts than it could have now. Such a wait is
     /// short and is granted once, so a wrong guess starves nobody.
     bool allow_delay(JobId job, Duration longest, Time now);
+    [[nodiscard]] bool is_delayed(JobId job, Time now) const;
 
 private:
+    struct Delay {
+        Time since;
+        Time until;
+    };
+
     [[noreturn]] void run();
     void round();
     void listen();
@@ -64,7 +70,7 @@ private:
     std::pair<Time, JobId> newest_job_;
     std::optional<JobId> arrival_;
     std::set<JobId> requeued_;
-    std::map<JobId, Time> delayed_; ///< Since when.
+    std::map<JobId, Delay> delayed_;
     std::set<Time> schedule_at_;
 };
 

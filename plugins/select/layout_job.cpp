@@ -11,6 +11,9 @@ namespace {
 /// Making a slice takes minutes, so it pays to wait this long for an epilog to leave a warm one.
 constexpr Seconds patience_for_clearing{30};
 
+/// Its victims may be slow to die, and others should not be evicted meanwhile.
+constexpr Seconds patience_before_evicting{300};
+
 /// Long enough for the scheduler to come to the job's next partition.
 constexpr Seconds patience_for_partition{2};
 
@@ -55,17 +58,15 @@ public:
     [[nodiscard]] std::optional<Choice> choose_in(const part_record_t& partition) const {
         const job_record_t& job = *test_.job;
         if (partition.node_bitmap == nullptr || (partition.state_up & PARTITION_SCHED) == 0 ||
-            (job.time_limit != NO_VAL && job.time_limit > partition.max_time)) {
+            (job.time_limit != NO_VAL && job.time_limit > partition.max_time) ||
+            demand_.hosts() < partition.min_nodes || demand_.hosts() > partition.max_nodes) {
             return std::nullopt;
         }
-        // Slurm has already taken others' reservations out of avail_node_bitmap.
-        const Bitmap nodes(bit_copy(partition.node_bitmap));
+        const Bitmap nodes = slurm::unreserved_nodes(*test_.job);
+        bit_and(nodes.get(), partition.node_bitmap);
         bit_and(nodes.get(), avail_node_bitmap);
         if (job.details->exc_node_bitmap != nullptr) {
             bit_and_not(nodes.get(), job.details->exc_node_bitmap);
-        }
-        if (job.resv_ptr != nullptr && job.resv_ptr->node_bitmap != nullptr) {
-            bit_and(nodes.get(), job.resv_ptr->node_bitmap);
         }
         if (job_req_node_filter(test_.job, nodes.get(), true) != SLURM_SUCCESS) {
             return std::nullopt;
@@ -130,7 +131,10 @@ private:
             end += time(nullptr) - (IS_JOB_SUSPENDED(job) ? job->suspend_time : job->start_time);
         }
         tenant.leaves = std::max(tenant.leaves, from_time_t(end));
-        if (const auto rank = rank_of_.find(id); rank != rank_of_.end()) {
+        if (job->het_job_id != 0) {
+            tenant.part_of = job->het_job_id;
+        }
+        if (const auto rank = rank_of_.find(tenant.part_of.value_or(id)); rank != rank_of_.end()) {
             // A job that is only suspended would keep its chips.
             const uint16_t mode = slurm_job_preempt_mode(job);
             if (mode == PREEMPT_MODE_REQUEUE || mode == PREEMPT_MODE_CANCEL) {
@@ -165,11 +169,35 @@ bool should_wait(Controller& controller, const Chooser& chooser, const Choice& c
         if (const auto other = chooser.choose_in(*partition); other && other->beats(choice)) {
             const bool clearing =
                 bit_overlap_any(controller.site()->hosts.all_of(*other->set), cg_node_bitmap) != 0;
-            if (controller.keeper().allow_delay(
-                    job.job_id, clearing ? patience_for_clearing : patience_for_partition,
-                    wall_clock())) {
+            const bool spares = other->placement.victims.size() < choice.placement.victims.size();
+            const Seconds patience = !clearing ? patience_for_partition
+                                     : spares  ? patience_before_evicting
+                                               : patience_for_clearing;
+            if (controller.keeper().allow_delay(job.job_id, patience, wall_clock())) {
                 return true;
             }
+        }
+    }
+    return false;
+}
+
+/// --test-only reports the first partition that has an answer, however late a start it gives.
+bool later_partition_wins(const Chooser& chooser, const Choice& choice, const JobTest& test) {
+    if (test.mode != SELECT_MODE_WILL_RUN || test.job->part_ptr_list == nullptr ||
+        (test.job->bit_flags & BACKFILL_TEST) != 0) {
+        return false;
+    }
+    const part_record_t* current = nullptr;
+    for (const part_record_t* partition : partitions_of(*test.job)) {
+        if (current == nullptr) {
+            const bool is_offered = partition->node_bitmap != nullptr &&
+                                    bit_super_set(test.nodes, partition->node_bitmap) != 0;
+            current = is_offered ? partition : nullptr;
+        } else if (const auto other = chooser.choose_in(*partition);
+                   other && (partition->priority_tier < current->priority_tier
+                                 ? other->placement.start < choice.placement.start
+                                 : other->beats(choice))) {
+            return true;
         }
     }
     return false;
@@ -226,7 +254,8 @@ int test_layout_job(Controller& controller, const JobTest& test) {
     const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
     const Chooser chooser(*controller.site(), test, *demand);
     const auto choice = chooser.choose(test.nodes, !is_start);
-    if (!choice || (is_start && should_wait(controller, chooser, *choice, job))) {
+    if (!choice || (is_start ? should_wait(controller, chooser, *choice, job)
+                             : later_partition_wins(chooser, *choice, test))) {
         if (is_start) {
             // Slurm is about to overwrite our reason with its own.
             controller.keeper().nudge();
