@@ -52,6 +52,9 @@ even by SIGKILL.
 	lab or from *sslice config*, but a list such as SchedulerParameters keeps the
 	items that slurm-slices needs. Nodes and partitions are added.
 
+*--topology-conf* _FILE_
+	A topology.conf for the ordinary nodes.
+
 *--stock*
 	Slurm alone, with select/cons_tres, as a baseline for comparisons. It needs
 	no build.

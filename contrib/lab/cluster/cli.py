@@ -59,6 +59,7 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     discovery = os.environ.get("SLICES_DISCOVERY") or None
     path("--config", "SLICES_CONF", "the cluster's slices.conf", paths.SOURCE / "slices.conf")
     path("--slurm-conf", "FILE", "more lines for slurm.conf, which win over the lab's")
+    path("--topology-conf", "FILE", "a topology.conf for the ordinary nodes")
     path("--build", "DIR", "the build to run (default: $SLICES_BUILD, or build/)", build)
     path("--discovery", "DIR", "check the cloud's traffic against Google's schemas", discovery)
     path("--logs", "DIR", "keep the logs in this folder")

@@ -40,6 +40,8 @@ def write(options: Options) -> None:
         base.append(f"Include {_GENERATED.name}")
     _write_lines(paths.SLURM_CONF, _without(base, generated + extra) + extra)
     _write_lines(paths.CONF / "cgroup.conf", [f"CgroupPlugin={_idle_cgroup_plugin()}"])
+    if options.topology_conf:
+        (paths.CONF / "topology.conf").write_bytes(options.topology_conf.read_bytes())
 
 
 def plain_node_names(count: int) -> list[str]:

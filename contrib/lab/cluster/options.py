@@ -12,6 +12,7 @@ class Options:
     config: Path
     build: Path
     slurm_conf: Path | None
+    topology_conf: Path | None
     discovery: Path | None
     logs: Path | None
     boot_delay: float
@@ -20,12 +21,12 @@ class Options:
 
     def check(self) -> None:
         """Refuses what would otherwise fail later, and less clearly."""
-        for file in (self.config, self.slurm_conf):
+        for file in (self.config, self.slurm_conf, self.topology_conf):
             if file and not file.is_file():
                 raise LabError(f"{file}: no such file")
         if self.discovery and not self.discovery.is_dir():
             raise LabError(f"{self.discovery}: no such folder of discovery documents")
-        needed = [Path.cwd(), self.config, self.build, self.slurm_conf, self.discovery, self.logs]
-        for path in needed:
+        needed = [Path.cwd(), self.config, self.build, self.slurm_conf, self.topology_conf]
+        for path in [*needed, self.discovery, self.logs]:
             if path and any(path.resolve().is_relative_to(own) for own in ("/run", "/dev")):
                 raise LabError(f"{path}: the lab has its own /run and /dev; use another place")

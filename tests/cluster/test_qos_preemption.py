@@ -1,0 +1,87 @@
+"""Preemption by QOS, with an accounting database of the lab's own on its login VM."""
+
+import shutil
+import subprocess
+
+import pytest
+from scheduling import QUICK_BACKFILL, TWO
+from scheduling import assert_waits, cancel, cluster, occupy, pairs, state, submit
+
+MARIADBD, SLURMDBD = (shutil.which(name, path="/usr/sbin") for name in ("mariadbd", "slurmdbd"))
+
+pytestmark = pytest.mark.skipif(
+    not (MARIADBD and SLURMDBD), reason="needs slurmdbd and MariaDB; see contrib/setup --tests"
+)
+
+DATABASE = [
+    "--no-defaults",
+    "--user=root",
+    "--datadir=/run/database",
+    "--innodb-log-file-size=8M",
+    "--innodb-buffer-pool-size=32M",
+]
+
+SLURMDBD_CONF = """\
+AuthInfo=socket=/run/lab/munge/socket
+DbdHost=localhost
+SlurmUser=slurm
+PidFile=/run/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StorageUser=root
+"""
+
+ACCOUNTING = """\
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=lab-login-0
+AccountingStoragePass=/run/lab/munge/socket
+AccountingStorageEnforce=qos
+PreemptType=preempt/qos
+PreemptMode=CANCEL
+"""
+
+
+def serve(lab, name, port, *command):
+    """Starts a daemon, which ends with the lab."""
+    with (lab.logs / f"{name}.log").open("w") as log:
+        lab.popen(*command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    lab.wait_until(lambda: lab.run("ss", "-Hltn", f"sport = {port}").stdout, f"{name} to listen")
+
+
+def start_accounting(lab):
+    lab.run("mariadb-install-db", *DATABASE, "--skip-test-db")
+    listening = ["--bind-address=127.0.0.1", "--socket=/run/database/socket"]
+    serve(lab, "mariadbd", 3306, MARIADBD, *DATABASE, *listening, "--skip-grant-tables")
+    # Written from inside, where the user slurm may have another id.
+    install = ["install", "--owner=slurm", "--mode=600", "/dev/stdin"]
+    beside = lab.environment["SLURM_CONF"].replace("slurm.conf", "slurmdbd.conf")
+    lab.run(*install, beside, input=SLURMDBD_CONF)
+    serve(lab, "slurmdbd", 6819, SLURMDBD, "-D")
+
+    lab.run("lab", "kill", "slurmctld")
+    with (lab.conf / "slurm.conf").open("a") as conf:
+        conf.write(ACCOUNTING)
+    for command in (
+        "add cluster lab",
+        "add qos low",
+        "add qos high Preempt=low",
+        "modify user root set QOS=normal,low,high",
+    ):
+        lab.run("sacctmgr", "--immediate", *command.split())
+    lab.run("lab", "start", "slurmctld")
+
+
+def test_a_qos_evicts_the_fewest_jobs_that_free_a_slice_and_none_in_vain(start_lab):
+    lab = start_lab(cluster(pairs("s", 2)), slurm_conf=QUICK_BACKFILL)
+    start_accounting(lab)
+    staying = [occupy(lab, "-ps", f"-wlab-s-{host}") for host in (0, 2)]
+    low = [occupy(lab, "-ps", "--qos=low", f"-wlab-s-{host}") for host in (0, 1, 3)]
+    urgent = submit(lab, TWO, "--qos=high")
+    assert_waits(lab, urgent)
+    assert {state(lab, job) for job in staying + low} == {"RUNNING"}
+
+    lab.run("scontrol", "hold", urgent)
+    cancel(lab, *staying)
+    lab.run("scontrol", "release", urgent)
+    assert lab.wait_for_job(urgent, "RUNNING")["NodeList"] == "lab-s-[2-3]"
+    assert [state(lab, job) for job in low] == ["RUNNING", "RUNNING", "PREEMPTED"]
