@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "common/names.hpp"
 
 #include "controller/jobs.hpp"
@@ -75,10 +76,18 @@ Lodger lodger_of(const job_record_t& job) {
 }
 
 std::vector<part_record_t*> partitions_of(const job_record_t& job) {
-    if (job.part_ptr_list != nullptr || job.part_ptr == nullptr) {
-        return items_of<part_record_t>(job.part_ptr_list);
+    if (job.part_ptr_list == nullptr && job.part_ptr != nullptr) {
+        return {job.part_ptr};
     }
-    return {job.part_ptr};
+    // By name, because Slurm may have the list locked while it tests the job.
+    std::vector<part_record_t*> partitions;
+    for (const auto name : split(text_of(job.partition), ',')) {
+        if (part_record_t* partition = find_part_record(std::string(name).data())) {
+            partitions.push_back(partition);
+        }
+    }
+    std::ranges::stable_sort(partitions, std::greater(), &part_record_t::priority_tier);
+    return partitions;
 }
 
 std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts) {

@@ -65,7 +65,7 @@ def test_a_reservation_by_count_takes_whole_static_slices(lab):
 def test_reserved_cores_keep_layout_jobs_off_their_slice(lab):
     if lab.slurm_version < (24, 11):
         pytest.skip("this scontrol reserves cores only under a select plugin of Slurm's own")
-    reserve(lab, "Nodes=lab-s-0", "CoreCnt=2")
+    reserve(lab, "Nodes=lab-s-0", "CoreCnt=2", "PartitionName=s")
     assert dry_run(lab, TWO, "-ps", "-t5").nodes == "lab-s-[2-3]"
     assert finish(lab, TWO, "-ps", "-t5") == "lab-s-[2-3]"
     assert finish(lab, "--reservation=r", "-ps", "-t5") == "lab-s-0"
@@ -186,3 +186,9 @@ def test_static_slices_come_first_then_warm_ones_then_new_ones_in_file_order(sta
     assert finish(lab, TWO, "-px") == "lab-x-[0-1]"
     order = [lab.job(occupy(lab, TWO))["Partition"] for _ in range(5)]
     assert order == ["w", "v", "x", "z", "y"]
+
+
+def test_srun_too_passes_over_a_new_slice_for_a_warm_one_in_a_later_partition(start_lab):
+    lab = start_lab(cluster("z Hosts=2", "y Hosts=2"))
+    finish(lab, TWO, "-py")
+    assert sorted(lab.run("srun", TWO, "hostname").stdout.split()) == ["lab-y-0", "lab-y-1"]

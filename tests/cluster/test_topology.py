@@ -64,7 +64,7 @@ def test_tasks_see_their_zone_slice_and_host(lab, name):
 
 @pytest.fixture
 def routing_lab(start_lab):
-    settings = "DebugFlags=Route\nSlurmdDebug=debug\nTCPTimeout=1\n"
+    settings = "DebugFlags=Route\nSlurmdDebug=debug\n"
     lab = start_lab(cluster(pairs("s", 2)), slurm_conf=settings)
     needs_24_11(lab)
     return lab
@@ -83,7 +83,7 @@ def test_a_dead_first_host_loses_no_message_for_the_others(routing_lab):
     job = occupy(lab, f"{TWO},slices=2")
     # With sliced about, the slice would be replaced whole.
     lab.run("lab", "kill", "sliced")
-    lab.run("lab", "cloud", "fault", "crash", "lab-s-2")
+    lab.run("lab", "exec", "lab-s-2", "--", "sh", "-c", 'kill -KILL "$(cat /run/slurmd.pid)"')
     lab.run("scancel", job)
     lab.wait_until(lambda: lab.node("lab-s-3")["State"] == "IDLE+CLOUD", "the job to leave it")
     assert queue(lab) == {str(job): "COMPLETING"}
