@@ -10,7 +10,8 @@ ZONE = "us-east5-a"
 # Layouts, by their number of hosts.
 ONE, TWO, FOUR = "--layout=v5p=2x2x1", "--layout=v5p=2x2x2", "--layout=v5p=2x2x4"
 
-QUICK_BACKFILL = "SchedulerParameters=bf_interval=1,batch_sched_delay=0\n"
+# A job that is cancelled just as it starts can miss SIGTERM, and then stays for all of KillWait.
+QUICK = "SchedulerParameters=bf_interval=1,batch_sched_delay=0\nKillWait=1\n"
 
 INSERT = "compute.instanceGroupManagers.insert"
 
@@ -31,13 +32,14 @@ def pairs(name, count, more=""):
 
 def submit(lab, *arguments, **options):
     """A job that stays until it is cancelled."""
-    return lab.sbatch(*arguments, script="exec sleep infinity", **options)
+    return lab.sbatch(*arguments, script="echo up; exec sleep infinity", **options)
 
 
 def occupy(lab, *arguments, **options):
     """The same, once it runs."""
     job = submit(lab, *arguments, **options)
     lab.wait_for_job(job, "RUNNING")
+    lab.wait_until(lambda: lab.output(job), f"job {job} to speak")
     return job
 
 

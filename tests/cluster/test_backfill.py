@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
-from scheduling import FOUR, ONE, QUICK_BACKFILL, TWO
+from scheduling import FOUR, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, dry_run, end_of, finish, hold, is_near
 from scheduling import nodes, occupy, pairs, planned, state, status, submit, wait_for_words
 
@@ -15,7 +15,7 @@ WHOLE_SET = [("s", f"{TWO},slices=2"), ("d", FOUR)]
 
 @pytest.fixture(scope="module")
 def shared_lab(start_module_lab):
-    return start_module_lab(CLUSTER, slurm_conf=QUICK_BACKFILL)
+    return start_module_lab(CLUSTER, slurm_conf=QUICK)
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_a_plain_job_does_not_spoil_the_slice_that_a_job_waits_for(lab):
 
 
 def test_a_stream_of_small_jobs_does_not_starve_a_large_one_during_reshaping(start_lab):
-    lab = start_lab(cluster("d Hosts=4"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster("d Hosts=4"), slurm_conf=QUICK)
     running = [occupy(lab, layout, "-t30") for layout in (ONE, ONE, TWO)]
     hold(lab, "deletion", "on")
     large = submit(lab, FOUR, "-t30")
@@ -110,7 +110,7 @@ def test_a_stream_of_small_jobs_does_not_starve_a_large_one_during_reshaping(sta
 
 
 def test_hosts_that_are_being_deleted_are_still_planned_for_the_large_job(start_lab):
-    lab = start_lab(cluster("d Hosts=4 KeepWarm=0"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster("d Hosts=4 KeepWarm=0"), slurm_conf=QUICK)
     running = occupy(lab, ONE, "-t30")
     hold(lab, "deletion", "on")
     finish(lab, TWO)

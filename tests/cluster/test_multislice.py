@@ -1,7 +1,7 @@
 """Jobs of several slices, by slices=N or as heterogeneous jobs: all start or none."""
 
 import pytest
-from scheduling import INSERT, ONE, QUICK_BACKFILL, TWO
+from scheduling import INSERT, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, cluster, finish, hold, occupy, pairs, queue, slices
 from scheduling import status, submit, wait_for_words
 
@@ -18,7 +18,7 @@ def wait_for_all(lab, state):
 @BOTH_WAYS
 @pytest.mark.parametrize("node_set", [pairs("s", 2), "d Hosts=4"], ids=["static", "dynamic"])
 def test_no_slice_is_taken_until_all_can_be(start_lab, node_set, layouts):
-    lab = start_lab(cluster(node_set), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster(node_set), slurm_conf=QUICK)
     in_the_way = occupy(lab, TWO, "-t30")
     before = lab.calls()[INSERT]
     job = submit(lab, *layouts)
@@ -34,7 +34,7 @@ def test_no_slice_is_taken_until_all_can_be(start_lab, node_set, layouts):
 
 @BOTH_WAYS
 def test_nothing_is_launched_until_the_last_slice_is_active(start_lab, layouts):
-    lab = start_lab(cluster("d Hosts=4"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster("d Hosts=4"), slurm_conf=QUICK)
     finish(lab, TWO)
     hold(lab, "activation", "on")
     groups = "--het-group=0,1" if layouts is HETEROGENEOUS else ""
@@ -50,7 +50,7 @@ def test_nothing_is_launched_until_the_last_slice_is_active(start_lab, layouts):
 
 
 def test_components_have_shapes_and_node_sets_of_their_own(start_lab):
-    lab = start_lab(cluster(pairs("s", 1), "d Hosts=2"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster(pairs("s", 1), "d Hosts=2"), slurm_conf=QUICK)
     say = ["sh", "-c", "echo $(hostname) $SLURM_JOB_LAYOUT"]
     said = lab.run("srun", ONE, *say, ":", TWO, *say).stdout
     assert sorted(said.splitlines()) == [
@@ -65,7 +65,7 @@ def test_all_slices_of_a_job_are_in_one_zone(start_lab, layouts):
     """Its warm slice is in a zone that cannot give it a second."""
     lab = start_lab(
         cluster("d Hosts=4 Zones=us-east5-a,us-east5-b CapacityWait=0:01"),
-        slurm_conf=QUICK_BACKFILL,
+        slurm_conf=QUICK,
     )
     finish(lab, TWO)
     lab.run("lab", "cloud", "stockout", "us-east5-a", "on")

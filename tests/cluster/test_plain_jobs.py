@@ -1,7 +1,7 @@
 """Jobs with no layout, on the hosts of slices."""
 
 import pytest
-from scheduling import INSERT, QUICK_BACKFILL, TWO
+from scheduling import INSERT, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, drain, finish, nodes, occupy, pairs
 from scheduling import slices, status, submit
 
@@ -11,7 +11,7 @@ MIXED = "PartitionName=mixed Nodes=plain-0,lab-d-[0-1]\n"
 
 @pytest.fixture(scope="module")
 def shared_lab(start_module_lab):
-    return start_module_lab(CLUSTER, slurm_conf=QUICK_BACKFILL + MIXED, ordinary_nodes=1)
+    return start_module_lab(CLUSTER, slurm_conf=QUICK + MIXED, ordinary_nodes=1)
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 """Preemption by partition evicts only jobs whose going frees a slice, and as few as will do."""
 
 import pytest
-from scheduling import FOUR, ONE, QUICK_BACKFILL, TWO
+from scheduling import FOUR, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, finish, nodes, occupy, pairs, state
 from scheduling import submit, wait_for_words
 
-PREEMPTION = "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\nKillWait=1\n" + QUICK_BACKFILL
+PREEMPTION = "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n" + QUICK
 
 
 def over(name, hosts):

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from scheduling import QUICK_BACKFILL, TWO
+from scheduling import QUICK, TWO
 from scheduling import assert_waits, cancel, cluster, occupy, pairs, state, submit
 
 MARIADBD, SLURMDBD = (shutil.which(name, path="/usr/sbin") for name in ("mariadbd", "slurmdbd"))
@@ -44,8 +44,14 @@ PreemptMode=CANCEL
 def serve(lab, name, port, *command):
     """Starts a daemon, which ends with the lab."""
     with (lab.logs / f"{name}.log").open("w") as log:
-        lab.popen(*command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-    lab.wait_until(lambda: lab.run("ss", "-Hltn", f"sport = {port}").stdout, f"{name} to listen")
+        daemon = lab.popen(*command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    lab.wait_until(
+        lambda: daemon.poll() is not None or lab.run("ss", "-Hltn", f"sport = {port}").stdout,
+        f"{name} to listen",
+    )
+    if "allowed number of columns (=0)" in lab.log(name):
+        pytest.skip("this libmariadb rejects every reply to slurmdbd's queries, with error 5027")
+    assert daemon.poll() is None
 
 
 def start_accounting(lab):
@@ -72,7 +78,7 @@ def start_accounting(lab):
 
 
 def test_a_qos_evicts_the_fewest_jobs_that_free_a_slice_and_none_in_vain(start_lab):
-    lab = start_lab(cluster(pairs("s", 2)), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster(pairs("s", 2)), slurm_conf=QUICK)
     start_accounting(lab)
     staying = [occupy(lab, "-ps", f"-wlab-s-{host}") for host in (0, 2)]
     low = [occupy(lab, "-ps", "--qos=low", f"-wlab-s-{host}") for host in (0, 1, 3)]

@@ -1,7 +1,7 @@
 """Slurm's own ways of steering a job, each with a layout."""
 
 import pytest
-from scheduling import FOUR, ONE, QUICK_BACKFILL, TWO
+from scheduling import FOUR, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, drain, dry_run, finish, nodes, occupy
 from scheduling import pairs, queue, slices, state, submit, update
 
@@ -10,7 +10,7 @@ CLUSTER = cluster("d Hosts=4", pairs("s", 2), "e Hosts=2")
 
 @pytest.fixture(scope="module")
 def shared_lab(start_module_lab):
-    return start_module_lab(CLUSTER, slurm_conf=QUICK_BACKFILL)
+    return start_module_lab(CLUSTER, slurm_conf=QUICK)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_one_reserved_host_keeps_other_jobs_off_its_whole_static_slice(lab):
 @pytest.mark.parametrize("name", ["s", "d"])
 def test_a_job_gets_a_slice_inside_its_reservation(lab, name):
     reserved = reserve(lab, f"Nodes=lab-{name}-[2-3]")
-    assert dry_run(lab, TWO, "--reservation=r", "-t5").nodes == reserved
+    assert dry_run(lab, TWO, "--reservation=r", "-t5", "-p", name).nodes == reserved
     assert finish(lab, TWO, "--reservation=r", "-t5") == reserved
 
 

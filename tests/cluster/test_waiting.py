@@ -1,14 +1,14 @@
 """`sslice status` and `scontrol show job` say why a job waits, for as long as it does."""
 
 import pytest
-from scheduling import FOUR, QUICK_BACKFILL, TWO, ZONE
+from scheduling import FOUR, QUICK, TWO, ZONE
 from scheduling import cancel, clear, cluster, drain, finish, hold, occupy, pairs, status, submit
 from scheduling import wait_for_words
 
 
 @pytest.fixture(scope="module")
 def shared_lab(start_module_lab):
-    return start_module_lab(cluster(pairs("s", 2)), slurm_conf=QUICK_BACKFILL)
+    return start_module_lab(cluster(pairs("s", 2)), slurm_conf=QUICK)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """A dynamic slice outlives its job, until its time is up or another shape needs its hosts."""
 
-from scheduling import FOUR, INSERT, ONE, QUICK_BACKFILL, TWO
+from scheduling import FOUR, INSERT, ONE, QUICK, TWO
 from scheduling import cancel, cluster, finish, hold, nodes, occupy, queue, slices, state, submit
 from scheduling import wait_for_words
 
@@ -27,7 +27,7 @@ def test_ten_jobs_in_a_row_cost_one_slice(start_lab):
 
 
 def test_a_job_waits_for_an_epilog_rather_than_have_a_slice_made(start_lab):
-    lab = start_lab(cluster("first Hosts=2", "d Hosts=4"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster("first Hosts=2", "d Hosts=4"), slurm_conf=QUICK)
     gate, epilog = lab.home / "gate", lab.home / "epilog"
     epilog.write_text(f"#!/bin/sh\nuntil [ -e {gate} ]; do sleep 0.1; done\n")
     epilog.chmod(0o755)
@@ -57,7 +57,7 @@ def test_a_slice_goes_when_keep_warm_runs_out_but_not_under_a_job(start_lab):
 
 
 def test_another_shape_gets_the_hosts_at_once_and_keeps_them(start_lab):
-    lab = start_lab(cluster("d Hosts=4 KeepWarm=INFINITE"), slurm_conf=QUICK_BACKFILL)
+    lab = start_lab(cluster("d Hosts=4 KeepWarm=INFINITE"), slurm_conf=QUICK)
     finish(lab, TWO)
     hold(lab, "deletion", "on")
     asked = submit(lab, FOUR, "--nice=1000")
