@@ -7,9 +7,11 @@
 namespace slices {
 namespace {
 
+using Sets = std::vector<const NodeSet*>;
+
 /// The sets that the job's partitions reach, in file order.
-std::vector<const NodeSet*> sets_in_reach(const Config& config, const Submission& submission) {
-    std::vector<const NodeSet*> sets;
+Sets sets_in_reach(const Config& config, const Submission& submission) {
+    Sets sets;
     for (const NodeSet& set : config.node_sets) {
         if (std::ranges::any_of(submission.partitions, [&](const Partition& partition) {
                 return std::ranges::find(partition.sets, &set) != partition.sets.end();
@@ -24,7 +26,7 @@ const SliceType& type_of(const Layout& resolved) {
     return *std::get<TpuRequest>(resolved.hardware).type;
 }
 
-bool any_serves(const std::vector<const NodeSet*>& sets, const Layout& resolved) {
+bool any_serves(const Sets& sets, const Layout& resolved) {
     return std::ranges::any_of(sets, [&](const NodeSet* set) {
         return can_serve(*set, type_of(resolved), resolved.slices, resolved.capacity);
     });
@@ -52,37 +54,61 @@ Result<Layout> as_on(const NodeSet& set, Layout layout, std::optional<std::uint3
 }
 
 /// Settles the shape: the plain reading if a set can serve it, else the first set's own reading.
-Result<Layout> resolve_for(const std::vector<const NodeSet*>& sets, const Layout& layout,
-                           const std::optional<NodeRange>& range) {
-    const auto& typed = std::get<TpuRequest>(layout.hardware).type;
-    std::optional<std::uint32_t> nodes;
-    if (range) {
-        nodes = typed ? std::clamp(typed->hosts() * layout.slices, range->least,
-                                   std::max(range->least, range->most))
-                      : range->least;
-    }
+Result<Layout> resolve_on(const Sets& sets, const Layout& layout,
+                          std::optional<std::uint32_t> nodes) {
     auto plain = resolve(layout, nodes);
-    if (plain && (typed || nodes) && any_serves(sets, *plain)) {
-        return plain;
-    }
+    const bool is_served = plain && any_serves(sets, *plain);
+    const bool is_open = !nodes && !std::get<TpuRequest>(layout.hardware).type;
     for (const NodeSet* set : sets) {
         if (auto own = as_on(*set, layout, nodes); own && any_serves({set}, *own)) {
-            return own;
+            return is_served && !(is_open && set->topology) ? plain : own;
         }
     }
     return plain;
 }
 
-/// The slice nearest in size to `wanted` that a set can give `count` of.
+/// The node counts in a range that the request could come to, least first.
+std::vector<std::uint32_t> counts_in(const NodeRange& range, const Layout& layout) {
+    const auto& request = std::get<TpuRequest>(layout.hardware);
+    const std::uint32_t chips_per_host = usual_machine(*request.family).chips;
+    std::vector<std::uint32_t> counts;
+    for (const Shape& shape :
+         request.type ? std::vector{request.type->shape} : default_shapes(*request.family)) {
+        counts.push_back(std::max(shape.chips() / chips_per_host, 1U) * layout.slices);
+    }
+    if (request.type) {
+        counts.push_back(layout.slices); // On hosts of 8 chips.
+    }
+    std::erase_if(counts, [&](std::uint32_t n) { return n < range.least || n > range.most; });
+    return counts;
+}
+
+/// With a range of node counts, the first that can be served.
+Result<Layout> resolve_for(const Sets& sets, const Layout& layout,
+                           const std::optional<NodeRange>& range) {
+    if (!range) {
+        return resolve_on(sets, layout, std::nullopt);
+    }
+    const auto counts = counts_in(*range, layout);
+    for (const std::uint32_t nodes : counts) {
+        if (auto resolved = resolve_on(sets, layout, nodes);
+            resolved && any_serves(sets, *resolved)) {
+            return resolved;
+        }
+    }
+    return resolve_on(sets, layout, counts.empty() ? range->least : counts.front());
+}
+
+/// The slice nearest in size to `wanted` that a set can give.
 std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
-                                    std::uint32_t count, std::uint32_t max_hosts) {
+                                    std::uint32_t max_hosts) {
     if (set.mode == NodeSet::Mode::fixed) {
         return set.topology;
     }
     std::optional<SliceType> best;
     for (const Shape& shape : default_shapes(*set.family)) {
         const auto type = slice_type(*set.family, shape, set.machine);
-        if (type && type->hosts() <= max_hosts && can_serve(set, *type, count) &&
+        if (type && type->hosts() <= max_hosts && can_serve(set, *type, 1) &&
             (!best || shape.chips() <= wanted.shape.chips())) {
             best = *type;
         }
@@ -104,12 +130,9 @@ std::string what_it_offers(const NodeSet& set) {
     return fmt::format("{} has {} ({})", set.name, hardware, either(kinds));
 }
 
-/// Says what the sets have instead, and what the nearest request is that they could serve.
-tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolved,
-                                     const Submission& submission) {
+/// What each set of the family could serve instead, or else the families that can be had.
+std::vector<std::string> nearest_requests(const Config& config, const Layout& resolved) {
     const SliceType& type = type_of(resolved);
-    std::vector<std::string> could;
-    std::vector<std::string> offers;
     std::vector<std::string> nearest;
     std::vector<std::string> families;
     const auto add_once = [](std::vector<std::string>& list, std::string text) {
@@ -122,36 +145,49 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
             continue;
         }
         add_once(families, std::string(set.family->name));
-        if (can_serve(set, type, resolved.slices, resolved.capacity)) {
+        if (set.family != type.family) {
+            continue;
+        }
+        if (const auto near = nearest_on(set, type, config.max_slice_hosts)) {
+            const auto count = std::min(resolved.slices, set.hosts / near->hosts());
+            add_once(nearest, near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
+        }
+    }
+    return nearest.empty() ? families : nearest;
+}
+
+/// Says what the sets have instead, and what the nearest request is that they could serve.
+tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolved,
+                                     const Submission& submission) {
+    const SliceType& type = type_of(resolved);
+    std::vector<std::string> could;
+    std::vector<std::string> offers;
+    bool is_described = false;
+    for (const NodeSet& set : config.node_sets) {
+        is_described = is_described || set.family == type.family;
+        if (any_serves({&set}, resolved)) {
             could.push_back("-p " + set.name);
-        } else if (set.family == type.family) {
+        } else if (set.family == type.family && is_provisioned(set)) {
             offers.push_back(what_it_offers(set));
-            if (const auto near = nearest_on(set, type, resolved.slices, config.max_slice_hosts)) {
-                const auto count = std::min(resolved.slices, set.hosts / near->hosts());
-                add_once(nearest,
-                         near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
-            } else if (const auto one = nearest_on(set, type, 1, config.max_slice_hosts)) {
-                add_once(nearest, one->text());
-            }
         }
     }
     if (!could.empty()) {
-        return refuse("{} cannot serve it; leave {} out, or use {}",
-                      submission.names_partitions ? "the partition" : "the nodes named",
-                      submission.names_partitions ? "-p" : "-w", either(could));
+        if (submission.required_nodes.empty()) {
+            return refuse("the partition cannot serve it; leave -p out, or use {}", either(could));
+        }
+        return refuse("the nodes named cannot serve it; leave {} out",
+                      submission.names_partitions ? "-w and -p" : "-w");
     }
+    const auto nearest = nearest_requests(config, resolved);
+    const std::string way_out =
+        nearest.empty() ? "ask the admin for a TPU node set" : "try " + either(nearest);
     if (!offers.empty()) {
-        return refuse("no node set can ever serve it ({}): {}; try {}",
-                      counted(type.hosts() * resolved.slices, "host"), join(offers, ", "),
-                      either(nearest));
+        return refuse("no node set can ever serve it ({}): {}; {}",
+                      counted(type.hosts() * resolved.slices, "host"), join(offers, ", "), way_out);
     }
-    const bool described = std::ranges::any_of(
-        config.node_sets, [&](const NodeSet& set) { return set.family == type.family; });
-    return refuse("{}; {}",
-                  described ? fmt::format("this version cannot make {} slices", type.family->name)
-                            : fmt::format("no node set has {} hosts", type.family->name),
-                  families.empty() ? "ask the admin for a TPU node set"
-                                   : "try " + either(families));
+    return is_described
+               ? refuse("this version cannot make {} slices; {}", type.family->name, way_out)
+               : refuse("no node set has {} hosts; {}", type.family->name, way_out);
 }
 
 bool is_tpu(std::string_view gres) {
@@ -189,6 +225,29 @@ Result<> check_gres(const Submission& submission, const SliceType& type, std::ui
     return {};
 }
 
+Result<> check_tasks(const Submission& submission, std::uint32_t nodes) {
+    if (!submission.tasks) {
+        return {};
+    }
+    const std::uint32_t tasks = *submission.tasks;
+    const std::uint64_t room = std::uint64_t{submission.tasks_per_node.value_or(tasks)} * nodes;
+    if (!submission.nodes && tasks == submission.tasks_per_node && nodes > 1) {
+        return refuse("Slurm counts the tasks of --ntasks-per-node before it knows the hosts; "
+                      "add -N {}",
+                      nodes);
+    }
+    if (tasks < nodes) {
+        return refuse("{} cannot cover its {}; leave out -n, or use -n {}", counted(tasks, "task"),
+                      counted(nodes, "host"), nodes);
+    }
+    if (tasks > room) {
+        return refuse("{} at {} a host do not fit on its {}; leave out -n, or use -n {}",
+                      counted(tasks, "task"), *submission.tasks_per_node, counted(nodes, "host"),
+                      room);
+    }
+    return {};
+}
+
 Result<> check_options(const Submission& submission, std::uint32_t nodes) {
     if (submission.survives_lost_nodes) {
         return refuse("--no-kill cannot be honoured, because a slice that loses a host is lost "
@@ -197,13 +256,10 @@ Result<> check_options(const Submission& submission, std::uint32_t nodes) {
     if (submission.oversubscribes) {
         return refuse("a slice belongs to one job; leave out --oversubscribe");
     }
-    if (submission.tasks && *submission.tasks < nodes) {
-        return refuse("{} cannot cover its {}; leave out -n, or use -n {}",
-                      counted(*submission.tasks, "task"), counted(nodes, "host"), nodes);
-    }
     if (submission.required_nodes.size() > nodes) {
-        return refuse("-w names {}, but it has only {}; name at most that many",
-                      counted(submission.required_nodes.size(), "node"), nodes);
+        return refuse(
+            "-w names {}, but it has only {}; name at most that many, or ask for a larger slice",
+            counted(submission.required_nodes.size(), "node"), nodes);
     }
     if (submission.constraint.find('*') != std::string::npos) {
         return refuse("the hosts of a slice are all alike; leave the counts out of --constraint={}",
@@ -213,8 +269,7 @@ Result<> check_options(const Submission& submission, std::uint32_t nodes) {
 }
 
 /// Flex-start is a lease, whose length must be known when the slice is ordered.
-Result<> check_lease(const std::vector<const NodeSet*>& serving, const Layout& layout,
-                     const Submission& submission) {
+Result<> check_lease(const Sets& serving, const Layout& layout, const Submission& submission) {
     const bool leased = std::ranges::all_of(serving, [&](const NodeSet* set) {
         return set->mode == NodeSet::Mode::dynamic &&
                (layout.capacity == Capacity::flex_start ||
@@ -227,8 +282,7 @@ Result<> check_lease(const std::vector<const NodeSet*>& serving, const Layout& l
     return {};
 }
 
-std::vector<std::string> partitions_for(const std::vector<const NodeSet*>& serving,
-                                        const Submission& submission) {
+std::vector<std::string> partitions_for(const Sets& serving, const Submission& submission) {
     const auto serves = [&](const NodeSet* set) {
         return std::ranges::find(serving, set) != serving.end();
     };
@@ -251,26 +305,22 @@ std::vector<std::string> partitions_for(const std::vector<const NodeSet*>& servi
     return names;
 }
 
-Result<Admission> admit_resolved(const Config& config, Layout layout,
-                                 std::vector<const NodeSet*> sets, const Submission& submission) {
+Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
+                                 const Submission& submission) {
     const SliceType type = type_of(layout);
     const std::uint32_t nodes = type.hosts() * layout.slices;
     if (type.hosts() > config.max_slice_hosts) {
-        const auto shapes = default_shapes(*type.family);
-        const auto fits = std::find_if(shapes.rbegin(), shapes.rend(), [&](const Shape& shape) {
-            return shape.chips() / type.machine->chips <= config.max_slice_hosts;
-        });
         return refuse("{} are more than this site's MaxSliceHosts={}; try {}",
                       counted(type.hosts(), "host"), config.max_slice_hosts,
-                      shape_request(*type.family, *fits));
+                      either(nearest_requests(config, layout)));
     }
     std::erase_if(sets, [&](const NodeSet* set) { return !any_serves({set}, layout); });
     if (sets.empty()) {
         return nothing_serves(config, layout, submission);
     }
     for (const auto& checked :
-         {check_options(submission, nodes), check_gres(submission, type, nodes),
-          check_lease(sets, layout, submission)}) {
+         {check_options(submission, nodes), check_tasks(submission, nodes),
+          check_gres(submission, type, nodes), check_lease(sets, layout, submission)}) {
         if (!checked) {
             return pass_on(checked);
         }

@@ -27,6 +27,7 @@ struct Submission {
     std::string layout;
     std::optional<NodeRange> nodes;
     std::optional<std::uint32_t> tasks;
+    std::optional<std::uint32_t> tasks_per_node;
     std::optional<Seconds> time_limit;
     std::vector<std::string> gres_per_node; ///< Each as NAME[:TYPE][:COUNT].
     std::vector<std::string> gres_per_job;

@@ -1,0 +1,137 @@
+#include "placement/admission.hpp"
+
+#include "base/text.hpp"
+#include "config/fixtures.hpp"
+
+using namespace slices;
+using namespace unit;
+
+namespace {
+
+/// Node sets, each with its own partition.
+class Cluster {
+public:
+    explicit Cluster(const std::vector<std::string>& sets) {
+        std::string text;
+        for (const auto& set : sets) {
+            text += fmt::format("NodeSet={} Zones=us-east5-a\n", set);
+        }
+        config_ = value_of(parse(text));
+        for (const NodeSet& set : config_.node_sets) {
+            partitions.push_back({.name = set.name, .sets = {&set}});
+        }
+    }
+
+    [[nodiscard]] Result<Admission> admit(const std::string& layout, Submission job = {}) const {
+        job.layout = layout;
+        job.partitions = partitions;
+        return slices::admit(config_, value_of(parse_layout(layout)), job);
+    }
+
+    /// "LAYOUT in PARTITIONS"
+    [[nodiscard]] std::string outcome(const std::string& layout, const Submission& job = {}) const {
+        const Admission admission = value_of(admit(layout, job));
+        return fmt::format("{} in {}", admission.layout.text(), join(admission.partitions, ","));
+    }
+
+    std::vector<Partition> partitions;
+
+private:
+    Config config_;
+};
+
+const std::string dynamic_v5p = "d Type=v5p Mode=dynamic Hosts=8";
+const std::string static_v5p = "s Type=v5p Mode=static Topology=2x2x4 Hosts=8";
+
+} // namespace
+
+TEST(a_bare_family_takes_the_topology_of_the_first_set) {
+    check_equal(Cluster({static_v5p, dynamic_v5p}).outcome("v5p"), "v5p=2x2x4 in s,d");
+    check_equal(Cluster({dynamic_v5p, static_v5p}).outcome("v5p"), "v5p=2x2x1 in d");
+}
+
+TEST(a_bare_family_is_four_chips_unless_only_other_hosts_exist) {
+    const std::string one = "one Type=v6e Mode=dynamic Hosts=2 MachineType=ct6e-standard-1t";
+    check_equal(Cluster({one, "e Type=v6e Mode=dynamic Hosts=2"}).outcome("v6e"), "v6e=2x2 in e");
+    check_equal(Cluster({one}).outcome("v6e"), "v6e=1x1 in one");
+}
+
+TEST(eight_chips_come_on_whichever_hosts_the_site_has) {
+    const Cluster cluster({"e Type=v6e Mode=dynamic Hosts=2 MachineType=ct6e-standard-8t"});
+    const std::string expected = "v6e=2x4,machine=ct6e-standard-8t in e";
+    check_equal(cluster.outcome("v6e-8"), expected);
+    check_equal(cluster.outcome("v6e-8", {.nodes = NodeRange{1, 2}}), expected);
+}
+
+TEST(a_range_gives_the_smallest_slice_that_can_be_served) {
+    check_equal(Cluster({dynamic_v5p}).outcome("v5p", {.nodes = NodeRange{3, 9}}),
+                "v5p=2x2x4 in d");
+    check_equal(Cluster({static_v5p}).outcome("v5p", {.nodes = NodeRange{1, 9}}), "v5p=2x2x4 in s");
+    check_contains(error_of(Cluster({dynamic_v5p}).admit("v5p", {.nodes = NodeRange{5, 7}})),
+                   "use -N 4 (v5p=2x2x4) or -N 8");
+}
+
+TEST(static_sets_come_first_unless_the_job_gives_an_order) {
+    const Cluster cluster({dynamic_v5p, static_v5p});
+    check_equal(cluster.outcome("v5p-32"), "v5p=2x2x4 in s,d");
+    check_equal(cluster.outcome("v5p-32", {.names_partitions = true}), "v5p=2x2x4 in d,s");
+}
+
+TEST(a_partition_that_would_turn_the_job_away_is_left_out_unless_all_would) {
+    Cluster cluster({dynamic_v5p, static_v5p});
+    cluster.partitions[1].takes_the_job = false;
+    check_equal(cluster.outcome("v5p-32"), "v5p=2x2x4 in d");
+    cluster.partitions[0].takes_the_job = false;
+    check_equal(cluster.outcome("v5p-32"), "v5p=2x2x4 in s,d");
+}
+
+TEST(other_gres_are_kept_beside_the_chips) {
+    const auto admission = Cluster({dynamic_v5p}).admit("v5p", {.gres_per_node = {"tpu:4", "nic"}});
+    check_equal(join(value_of(admission).gres_per_node, ","), "nic,tpu:v5p:4");
+}
+
+TEST(chips_for_the_job_must_be_all_of_them_and_none_are_given_by_the_task) {
+    const Cluster cluster({dynamic_v5p});
+    value_of(cluster.admit("v5p-32", {.gres_per_job = {"tpu:16"}}));
+    check_contains(error_of(cluster.admit("v5p-32", {.gres_per_job = {"tpu:4"}})), "16 chips");
+    check_contains(error_of(cluster.admit("v5p-32", {.gres_per_task_or_socket = {"tpu:1"}})),
+                   "for each task");
+}
+
+TEST(a_lease_needs_a_time_limit) {
+    const Cluster cluster({dynamic_v5p + " Capacity=on-demand,flex-start"});
+    value_of(cluster.admit("v5p-32"));
+    value_of(cluster.admit("v5p-32,capacity=flex-start", {.time_limit = Seconds(60)}));
+    check_contains(error_of(cluster.admit("v5p-32,capacity=flex-start")), "give --time");
+}
+
+TEST(what_cannot_be_made_yet_is_refused) {
+    const Cluster cluster({"old Type=v4 Mode=dynamic Hosts=4", dynamic_v5p});
+    check_contains(error_of(cluster.admit("v4")), "cannot make v4 slices; try v5p");
+    check_contains(error_of(admit_without_layout({cluster.partitions[0]})), "cannot make");
+}
+
+TEST(whatever_a_refusal_suggests_is_admitted) {
+    const Cluster cluster({static_v5p, "d Type=v5p Mode=dynamic Hosts=3",
+                           "e Type=v6e Mode=dynamic Hosts=2 MachineType=ct6e-standard-8t"});
+    for (const char* layout : {"v5p-64", "v5p=16x16x24", "v5p-32,slices=9", "v5p-16,slices=2",
+                               "v5p=4x4x8,twisted=yes", "v6e=1x1", "v6e-256", "tpu7x", "v3"}) {
+        const std::string refusal = error_of(cluster.admit(layout));
+        check_contains(refusal, "; try ");
+        const std::string advice = refusal.substr(refusal.rfind("; try ") + 6);
+        for (std::string_view word : split(advice, ' ')) {
+            word.remove_suffix(word.ends_with(',') ? 1 : 0);
+            if (word != "or") {
+                value_of(cluster.admit(std::string(word)));
+            }
+        }
+    }
+}
+
+TEST(a_job_with_no_layout_needs_some_partition_that_starts_no_slice_for_it) {
+    const Cluster cluster({dynamic_v5p, static_v5p});
+    const Partition& dynamic = cluster.partitions[0];
+    check_contains(error_of(admit_without_layout({dynamic})), "add --layout=v5p=2x2x1");
+    value_of(admit_without_layout(cluster.partitions));
+    value_of(admit_without_layout({dynamic, {.name = "cpu", .has_other_nodes = true}}));
+}
