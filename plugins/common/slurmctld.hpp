@@ -20,10 +20,12 @@ extern "C" {
 #include <src/slurmctld/state_save.h>
 #if SLICES_SLURM_AT_LEAST(24, 11)
 #include <src/interfaces/accounting_storage.h>
+#include <src/interfaces/gres.h>
 #include <src/interfaces/preempt.h>
 #include <src/interfaces/select.h>
 #include <src/stepmgr/srun_comm.h>
 #else
+#include <src/common/gres.h>
 #include <src/common/select.h>
 #include <src/common/slurm_accounting_storage.h>
 #include <src/common/slurm_topology.h>
@@ -114,6 +116,13 @@ inline void forget_vm(node_record_t& node) {
 /// For a node whose VM is up, but has not told Slurm its address.
 inline void address_by_name(node_record_t& node) {
     set_node_comm_name(&node, node.name, node.name);
+}
+
+/// Forgets the list of node counts that -N can give from 23.02 on.
+inline void drop_node_counts([[maybe_unused]] job_desc_msg_t& request) {
+#if SLICES_SLURM_AT_LEAST(24, 11)
+    xfree(request.job_size_str);
+#endif
 }
 
 inline bool may_use(part_record_t& partition, uid_t user) {

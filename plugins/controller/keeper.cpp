@@ -10,6 +10,7 @@
 
 #include "controller/controller.hpp"
 #include "controller/jobs.hpp"
+#include "controller/relayout.hpp"
 #include "controller/waits.hpp"
 
 namespace slices {
@@ -125,6 +126,7 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         if (!controller_.is_in_charge() || slurmctld_config.shutdown_time != 0) {
             return {};
         }
+        settle_relayout();
         const Time now = wall_clock();
         const bool audit_due = now - last_audit_ >= longest_pause || now < last_audit_;
         last_audit_ = audit_due ? now : last_audit_;

@@ -8,6 +8,7 @@ libcontroller = declare_dependency(
       'hosts.cpp',
       'jobs.cpp',
       'keeper.cpp',
+      'relayout.cpp',
       'site.cpp',
       'slurm_cluster.cpp',
       'waits.cpp',

@@ -11,8 +11,23 @@ namespace {
 
 using namespace slices;
 
+/// Commands end with Slurm's words for this code, and before 23.02 scontrol shows nothing else.
+/// None of these makes a client try again.
+int code_for(const Error& error) {
+    switch (error.kind) {
+    case ErrorKind::conflict:
+        return ESLURM_JOB_NOT_PENDING;
+    case ErrorKind::denied:
+        return ESLURM_ACCESS_DENIED;
+    case ErrorKind::transient:
+        return ESLURM_DISABLED;
+    default:
+        return EINVAL;
+    }
+}
+
 /// Slurm shows `message` to the user whether or not the request succeeds.
-int report(const Result<std::vector<std::string>>& outcome, int refusal, char** message) {
+int report(const Result<std::vector<std::string>>& outcome, char** message) {
     std::vector<std::string> lines = outcome ? *outcome : std::vector{outcome.error().message};
     if (!outcome) {
         slurm_info("slices: refused: %s", printable(lines.front()).c_str());
@@ -23,22 +38,18 @@ int report(const Result<std::vector<std::string>>& outcome, int refusal, char** 
         }
         assign(*message, join(lines, "\n"));
     }
-    return outcome ? SLURM_SUCCESS : refusal;
+    return outcome ? SLURM_SUCCESS : code_for(outcome.error());
 }
 
 } // namespace
 
 SLICES_EXPORT int job_submit(job_desc_msg_t* request, uint32_t /*uid*/, char** message) {
-    return guarded("job_submit", SLURM_ERROR, [&] {
-        // Unlike most codes, this one does not make sbatch try again.
-        return report(submit(*request), ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, message);
-    });
+    return guarded("job_submit", SLURM_ERROR, [&] { return report(submit(*request), message); });
 }
 
-SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t /*uid*/,
+SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t uid,
                              char** message) {
     return guarded("job_modify", SLURM_ERROR, [&] {
-        return report(modify(*update, *job), ESLURM_NOT_SUPPORTED,
-                      slurm::modify_has_message ? message : nullptr);
+        return report(modify(*update, *job, uid), slurm::modify_has_message ? message : nullptr);
     });
 }

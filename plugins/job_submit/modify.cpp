@@ -1,26 +1,79 @@
+// Slurm passes one description of an update to every task of an array and every component of a
+// heterogeneous job in turn, with whatever we wrote into it for the one before.
 #include "job_submit/modify.hpp"
 #include "controller/controller.hpp"
 #include "controller/jobs.hpp"
+#include "controller/relayout.hpp"
 #include "job_submit/request.hpp"
 
 namespace slices {
 namespace {
 
-bool resizes(const job_desc_msg_t& update) {
-    return update.min_nodes != NO_VAL || update.max_nodes != NO_VAL || update.req_nodes != nullptr;
-}
+using Messages = std::vector<std::string>;
 
 bool bears_on_layout(const job_desc_msg_t& update) {
-    return resizes(update) || update.partition != nullptr || update.num_tasks != NO_VAL ||
+    return update.min_nodes != NO_VAL || update.max_nodes != NO_VAL ||
+           update.req_nodes != nullptr || update.partition != nullptr ||
+           update.num_tasks != NO_VAL || update.ntasks_per_node != NO_VAL16 ||
            update.tres_per_node != nullptr || update.tres_per_job != nullptr ||
            update.tres_per_task != nullptr || update.tres_per_socket != nullptr ||
            update.features != nullptr || update.kill_on_node_fail != NO_VAL16 ||
            update.shared != NO_VAL16;
 }
 
+/// Whether Slurm could refuse a field after it has resized the job, but before it has set its
+/// chips; or would write over our record.
+bool could_stop_halfway(const job_desc_msg_t& update) {
+    return update.max_cpus != NO_VAL || update.time_limit != NO_VAL || update.time_min != NO_VAL ||
+           update.end_time != 0 || update.deadline != 0 || update.priority != NO_VAL ||
+           update.nice != NO_VAL || update.shared != NO_VAL16 || update.contiguous != NO_VAL16 ||
+           update.core_spec != NO_VAL16 || update.features != nullptr || update.prefer != nullptr ||
+           update.clusters != nullptr || update.cluster_features != nullptr ||
+           update.admin_comment != nullptr;
+}
+
+bool reaches_other_components(const job_desc_msg_t& update, const job_record_t& job) {
+    return job.het_job_id != 0 && text_of(update.job_id_str).find('+') == std::string_view::npos;
+}
+
+std::optional<std::string> layout_in_comment(const job_desc_msg_t& update) {
+    const std::string_view comment = text_of(update.comment);
+    return comment.starts_with(layout_comment)
+               ? std::optional(std::string(comment.substr(layout_comment.size())))
+               : std::nullopt;
+}
+
+/// An admin's words go beside our record, not over it.
+void keep_record(job_desc_msg_t& update, const job_record_t& job) {
+    const auto record = JobRecord::find_in(text_of(job.admin_comment));
+    const std::string comment = with_record(update.admin_comment, record ? record->text() : "");
+    if (comment != update.admin_comment) {
+        // Not `assign`: to Slurm an empty text clears the field, and null leaves it alone.
+        xfree(update.admin_comment);
+        update.admin_comment = xstrdup(comment.c_str());
+    }
+}
+
+Result<Messages> modify_plain_job(const job_desc_msg_t& update, const job_record_t& job) {
+    if (const auto text = layout_in_comment(update)) {
+        const auto layout = parse_layout(*text);
+        if (layout && std::holds_alternative<TpuRequest>(layout->hardware)) {
+            return refuse("job {} has no layout to change; submit another with --layout={}",
+                          job.job_id, *text);
+        }
+    }
+    const Site* site = Controller::get().site();
+    if (site == nullptr || update.partition == nullptr) {
+        return {};
+    }
+    return admit_without_layout(partitions_named(*site, update.partition, update)).map([] {
+        return Messages();
+    });
+}
+
 /// The job as the update would leave it.
 Submission updated(const Site& site, const job_desc_msg_t& update, const job_record_t& job,
-                   bool new_layout) {
+                   bool is_new_layout) {
     job_desc_msg_t merged = update;
     const auto keep = [](char*& field, char* present) {
         field = field != nullptr ? field : present;
@@ -28,18 +81,20 @@ Submission updated(const Site& site, const job_desc_msg_t& update, const job_rec
     keep(merged.tres_per_node, job.tres_per_node);
     keep(merged.req_nodes, job.details->req_nodes);
     // A new layout looks for its partitions afresh, unless the update names them.
-    keep(merged.partition, new_layout ? nullptr : job.partition);
+    keep(merged.partition, is_new_layout ? nullptr : job.partition);
     merged.time_limit = update.time_limit != NO_VAL ? update.time_limit : job.time_limit;
+    merged.max_nodes = update.max_nodes != NO_VAL ? update.max_nodes : update.min_nodes;
+    if (update.ntasks_per_node == NO_VAL16) {
+        merged.ntasks_per_node = job.details->ntasks_per_node;
+    }
+    if (!is_new_layout && update.min_nodes == NO_VAL) {
+        merged.min_nodes = merged.max_nodes = job.details->min_nodes;
+    }
 
     Submission submission = submission_of(site, merged);
     if (update.tres_per_node == nullptr) {
         std::erase_if(submission.gres_per_node,
                       [](const std::string& gres) { return gres.starts_with("tpu:"); });
-    }
-    submission.nodes.reset();
-    if (update.min_nodes != NO_VAL) {
-        submission.nodes = {update.min_nodes,
-                            update.max_nodes != NO_VAL ? update.max_nodes : update.min_nodes};
     }
     return submission;
 }
@@ -57,72 +112,81 @@ void rescale(job_desc_msg_t& update, const job_record_t& job, uint32_t nodes) {
     }
 }
 
-} // namespace
-
-Result<std::vector<std::string>> modify(job_desc_msg_t& update, job_record_t& job) {
-    JobRecord record = record_of(job);
-    const bool is_ours = JobRecord::find_in(text_of(job.admin_comment)).has_value();
-    if (update.admin_comment != nullptr) {
-        // An admin's words go beside our record, not over it.
-        const std::string comment = with_record(update.admin_comment, is_ours ? record.text() : "");
-        if (comment != update.admin_comment) {
-            assign(update.admin_comment, comment);
-        }
-    }
-    const Site* site = Controller::get().site();
-    if (record.layout.empty()) {
-        const auto allowed =
-            site != nullptr && update.partition != nullptr
-                ? admit_without_layout(partitions_named(*site, update.partition, update))
-                : Result<>();
-        return allowed.map([] { return std::vector<std::string>(); });
-    }
-
-    const std::string_view comment = text_of(update.comment);
-    const std::string text(comment.starts_with(layout_comment)
-                               ? comment.substr(layout_comment.size())
-                               : record.layout);
-    const bool new_layout = text != record.layout;
-    if (!new_layout && !bears_on_layout(update)) {
-        return {};
+/// What is refused whatever the layout.
+Result<> check_changeable(const job_desc_msg_t& update, const job_record_t& job, uid_t user,
+                          bool is_new_layout) {
+    // Some releases look at who asks only after we have changed the record.
+    if (is_new_layout && user != job.user_id && !validate_operator(user)) {
+        return fail(ErrorKind::denied, "only its owner or an operator can change job {}'s layout",
+                    job.job_id);
     }
     if (!IS_JOB_PENDING((&job))) {
-        return refuse("job {} has its slices of {} and keeps them whole; cancel it, and submit "
-                      "another",
-                      job.job_id, record.layout);
+        return fail(ErrorKind::conflict,
+                    "job {} has its slices of {} and keeps them whole; cancel it, and submit "
+                    "another",
+                    job.job_id, record_of(job).layout);
+    }
+    if (reaches_other_components(update, job)) {
+        return refuse("each component of job {0} has a layout of its own; name one, as in {0}+{1}",
+                      job.het_job_id, job.het_job_offset);
     }
     if (update.shared != NO_VAL16 && update.shared != JOB_SHARED_NONE) {
-        return refuse("layout {}: a slice belongs to one job; leave out OverSubscribe", text);
+        return refuse("a slice belongs to one job; leave out OverSubscribe");
     }
-    const auto layout = parse_layout(text);
+    if (is_new_layout && could_stop_halfway(update)) {
+        return refuse("a new layout cannot share an update with limits, priority or features; "
+                      "change those in an update of their own");
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
+    settle_relayout();
+    if (update.admin_comment != nullptr) {
+        keep_record(update, job);
+    }
+    const std::string present = record_of(job).layout;
+    if (present.empty()) {
+        return modify_plain_job(update, job);
+    }
+    const std::string text = layout_in_comment(update).value_or(present);
+    const bool is_new_layout = text != present;
+    if (!is_new_layout && !bears_on_layout(update)) {
+        return {};
+    }
+    const auto layout = check_changeable(update, job, user, is_new_layout).and_then([&] {
+        return parse_layout(text);
+    });
     if (!layout) {
         return pass_on(layout);
     }
+    if (std::holds_alternative<std::monostate>(layout->hardware)) {
+        return refuse("job {} cannot lose its layout; cancel it, and submit another", job.job_id);
+    }
+    const Site* site = Controller::get().site();
     if (site == nullptr) {
         return no_site(text);
     }
-    Submission submission = updated(*site, update, job, new_layout);
+    Submission submission = updated(*site, update, job, is_new_layout);
     submission.layout = text;
     const auto admission = admit(*site->config, *layout, submission);
     if (!admission) {
         return pass_on(admission);
     }
-    if (!new_layout && admission->nodes != job.details->min_nodes) {
+    const std::string resolved = admission->layout.text();
+    if (!is_new_layout && resolved != present) {
         return refuse("layout {}: it would be another slice there; say which with "
                       "Comment=layout={}",
-                      text, admission->layout.text());
+                      text, resolved);
     }
 
     size_job(update, *admission);
-    if (new_layout) {
+    if (is_new_layout) {
         rescale(update, job, admission->nodes);
-        record.layout = admission->layout.text();
-        assign(update.comment, std::string(layout_comment).append(record.layout));
-        // Slurm sets this last, so it stays as it is if anything else in the update is refused.
-        assign(
-            update.admin_comment,
-            with_record(update.admin_comment != nullptr ? update.admin_comment : job.admin_comment,
-                        record.text()));
+        assign(update.comment, std::string(layout_comment).append(resolved));
+        begin_relayout(job, resolved, update);
     }
     return admission->messages;
 }

@@ -15,10 +15,9 @@ std::vector<std::string> names_in(const char* hostlist) {
     return take_names(hosts.get());
 }
 
-std::optional<NodeRange> node_range(const job_desc_msg_t& request, std::size_t required) {
-    // Clients fill in a minimum by themselves, and for -w a maximum too.
-    if (request.min_nodes == NO_VAL || request.max_nodes == NO_VAL || request.max_nodes == 0 ||
-        request.max_nodes == required) {
+std::optional<NodeRange> node_range(const job_desc_msg_t& request) {
+    // Clients fill in a minimum by themselves, but only -N gives a maximum.
+    if (request.min_nodes == NO_VAL || request.max_nodes == NO_VAL || request.max_nodes == 0) {
         return std::nullopt;
     }
     return NodeRange{request.min_nodes, request.max_nodes};
@@ -31,22 +30,27 @@ bool takes(part_record_t& partition, const job_desc_msg_t& request) {
            slurm::may_use(partition, request.user_id);
 }
 
-/// Where the job names nodes, only their set's partition can serve it.
-std::vector<Partition> own_partitions(const Site& site, const job_desc_msg_t& request,
-                                      std::vector<std::string> required) {
-    const node_record_t* node =
-        required.empty() ? nullptr : find_node_record2(required.front().data());
-    const NodeSet* only =
-        node != nullptr ? site.hosts.host_at(static_cast<int>(node->index)).set : nullptr;
+std::vector<Partition> own_partitions(const Site& site, const job_desc_msg_t& request) {
     std::vector<std::string> names;
+    names.reserve(site.config->node_sets.size());
     for (const NodeSet& set : site.config->node_sets) {
-        if (node == nullptr || only == &set) {
-            names.push_back(set.name);
+        names.push_back(set.name);
+    }
+    return partitions_named(site, join(names, ","), request);
+}
+
+/// Only the set that has all the nodes that a job names can serve it.
+void narrow_to_required_nodes(const Site& site, Submission& submission) {
+    for (std::string& name : submission.required_nodes) {
+        const node_record_t* node = find_node_record2(name.data());
+        if (node == nullptr) {
+            continue; // Slurm has the words for this.
+        }
+        const NodeSet* only = site.hosts.host_at(static_cast<int>(node->index)).set;
+        for (Partition& partition : submission.partitions) {
+            std::erase_if(partition.sets, [&](const NodeSet* set) { return set != only; });
         }
     }
-    auto partitions = partitions_named(site, join(names, ","), request);
-    std::erase_if(partitions, [](const Partition& partition) { return partition.sets.empty(); });
-    return partitions;
 }
 
 } // namespace
@@ -90,21 +94,26 @@ Submission submission_of(const Site& site, const job_desc_msg_t& request) {
     for (auto& gres : gres_in(request.tres_per_socket)) {
         submission.gres_per_task_or_socket.push_back(std::move(gres));
     }
-    submission.nodes = node_range(request, submission.required_nodes.size());
+    submission.nodes = node_range(request);
     if (request.num_tasks != NO_VAL) {
         submission.tasks = request.num_tasks;
+    }
+    if (request.ntasks_per_node != NO_VAL16 && request.ntasks_per_node != 0) {
+        submission.tasks_per_node = request.ntasks_per_node;
     }
     if (request.time_limit != NO_VAL && request.time_limit != INFINITE) {
         submission.time_limit = std::chrono::minutes(request.time_limit);
     }
     submission.partitions = submission.names_partitions
                                 ? partitions_named(site, request.partition, request)
-                                : own_partitions(site, request, submission.required_nodes);
+                                : own_partitions(site, request);
+    narrow_to_required_nodes(site, submission);
     return submission;
 }
 
 void size_job(job_desc_msg_t& request, const Admission& admission) {
     request.min_nodes = request.max_nodes = admission.nodes;
+    slurm::drop_node_counts(request);
     assign(request.partition, join(admission.partitions, ","));
     std::vector<std::string> tres;
     tres.reserve(admission.gres_per_node.size());
@@ -115,8 +124,9 @@ void size_job(job_desc_msg_t& request, const Admission& admission) {
 }
 
 tl::unexpected<Error> no_site(std::string_view layout) {
-    return refuse("layout {}: no slice can be had until an admin mends this:\n{}", layout,
-                  Controller::get().problem());
+    return fail(ErrorKind::transient,
+                "layout {}: no slice can be had until an admin mends this:\n{}", layout,
+                Controller::get().problem());
 }
 
 } // namespace slices

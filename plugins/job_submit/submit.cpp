@@ -1,6 +1,7 @@
 #include "common/names.hpp"
 
 #include "controller/controller.hpp"
+#include "controller/relayout.hpp"
 #include "job_submit/request.hpp"
 #include "job_submit/submit.hpp"
 
@@ -25,6 +26,21 @@ Result<> check_plain_job(const Site& site, const job_desc_msg_t& request) {
         names = default_part_loc->name;
     }
     return admit_without_layout(partitions_named(site, names, request));
+}
+
+/// Without -N, some releases turn --ntasks-per-node into a total for the nodes that they know of.
+bool has_guessed_tasks(const Submission& submission) {
+    const std::size_t known = std::max<std::size_t>(submission.required_nodes.size(), 1);
+    return !submission.nodes && submission.tasks_per_node &&
+           submission.tasks == *submission.tasks_per_node * known;
+}
+
+void recount_tasks(job_desc_msg_t& request, std::uint32_t nodes) {
+    request.num_tasks = request.ntasks_per_node * nodes;
+    request.min_cpus =
+        request.num_tasks *
+        (request.cpus_per_task != NO_VAL16 && request.overcommit != 1 ? request.cpus_per_task : 1U);
+    set_task_count(Variables(request.environment, request.env_size), request.num_tasks);
 }
 
 void give_whole_hosts(job_desc_msg_t& request, const Admission& admission) {
@@ -64,11 +80,19 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
 
     Submission submission = submission_of(*site, request);
     submission.layout = text;
+    // salloc and srun go on with their own count, whatever we make of it.
+    const bool must_recount = request.script != nullptr && has_guessed_tasks(submission);
+    if (must_recount) {
+        submission.tasks.reset();
+    }
     const auto admission = admit(*site->config, *layout, submission);
     if (!admission) {
         return pass_on(admission);
     }
     size_job(request, *admission);
+    if (must_recount) {
+        recount_tasks(request, admission->nodes);
+    }
     give_whole_hosts(request, *admission);
     const JobRecord record{.layout = admission->layout.text()};
     assign(request.admin_comment, with_record(text_of(request.admin_comment), record.text()));

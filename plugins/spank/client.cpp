@@ -64,9 +64,10 @@ Result<> check_step_layout(const std::string& text) {
     const auto has = parse_layout(jobs != nullptr ? jobs : "");
     const auto* wanted = std::get_if<TpuRequest>(&asked->hardware);
     const auto* held = has ? std::get_if<TpuRequest>(&has->hardware) : nullptr;
-    if (wanted == nullptr ||
-        (held != nullptr && held->family == wanted->family &&
-         (!wanted->type || !held->type || wanted->type->shape == held->type->shape))) {
+    if (std::holds_alternative<std::monostate>(asked->hardware) ||
+        (wanted != nullptr && held != nullptr && held->family == wanted->family &&
+         (!wanted->type || !held->type || wanted->type->shape == held->type->shape) &&
+         asked->slices <= has->slices)) {
         return {};
     }
     return refuse("layout {}: a step runs on its job's hosts, and this job has {}; leave out "
