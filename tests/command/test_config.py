@@ -258,7 +258,7 @@ def test_check_accepts_lines_of_the_same_effect(site):
         ("tpu_dynamic\n", "tpu_dynamic,mine\nNodeName=lab-e-[0-9],lab-e-10\n"),
         ("NodeName=lab-gpu", "NodeName=lab-e-[11-63]\nNodeSet=pool Feature=v6e\nNodeName=lab-gpu"),
         (" ResumeTimeout=65000", ""),
-        ("ResumeRate=0", "ResumeRate=0 ResumeTimeout=65533"),
+        ("ResumeTimeout=13000", "ResumeTimeout=65533"),
         ("MaxTime=2-0", "MaxTime=48:00:00 Hidden=YES\nNodeName=cpu1 Features=plain"),
     ]:
         site.edit("slurm.conf", old, new)
@@ -279,7 +279,7 @@ def test_check_says_how_to_begin(site):
     [
         ("SelectType=select/linear", "needs SelectType=select/cons_tres_slices"),
         ("JobSubmitPlugins=lua", "add slices"),
-        ("ResumeRate=300", "write ResumeRate=0"),
+        ("TopologyPlugin=topology/tree", "write TopologyPlugin=topology/slices"),
         ("NodeName=lab-e-3", "lab-e-3 is defined twice"),
         ("PartitionName=e", "defined twice"),
     ],

@@ -51,6 +51,8 @@ class Instance(Resource):
         machine = find_machine(properties["machineType"])
         assert machine
         self.machine = machine
+        boot_disk = properties["disks"][0]["initializeParams"]
+        self.boot_disk: str = boot_disk.get("diskType", machine.boot_disks[0])
         self.chips = chips_of(properties)
         self.scheduling = scheduling_of(properties)
         self.address = address
@@ -101,6 +103,7 @@ class Instance(Resource):
             "name": self.name,
             "status": self.status,
             "machineType": self.machine.name,
+            "bootDisk": self.boot_disk,
             "zone": self.location,
             "id": str(self.id),
             "address": self.address,
