@@ -4,6 +4,7 @@ pages = [
   'slices-layout.7',
   'slices-plugins.8',
   'slices.conf.5',
+  'sslice.1',
 ]
 
 foreach page : pages

@@ -147,6 +147,94 @@ numa=auto,a100x4    a100=4
 nvidia-l4:spot      l4=1,capacity=spot
 ```
 
+# LAYOUT JOBS
+
+This version runs v5p, v6e and tpu7x layouts. The other families, GPUs and *cpu*
+can be explained, but are refused at submission.
+
+A layout job needs no *-N*, *-p* or *--gres*. It gets its hosts to itself, with
+all their chips and CPUs, and all their memory unless it asks for less. *srun*
+starts one task on each host unless told otherwise. A request that needed
+resolving says what it became:
+
+```
+sbatch: layout v5p-32 is v5p=2x2x4: 16 chips on 4 hosts
+```
+
+## Partitions
+
+Each node set is a partition. The job is put in all those that can serve it and
+that admit its user and time limit: static sets first, then dynamic ones, each
+in file order. It runs on an idle static slice if there is one, else on a warm
+one, else on a new one. *-p* narrows the choice, and those of its partitions
+that cannot serve the layout are dropped.
+
+A job with no layout is refused on a dynamic node set of multi-host slices.
+
+## Other options
+
+A refusal comes at submission, before any VM is made.
+
+*-N*
+	Must be the layout's host count, or a range that holds it. With a bare
+	family, a range gives the smallest slice in it that the cluster can serve.
+
+*-n*
+	At least one task for each host.
+
+*--ntasks-per-node*
+	Before Slurm 23.02, *salloc* and *srun* need *-N* with it.
+
+*-w*
+	Hosts that the job must have: all of one node set, and no more than the
+	layout has.
+
+*--gres*
+	*tpu:*_N_ and *tpu:*_FAMILY_*:*_N_ must be the chips of one host. Other
+	resources are kept. Chips for each task or socket are refused.
+
+*--no-kill*, *--oversubscribe*, counts in *--constraint*
+	Refused: a slice belongs to one job, and is lost whole.
+
+*--contiguous*, *--switches*
+	Ignored.
+
+## Steps, nested jobs and heterogeneous jobs
+
+A layout belongs to one job. An *sbatch* or *salloc* inside that job has only
+the layout that it asks for, and so has each component of a heterogeneous job.
+An *srun* inside a job runs on the job's hosts. It may repeat the job's layout,
+and is refused if it names other hardware.
+
+## Where the layout shows
+
+The resolved form is in SLURM_JOB_LAYOUT (see *slices-environment*(7)), and in
+the job's AdminComment, which its owner cannot change. It is also the job's
+Comment, unless *--comment* gave another. *scontrol show job* shows both.
+
+```
+squeue --Format=JobID,State,Comment:40
+squeue --Format=JobID,State,admin_comment:80
+```
+
+## Changing a job
+
+*scontrol update* refuses whatever would set a job against its layout, and any
+change to the hosts of a job that has started. A pending layout job can be given
+another layout, by its owner or an operator:
+
+```
+scontrol update job=42 Comment=layout=v6e=4x4
+```
+
+Its partitions are chosen afresh, unless the update has a *Partition*. It keeps
+its number of tasks on each host, unless the update has a *NumTasks*. Limits,
+priority and features must be changed in an update of their own. Name the
+component of a heterogeneous job, as in *job=42+0*.
+
+Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
+is then in the controller's log.
+
 # COMING FROM KINETIC
 
 Kinetic's spellings are accepted: the prefixes *tpu-*, *tpu:*, *gpu-* and
@@ -164,4 +252,4 @@ Kinetic's spellings are accepted: the prefixes *tpu-*, *tpu:*, *gpu-* and
 
 # SEE ALSO
 
-*sslice*(1), *slices.conf*(5), *sbatch*(1)
+*sslice*(1), *slices.conf*(5), *slices-environment*(7), *sbatch*(1)

@@ -1,0 +1,185 @@
+sslice(1)
+
+# NAME
+
+sslice - explain layouts, configure Slurm for TPU slices, and show the slices
+
+# SYNOPSIS
+
+*sslice explain* [*-N* _NODES_] _LAYOUT_++
+*sslice list* [_FAMILY_]++
+*sslice check* [*--config* _FILE_]++
+*sslice config* [*--config* _FILE_] [*--output* _DIR_] [_OPTION_]...++
+*sslice status*
+
+# DESCRIPTION
+
+Only *status* needs a running cluster, and no subcommand calls the cloud.
+
+Every subcommand takes *--help*, and *--json*, which prints one JSON object in
+place of the report. A value that does not apply, or is not known, is null.
+*sslice --version* prints the version.
+
+# EXPLAIN
+
+Says what a *slices-layout*(7) request means: its shape, chips, hosts, machine
+type and wiring. It knows the hardware but not the cluster, so a bare family is
+one 4-chip host here even where a node set would give it another shape.
+*sbatch --test-only* gives the cluster's answer.
+
+*-N*, *--nodes* _NODES_
+	The job's node count, as for *sbatch*(1).
+
+```
+JSON key        Meaning
+layout          the resolved form
+family          a TPU family, a GPU model or cpu
+topology        the shape of one slice
+chips, hosts    of the whole job
+machine_type    of each host
+host            that machine type, as in `list`
+capacity, numa  the layout's keys
+other_pairs     the pairs that are passed on
+notes           such as what the name means in Kinetic
+warnings        likely misspellings
+```
+
+A TPU layout also has *google_name*, *slices*, *hosts_per_slice*, *wrap_around*
+(a boolean for each axis), *twisted*, *can_twist*, *ici_resiliency*, and the
+job's totals *devices*, *hbm_gib* and *bf16_tflops*.
+
+# LIST
+
+Shows the catalog. With _FAMILY_, which is a TPU family, a GPU model or *cpu*,
+it shows that one's specifications, machine types and legal sizes.
+
+The JSON has three lists.
+
+*tpu_families*
+	Each has *name*, *alias*, *code_name*, *api*, *image*, *runtime_version*,
+	*chip* (the specifications of one), *pod_chips*, *max_slice_chips*,
+	*max_slices*, *max_multislice_chips*, *ici_resiliency*, *sizes*, *shapes*
+	and *twisted_shapes*.
+
+*gpu_models*
+	Each has *name*, *alias*, *title*, *counts*, *offers* and *end_date*.
+
+*machine_types*
+	Each has *name*, *family*, *chips*, *vcpus*, *threads_per_core*,
+	*numa_nodes*, *memory_mib*, *nics*, *network_gbps*, *boot_disk* and
+	*spot_only*.
+
+# CHECK
+
+Finds the mistakes in *slices.conf*(5), each with its file, line, key and the
+way out. If a slurm.conf lies beside it, also finds the settings there that are
+missing, stale, or undone by a later line. It reads files only, so it cannot
+tell whether *scontrol reconfigure* has been run. Warnings go to standard error
+and leave the exit status alone.
+
+*--config* _FILE_
+	The slices.conf. The default is the one beside slurm.conf.
+
+```
+JSON key     Meaning
+valid        whether there are no errors
+config       the path of slices.conf
+slurm_conf   the path of the slurm.conf that it was compared with
+errors       a line for each mistake
+```
+
+If slices.conf itself is sound there are also *project*, *warnings*,
+*login_sets* (each with *name*, *count*, *machine_type* and *zones*) and
+*node_sets* (each with *name*, *family*, *mode*, *topology*, *hosts*,
+*chips_per_host*, *machine_type*, *capacity* and *zones*).
+
+# CONFIG
+
+Prints the slurm.conf lines that go with slices.conf: plugins, power saving,
+nodes and partitions. Where slurm.conf already has a list such as
+JobSubmitPlugins, the line printed is that list with our items added. A setting
+of the site's that must be replaced gets a note on standard error.
+
+*--config* _FILE_
+	As for *check*.
+
+*--output* _DIR_
+	Writes slurm-slices.conf, slurm-slices.gres.conf and
+	slurm-slices.plugstack.conf in _DIR_. A gres.conf and a plugstack.conf that
+	include them are written only if there are none; otherwise a note gives the
+	line to add. slurm.conf is never changed.
+
+*--cluster* _NAME_
+	The name that nodes and VMs begin with. The default is the ClusterName in
+	the slurm.conf beside _FILE_, or else in the cluster's.
+
+*--plugin-dir* _DIR_
+	Where the plugins are, if not where they are installed. May be repeated.
+
+*--program-dir* _DIR_
+	The same for slices-resume and slices-suspend.
+
+```
+JSON key         Meaning
+cluster          the name used
+slurm_conf       the lines of slurm-slices.conf
+gres_conf        the lines of slurm-slices.gres.conf
+plugstack_conf   the lines of slurm-slices.plugstack.conf
+written          the files that --output wrote
+notes            what the admin should know or do
+```
+
+# STATUS
+
+Shows the node sets, the slices, and why layout jobs wait. Any user may run it.
+A slice is *making* until all its hosts have registered, then *ready*, and at
+last *deleting*. The table calls a ready slice with no job *idle*.
+
+The JSON has three lists.
+
+*slices*
+	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *jobs*, *job* (the
+	first of those), *zone*, *capacity*, *age_seconds* and *note*.
+
+*node_sets*
+	Each has *name*, *type*, *mode*, *hosts* and *ready_hosts*.
+
+*waiting*
+	Each has *job*, *layout* and *reason*.
+
+# EXIT STATUS
+
+*0*
+	Success.
+
+*1*
+	A refusal or a failure, with the cause on standard error. *check --json*
+	still prints its report.
+
+*2*
+	Wrong usage.
+
+# ENVIRONMENT
+
+*SLURM_CONF*
+	The path of slurm.conf, if not where Slurm was built to look.
+
+# EXAMPLES
+
+Count the hosts of a slice:
+
+```
+sslice explain --json v6e-256 | jq .hosts
+```
+
+Set a cluster up from its slices.conf:
+
+```
+sslice config --output /etc/slurm
+echo 'Include slurm-slices.conf' >> /etc/slurm/slurm.conf
+sslice check
+```
+
+# SEE ALSO
+
+*slices-layout*(7), *slices.conf*(5), *slices-plugins*(8), *sliced*(8)
