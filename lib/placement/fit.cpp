@@ -279,18 +279,27 @@ std::optional<Placement> fit_dynamic(const Pool& pool, const Demand& demand, con
     }
     std::vector<Block> blocks;
     blocks.reserve(pool.slices.size() + 1);
-    auto loose = static_cast<std::uint32_t>(std::ranges::count(offer.hosts, true));
+    std::uint32_t accounted_for = 0;
     for (const Slice& slice : pool.slices) {
         std::uint32_t room = 0;
         for (const HostIndex host : slice.hosts) {
-            room += offer.hosts[host] && pool.slice_on[host] == &slice ? 1 : 0;
+            if (slice.state != Slice::State::deleting || pool.slice_on[host] == &slice) {
+                room += offer.hosts[host] ? 1 : 0;
+                ++accounted_for;
+            }
         }
         if (room > 0) {
             blocks.push_back({.slice = &slice,
                               .room = room,
                               .required = required.contains(&slice),
                               .first_host = slice.hosts.front()});
-            loose -= room;
+        }
+    }
+    std::uint32_t loose = 0;
+    for (HostIndex host = 0; host < pool.set->hosts && accounted_for < pool.set->hosts; ++host) {
+        if (pool.slice_on[host] == nullptr) {
+            loose += offer.hosts[host] ? 1 : 0;
+            ++accounted_for;
         }
     }
     blocks.push_back({.room = loose});

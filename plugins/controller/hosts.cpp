@@ -63,8 +63,11 @@ std::vector<bool> Hosts::flagged(const NodeSet& set, bitstr_t* nodes) const {
         return std::vector(set.hosts, true);
     }
     std::vector<bool> flags(set.hosts);
-    for (const HostIndex host : listed(set, nodes)) {
-        flags[host] = true;
+    for (auto flag = flags.begin(); const int node : nodes_of(set)) {
+        if (bit_test(nodes, node) != 0) {
+            *flag = true;
+        }
+        ++flag;
     }
     return flags;
 }

@@ -203,6 +203,20 @@ bool later_partition_wins(const Chooser& chooser, const Choice& choice, const Jo
     return false;
 }
 
+/// A plan's hosts will be empty, and a set's hosts are all alike. So cons_tres need only be asked
+/// once about a job, however many times in a row backfill tries it.
+int confirm_plan(const NodeSet& set, JobTest test) {
+    static std::tuple<JobId, const NodeSet*, time_t> last_confirmed;
+    const std::tuple asked{test.job->job_id, &set, time(nullptr)};
+    if (asked == last_confirmed) {
+        return SLURM_SUCCESS;
+    }
+    test.mode = SELECT_MODE_TEST_ONLY;
+    const int result = test.ask_cons_tres();
+    last_confirmed = result == SLURM_SUCCESS ? asked : last_confirmed;
+    return result;
+}
+
 /// Narrows the test to the choice, and has cons_tres confirm that the job's tasks and memory fit.
 int confirm(const Site& site, const Choice& choice, JobTest test) {
     const auto hosts = choice.placement.hosts();
@@ -221,9 +235,9 @@ int confirm(const Site& site, const Choice& choice, JobTest test) {
     const bool is_plan = test.mode == SELECT_MODE_WILL_RUN;
     test.min_nodes = test.max_nodes = test.req_nodes = static_cast<uint32_t>(hosts.size());
     test.preemptable = victims.get();
-    test.mode = is_plan ? SELECT_MODE_TEST_ONLY : test.mode;
     [[maybe_unused]] const slurm::IgnoreSwitches flat;
-    const int result = test.ask_cons_tres();
+    const int result =
+        test.mode == SELECT_MODE_RUN_NOW ? test.ask_cons_tres() : confirm_plan(*choice.set, test);
     if (result == SLURM_SUCCESS && is_plan) {
         test.job->start_time =
             std::chrono::floor<Seconds>(choice.placement.start).time_since_epoch().count();

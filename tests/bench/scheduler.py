@@ -9,6 +9,7 @@ import contextlib
 import random
 import re
 import statistics
+import time
 from pathlib import Path
 
 from driver import Lab
@@ -73,7 +74,7 @@ class Cluster:
 
         def cycled():
             # Backfill rests until something changes.
-            self.lab.run("scontrol", "update", "partition=pod", "state=up")
+            self.lab.run("scontrol", "update", "job=1", f"name=at-{time.monotonic()}")
             return self.sdiag(backfill + r"Total cycles: (\d+)") >= 3
 
         self.lab.wait_until(cycled, "three cycles of backfill", 600)
