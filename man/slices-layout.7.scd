@@ -183,7 +183,7 @@ A refusal comes at submission, before any VM is made.
 	At least one task for each host.
 
 *--ntasks-per-node*
-	Before Slurm 23.02, *salloc* and *srun* need *-N* with it.
+	*srun* needs *-N* with it, and so does *salloc* on Slurm 22.05.
 
 *-w*
 	Hosts that the job must have: all of one node set, and no more than the

@@ -49,7 +49,10 @@ SLICES_EXPORT int job_submit(job_desc_msg_t* request, uint32_t /*uid*/, char** m
 
 SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t uid,
                              char** message) {
-    return guarded("job_modify", SLURM_ERROR, [&] {
+    const int result = guarded("job_modify", SLURM_ERROR, [&] {
         return report(modify(*update, *job, uid), slurm::modify_has_message ? message : nullptr);
     });
+    // Without accounting, Slurm refuses a change of partition with whatever errno was left at.
+    errno = 0;
+    return result;
 }

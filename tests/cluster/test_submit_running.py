@@ -119,7 +119,7 @@ def test_tasks_for_each_host_are_never_miscounted(lab, command):
     command = [*command, "--layout=v5p-16", "--ntasks-per-node=2"]
     task = ["hostname"] if command[0] == "srun" else ["srun", "hostname"]
     done = lab.run(*command, *task, check=False)
-    if lab.slurm_version < (23, 2):
+    if command[0] == "srun" or lab.slurm_version < (23, 2):
         assert "add -N 2" in done.stderr
         done = lab.run(*command, "-N2", *task)
     assert len(done.stdout.split()) == 4, done
