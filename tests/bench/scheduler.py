@@ -18,6 +18,7 @@ from report import print_table
 POD = 2304
 CUBE = 16
 WAITING = 1000
+FEW = 50
 SAMPLES = 41
 SHAPES = {1: "2x2x1", 2: "2x2x2", 4: "2x2x4", 8: "2x4x4", 16: "4x4x4", 32: "4x4x8", 64: "4x8x8"}
 
@@ -58,26 +59,23 @@ class Cluster:
     def count(self, state):
         return len(self.lab.run("squeue", "-h", "-t", state, "-o", "%i").stdout.split())
 
-    def fill(self, hosts):
-        running, waiting = workload(hosts)
-        self.submit(running)
-        self.lab.wait_until(lambda: self.count("PENDING") == 0, "the pool to fill", 600)
+    def queue(self, jobs):
+        """With the partition down, so that backfill does not hold up each submission."""
         self.lab.run("scontrol", "update", "partition=pod", "state=down")
-        self.submit(waiting)
+        self.submit(jobs)
         self.lab.run("scontrol", "update", "partition=pod", "state=up")
-        assert self.count("PENDING") == WAITING
 
     def backfill_rate(self):
-        """Jobs examined for each second that backfill runs, over three cycles."""
+        """Jobs examined for each second that backfill runs, over two cycles."""
         self.lab.run("sdiag", "--reset")
         backfill = r"Backfilling stats.*?"
 
         def cycled():
             # Backfill rests until something changes.
             self.lab.run("scontrol", "update", "job=1", f"name=at-{time.monotonic()}")
-            return self.sdiag(backfill + r"Total cycles: (\d+)") >= 3
+            return self.sdiag(backfill + r"Total cycles: (\d+)") >= 2
 
-        self.lab.wait_until(cycled, "three cycles of backfill", 600)
+        self.lab.wait_until(cycled, "two cycles of backfill", 600)
         depth = self.sdiag(backfill + r"Depth Mean \(try depth\): (\d+)")
         return depth / self.sdiag(backfill + r"Mean cycle: (\d+)") * 1e6
 
@@ -154,9 +152,17 @@ def median_will_run(cluster):
 
 def measure(cluster, hosts=POD):
     idle = median_will_run(cluster)
-    cluster.fill(hosts)
-    rate = cluster.backfill_rate()
-    return idle, median_will_run(cluster), rate
+    running, waiting = workload(hosts)
+    cluster.submit(running)
+    cluster.lab.wait_until(lambda: cluster.count("PENDING") == 0, "the pool to fill", 600)
+    # A job costs more the more jobs have been planned before it, so in a cycle of fixed length the
+    # faster side also does the harder work. With a short queue both do the same.
+    cluster.queue(waiting[:FEW])
+    same_jobs = cluster.backfill_rate()
+    cluster.queue(waiting[FEW:])
+    assert cluster.count("PENDING") == WAITING
+    same_time = cluster.backfill_rate()
+    return idle, median_will_run(cluster), same_time, same_jobs
 
 
 def compare_layout_jobs():
@@ -168,9 +174,10 @@ def compare_layout_jobs():
     for plugin in plugins:
         with stock(plugin) as cluster:
             theirs.append(measure(cluster))
-    idle, full, rate = zip(*theirs)
-    gains = [min(idle) / mine[0], min(full) / mine[1], mine[2] / max(rate)]
-    labels = ["will-run, idle (ms)", "will-run, full (ms)", "backfill (jobs/s)"]
+    idle, full, rate, few = zip(*theirs)
+    gains = [min(idle) / mine[0], min(full) / mine[1], mine[2] / max(rate), mine[3] / max(few)]
+    labels = ["will-run, idle (ms)", "will-run, full (ms)", "backfill, 2 s cycle (jobs/s)"]
+    labels.append(f"backfill, first {FEW} (jobs/s)")
     print_table(
         f"Layout jobs on {POD} hosts; full means {WAITING} jobs waiting",
         ["", "ours", *plugins, "times better"],
@@ -179,12 +186,12 @@ def compare_layout_jobs():
             for row, label in enumerate(labels)
         ],
     )
-    return [*mine, memory]
+    return [*mine[:3], memory]
 
 
 def compare_sizes(small):
     with ours(10 * POD) as cluster:
-        large = [*measure(cluster, 10 * POD), cluster.memory_mib()]
+        large = [*measure(cluster, 10 * POD)[:3], cluster.memory_mib()]
     small[2], large[2] = 1000 / small[2], 1000 / large[2]
     labels = ["will-run, idle (ms)", "will-run, full (ms)", "backfill (ms/job)", "slurmctld (MiB)"]
     print_table(
