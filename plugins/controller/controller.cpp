@@ -3,6 +3,7 @@
 #include "common/guard.hpp"
 
 #include "controller/controller.hpp"
+#include "controller/jobs.hpp"
 
 namespace slices {
 
@@ -25,6 +26,9 @@ void Controller::load() {
     if (auto site = Site::load()) {
         site_ = std::move(*site);
         problem_.clear();
+        for (const JobId job : jobs_being_requeued()) {
+            keeper_.note_requeued(job);
+        }
     } else {
         problem_ = site.error().message;
         for (const auto line : split(problem_, '\n')) {

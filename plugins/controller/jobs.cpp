@@ -90,6 +90,16 @@ std::vector<part_record_t*> partitions_of(const job_record_t& job) {
     return partitions;
 }
 
+std::vector<JobId> jobs_being_requeued() {
+    std::vector<JobId> jobs;
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if (IS_JOB_PENDING(job) && IS_JOB_COMPLETING(job) && !record_of(*job).lost.empty()) {
+            jobs.push_back(job->job_id);
+        }
+    }
+    return jobs;
+}
+
 std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts) {
     std::vector<SavedJob> jobs;
     for (job_record_t* job : items_of<job_record_t>(job_list)) {

@@ -34,6 +34,9 @@ Lodger lodger_of(const job_record_t& job);
 /// The partitions that a pending job may run in.
 std::vector<part_record_t*> partitions_of(const job_record_t& job);
 
+/// Jobs that were requeued for the loss of a slice, and are still leaving their hosts.
+std::vector<JobId> jobs_being_requeued();
+
 /// The jobs that are on our hosts, for `Ledger::restore`.
 std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts);
 

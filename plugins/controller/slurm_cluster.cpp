@@ -64,6 +64,10 @@ void forgive(node_record_t& node) {
         if (is_down(node)) {
             node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);
         }
+    }
+    // Slurm's power saving lifts a drain but leaves its reason. Ours stays while the VM does.
+    if (!is_down(node) && !has(node, NODE_STATE_DRAIN | NODE_STATE_FAIL) && blames_its_vm(node) &&
+        !text_of(node.reason).starts_with(our_reason)) {
         assign(node.reason, "");
     }
     node.node_state &= ~(NODE_STATE_POWER_DOWN | NODE_STATE_INVALID_REG |
@@ -114,6 +118,16 @@ Ensemble ensemble_of(const job_record_t& job, const Briefing& briefing) {
     return ensemble;
 }
 
+void tell_of_loss(job_record_t& job, std::string cause) {
+    JobRecord record = record_of(job);
+    record.lost = cause;
+    set_record(job, record);
+    // For a batch job Slurm would send this to its first host, which may be the lost one.
+    if (job.batch_flag == 0) {
+        srun_user_message(&job, cause.data());
+    }
+}
+
 } // namespace
 
 HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
@@ -124,7 +138,8 @@ HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
                   .barred = is_down(node) && !blames_its_vm(node)};
     if (has(node, NODE_STATE_POWERING_DOWN) || (has(node, NODE_STATE_POWER_DOWN) && !view.busy)) {
         view.power = Power::stopping;
-    } else if (has(node, NODE_STATE_POWERING_UP | NODE_STATE_POWER_UP)) {
+    } else if (has(node, NODE_STATE_POWERING_UP) ||
+               (has(node, NODE_STATE_POWER_UP) && has(node, NODE_STATE_POWERED_DOWN))) {
         view.power = Power::starting;
     } else if (has(node, NODE_STATE_POWERED_DOWN)) {
         view.power = Power::off;
@@ -272,15 +287,15 @@ bool SlurmCluster::launch(JobId id) {
 
 void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
                          const std::vector<HostIndex>& hosts, std::string_view cause) {
-    std::string message(cause);
     for (const JobId id : jobs) {
         if (job_record_t* job = running_job(id)) {
-            JobRecord record = record_of(*job);
-            record.lost = message;
-            set_record(*job, record);
-            // For a batch job Slurm would send this to its first host, which may be the lost one.
-            if (job->batch_flag == 0) {
-                srun_user_message(job, message.data());
+            tell_of_loss(*job, std::string(cause));
+            // Slurm names only one host to srun, which would wait for ever to hear from the rest.
+            for (std::size_t i = 0; job->batch_flag == 0 && i < hosts.size(); ++i) {
+                if (const node_record_t& node = hosts_.node(set, hosts[i]);
+                    bit_test(job->node_bitmap, node.index) != 0) {
+                    srun_node_fail(job, node.name);
+                }
             }
         }
     }
@@ -294,6 +309,18 @@ void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
         }
         if (job_record_t* job = find_job_record(id); job != nullptr && IS_JOB_FINISHED(job)) {
             assign(job->state_desc, cause);
+        }
+    }
+}
+
+void SlurmCluster::note_down_host(job_record_t& job) const {
+    for (int index = 0; job.node_bitmap != nullptr && index < node_record_count; ++index) {
+        const auto [set, host] =
+            bit_test(job.node_bitmap, index) != 0 ? hosts_.host_at(index) : Host();
+        if (const auto fault = set != nullptr ? look_at(*set, host).fault : ""; !fault.empty()) {
+            tell_of_loss(job,
+                         fmt::format("host {} is down: {}", hosts_.node(*set, host).name, fault));
+            return;
         }
     }
 }

@@ -30,6 +30,9 @@ public:
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
 
+    /// For a job that Slurm itself has thrown off a host: tells the job what is wrong there.
+    void note_down_host(job_record_t& job) const;
+
 private:
     const Hosts& hosts_;
 };

@@ -48,6 +48,9 @@ void Daemon::reload() {
     if (!checked || config_ == *config) {
         return;
     }
+    for (const std::string& warning : config->warnings) {
+        Journal::say("warning: " + warning);
+    }
     if (cloud_) {
         cloud_->reconfigure(cloud_site(*config, cluster_));
         Journal::say("slices.conf has changed, and is in force");

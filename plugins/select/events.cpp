@@ -66,6 +66,9 @@ void end_job(job_record_t& job) {
         return;
     }
     set_wait(job, "", false);
+    if (IS_JOB_NODE_FAILED((&job))) {
+        controller.site()->cluster.note_down_host(job);
+    }
     if (IS_JOB_NODE_FAILED((&job)) && job.batch_flag != 0) {
         if (job.details->open_mode == 0) {
             job.details->open_mode = OPEN_MODE_APPEND;

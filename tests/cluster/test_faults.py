@@ -1,0 +1,171 @@
+"""A slice is up whole or down whole, and its jobs carry on by themselves."""
+
+import pytest
+from driver import wait_until
+from lifecycle import (
+    INSERT,
+    PATIENT,
+    SLURMS_HOLD,
+    TWO_HOSTS,
+    await_empty,
+    await_slice,
+    await_start,
+    booting_without_slurmd,
+    cloud,
+    config,
+    finish,
+    groups_of,
+    seconds_held,
+    slices,
+    update_node,
+    vms,
+)
+
+# What the cause must say when lab-FAULT-1 is struck.
+CAUSES = {
+    "crash": "lab-crash-1",
+    "delete": "'lab-delete-1' was deleted",
+    "preempt": "'lab-preempt-1' was preempted",
+    "maintenance": "lab-maintenance-1",
+    "interconnect": "every VM is running",
+    "shutdown": "lab-shutdown-1",
+}
+
+# Each test has a node set of its own, so that none backs off for another's faults.
+OTHER_SETS = ["once", "off", "asap", "force", "down", "up", "chips"]
+
+
+@pytest.fixture(scope="module")
+def lab(start_module_lab):
+    sets = dict.fromkeys([*CAUSES, *OTHER_SETS], "KeepWarm=0")
+    sets.update(dict.fromkeys(["multi", "het"], "KeepWarm=10:00 Hosts=4"))
+    sets["preempt"] += " Capacity=spot"
+    sets["static"] = "Mode=static Topology=2x2x2"
+    return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
+
+
+def start_job(lab, node_set, *options):
+    job = lab.sbatch(TWO_HOSTS, "-p", node_set, *options, script=PATIENT)
+    await_start(lab, job)
+    return job, await_slice(lab, node_set, "ready")
+
+
+def finish_after_one_requeue(lab, job):
+    await_start(lab, job, restarts=1)
+    fields = finish(lab, job)
+    assert fields["Restarts"] == "1"
+    assert seconds_held(fields) < SLURMS_HOLD
+    assert lab.output(job).startswith("start 0\n")
+    return fields
+
+
+@pytest.mark.parametrize("fault", CAUSES)
+def test_a_fault_of_one_vm_takes_the_slice_and_requeues_the_job(lab, fault):
+    job, lost = start_job(lab, fault)
+    cloud(lab, "hold", "deletion", "on")
+    try:
+        cloud(lab, "fault", fault, f"lab-{fault}-1")
+        await_slice(lab, fault, "deleting")
+        for host in (0, 1):
+            assert CAUSES[fault] in lab.node(f"lab-{fault}-{host}")["Comment"]
+    finally:
+        cloud(lab, "hold", "deletion", "off")
+
+    assert CAUSES[fault] in finish_after_one_requeue(lab, job)["AdminComment"]
+    assert not groups_of(lab, lost)
+    await_empty(lab, fault)
+
+
+@pytest.mark.parametrize(
+    "node_set, options",
+    [
+        ("multi", [f"{TWO_HOSTS},slices=2", "-p", "multi"]),
+        ("het", [TWO_HOSTS, "-p", "het", ":", TWO_HOSTS, "-p", "het"]),
+    ],
+)
+def test_a_job_of_two_slices_is_requeued_once_and_keeps_the_sound_one(lab, node_set, options):
+    job = lab.sbatch(*options, script=PATIENT)
+    await_start(lab, job)
+    before = set(slices(lab, node_set))
+
+    cloud(lab, "fault", "crash", f"lab-{node_set}-3")
+
+    finish_after_one_requeue(lab, job)
+    after = set(slices(lab, node_set))
+    assert (len(after), len(after & before)) == (2, 1)
+
+
+def test_a_job_that_cannot_be_requeued_ends_with_the_cause(lab):
+    job, _ = start_job(lab, "once", "--no-requeue")
+    cloud(lab, "fault", "delete", "lab-once-0")
+    fields = lab.wait_for_job(job, "NODE_FAIL")
+    assert "'lab-once-0' was deleted" in fields["AdminComment"]
+    await_empty(lab, "once")
+
+
+def test_a_static_slice_is_made_again(lab):
+    lost = await_slice(lab, "static", "ready")
+    cloud(lab, "fault", "shutdown", "lab-static-0")
+    await_slice(lab, "static", "ready", other_than=lost)
+    assert not groups_of(lab, lost)
+    assert lab.run("sinfo", "-h", "-p", "static", "-o%T %E").stdout == "idle none\n"
+    lab.wait_for_job(lab.sbatch(TWO_HOSTS, "-p", "static"))
+
+
+@pytest.mark.parametrize("node_set, state", [("off", "power_down"), ("asap", "power_down_asap")])
+def test_powering_a_node_down_lets_the_job_end_and_then_takes_the_slice(lab, node_set, state):
+    job, _ = start_job(lab, node_set)
+    update_node(lab, f"lab-{node_set}-1", f"state={state}")
+    assert finish(lab, job)["Restarts"] == "0"
+    await_empty(lab, node_set)
+
+
+def test_powering_a_node_down_by_force_takes_its_slice(lab):
+    job, lost = start_job(lab, "force")
+    update_node(lab, "lab-force-1", "state=power_down_force")
+    finish_after_one_requeue(lab, job)
+    assert not groups_of(lab, lost)
+    await_empty(lab, "force")
+
+
+def test_setting_a_node_down_takes_its_slice_and_only_the_admin_undoes_it(lab):
+    job, _ = start_job(lab, "down")
+    update_node(lab, "lab-down-1", "state=down", "reason=bad cable")
+    wait_until(lambda: not slices(lab, "down"), "the slice to go")
+    assert not vms(lab, "down")
+    node = lab.node("lab-down-1")
+    assert node["State"].startswith("DOWN") and node["Reason"].startswith("bad cable")
+
+    update_node(lab, "lab-down-1", "state=resume")
+    assert "bad cable" in finish_after_one_requeue(lab, job)["AdminComment"]
+    await_empty(lab, "down")
+
+
+def test_powering_a_node_up_starts_nothing(lab):
+    inserts = lab.calls()[INSERT]
+    update_node(lab, "lab-up-0", "state=power_up")
+    wait_until(lambda: lab.node("lab-up-0")["State"] == "IDLE+CLOUD+POWERED_DOWN", "it to be off")
+    assert lab.calls()[INSERT] == inserts
+
+
+def test_a_host_that_has_lost_its_chips_is_replaced(lab):
+    job, lost = start_job(lab, "chips")
+    script = (
+        "mount -t tmpfs none /sys/bus/pci/devices; slurmd=$(cat /run/slurmd.pid); kill -9 $slurmd;"
+        "while [ -e /proc/$slurmd ]; do sleep .1; done; /usr/sbin/slurmd >/dev/null 2>&1"
+    )
+    # The VM may be deleted before the command has ended.
+    lab.run("lab", "exec", "lab-chips-1", "--", "sh", "-c", script, check=False)
+    assert "gres/tpu: " in finish_after_one_requeue(lab, job)["AdminComment"]
+    assert not groups_of(lab, lost)
+    await_empty(lab, "chips")
+
+
+def test_a_host_that_never_registers_fails_its_slice_by_name(start_lab):
+    lab = start_lab(config("RegisterTimeout=0:10", a="KeepWarm=0"))
+    with booting_without_slurmd(lab, "a"):
+        job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+        await_slice(lab, "a", "registering")
+    await_start(lab, job, restarts=1)
+    assert "host lab-a-1 did not register" in finish(lab, job)["AdminComment"]
+    await_empty(lab, "a")

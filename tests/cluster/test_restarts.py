@@ -1,0 +1,224 @@
+"""Slices and their jobs outlive the daemons, whatever state they are in."""
+
+import contextlib
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from driver import wait_until
+from lifecycle import (
+    DELETE,
+    INSERT,
+    ONE_HOST,
+    OTHER_ZONE,
+    PATIENT,
+    SLURMS_HOLD,
+    TWO_HOSTS,
+    await_empty,
+    await_slice,
+    await_start,
+    booting_without_slurmd,
+    cloud,
+    config,
+    finish,
+    groups_of,
+    seconds_held,
+    slices,
+    start_slurmd,
+    update_node,
+)
+
+
+@pytest.fixture
+def start_lab(start_lab):
+    """Its labs have a `state`: the folder where Slurm saves, which is otherwise out of sight."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        state, labs = Path(folder), []
+        state.chmod(0o777)
+
+        def start(slices_conf):
+            labs.append(start_lab(slices_conf, slurm_conf=f"StateSaveLocation={state}"))
+            labs[-1].state = state
+            return labs[-1]
+
+        yield start
+        for lab in labs:
+            lab.run("lab", "kill", "slurmctld", check=False)
+
+
+def await_save(lab):
+    """Slurm has saved its nodes and jobs as they are now, so that a crash loses nothing."""
+    now = time.time()
+    # Each of these asks for a save.
+    update_node(lab, lab.run("sinfo", "-h", "-N", "-o%N").stdout.split()[0], "weight=1")
+    lab.run("scancel", lab.sbatch(ONE_HOST, "--hold"))
+
+    def saved():
+        # Slurm replaces a file in two steps.
+        with contextlib.suppress(FileNotFoundError):
+            return all((lab.state / f).stat().st_mtime > now for f in ("node_state", "job_state"))
+
+    wait_until(saved, "Slurm to save its state")
+
+
+def reconfigure(lab):
+    lab.run("scontrol", "reconfigure")
+
+
+def restart_slurmctld(lab):
+    lab.run("scontrol", "shutdown", "slurmctld")
+    start = ["lab", "start", "slurmctld"]
+    wait_until(lambda: lab.run(*start, check=False).returncode == 0, "slurmctld to start again")
+
+
+def kill(lab, daemon):
+    lab.run("lab", "kill", daemon)
+    lab.run("lab", "start", daemon)
+
+
+def kill_slurmctld(lab):
+    await_save(lab)
+    kill(lab, "slurmctld")
+
+
+def kill_sliced(lab):
+    kill(lab, "sliced")
+
+
+def states(lab):
+    return {id: (record["set"], record["state"]) for id, record in slices(lab).items()}
+
+
+def put_a_slice_in_every_state(lab):
+    """Returns the jobs that have yet to end, by node set."""
+    cloud(lab, "stockout", OTHER_ZONE, "on")
+    jobs = {}
+    with booting_without_slurmd(lab, "registering"):
+        jobs["registering"] = lab.sbatch(TWO_HOSTS, "-p", "registering")
+        await_slice(lab, "registering", "registering")
+    jobs["waiting"] = lab.sbatch(TWO_HOSTS, "-p", "waiting")
+    jobs["running"] = lab.sbatch(TWO_HOSTS, "-p", "running", script=f"{PATIENT}; srun true")
+    ending = lab.sbatch(ONE_HOST, "-p", "deleting", script=PATIENT)
+    for job in [lab.sbatch(ONE_HOST, "-p", name) for name in ("warm", "reshaping")]:
+        lab.wait_for_job(job)
+    await_start(lab, jobs["running"])
+    await_start(lab, ending)
+
+    cloud(lab, "hold", "deletion", "on")
+    cloud(lab, "hold", "boot", "on")
+    finish(lab, ending)
+    jobs["reshaping"] = lab.sbatch(TWO_HOSTS, "-p", "reshaping")
+    jobs["booting"] = lab.sbatch(TWO_HOSTS, "-p", "booting")
+    await_slice(lab, "waiting", "ordered", "waiting for capacity")
+    await_slice(lab, "booting", "ordered", "VMs being made")
+    await_slice(lab, "reshaping", "wanted", "being reshaped")
+    await_slice(lab, "deleting", "deleting")
+    return jobs
+
+
+@pytest.mark.parametrize("disrupt", [reconfigure, restart_slurmctld, kill_slurmctld, kill_sliced])
+def test_slices_in_every_state_survive(start_lab, disrupt):
+    usual = dict.fromkeys(["booting", "registering", "running", "warm", "reshaping"], "")
+    lab = start_lab(config(waiting=f"Zones={OTHER_ZONE}", deleting="KeepWarm=0", **usual))
+    jobs = put_a_slice_in_every_state(lab)
+    before = states(lab)
+
+    disrupt(lab)
+
+    assert states(lab) == before
+    assert {name: lab.job(job)["JobState"] for name, job in jobs.items()} == {
+        name: "RUNNING" if name == "running" else "CONFIGURING" for name in jobs
+    }
+    cloud(lab, "hold", "deletion", "off")
+    cloud(lab, "hold", "boot", "off")
+    cloud(lab, "stockout", OTHER_ZONE, "off")
+    start_slurmd(lab, "lab-registering-1")
+    assert {finish(lab, job)["Restarts"] for job in jobs.values()} == {"0"}
+    assert lab.output(jobs["running"]) == "start 0\n"
+    await_empty(lab, "deleting")
+
+    again = [lab.sbatch(TWO_HOSTS, "-p", "running"), lab.sbatch(ONE_HOST, "-p", "warm")]
+    for job in again:
+        lab.wait_for_job(job)
+    assert states(lab) == {
+        id: (name, "ready") for id, (name, _) in before.items() if name != "deleting"
+    }
+    assert len(lab.cloud()["groups"]) == len(before) - 1
+    lab.wait_for_job(lab.sbatch(TWO_HOSTS, "-p", "deleting", script="srun true"))
+
+
+def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"))
+    await_save(lab)
+    lab.run("cp", lab.state / "node_state", "old_nodes")
+    job = lab.sbatch(TWO_HOSTS, script=f"{PATIENT}; srun true")
+    await_start(lab, job)
+    before = states(lab)
+
+    await_save(lab)
+    lab.run("lab", "kill", "slurmctld")
+    lab.run("cp", "old_nodes", lab.state / "node_state")
+    lab.run("lab", "start", "slurmctld")
+
+    assert states(lab) == before
+    assert finish(lab, job)["Restarts"] == "0"
+    await_empty(lab, "a")
+    assert lab.calls()[INSERT] == 1
+
+
+def test_a_requeued_job_starts_soon_although_the_controller_restarts(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    cloud(lab, "hold", "deletion", "on")
+    cloud(lab, "fault", "crash", "lab-a-1")
+    await_slice(lab, "a", "deleting")
+
+    restart_slurmctld(lab)
+    cloud(lab, "hold", "deletion", "off")
+
+    await_start(lab, job, restarts=1)
+    fields = finish(lab, job)
+    assert fields["Restarts"] == "1"
+    assert seconds_held(fields) < SLURMS_HOLD
+
+
+def test_a_slice_that_goes_while_the_daemons_are_down_is_noticed(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    lost = await_slice(lab, "a", "ready")
+    await_save(lab)
+    lab.run("lab", "kill", "sliced")
+    lab.run("lab", "kill", "slurmctld")
+
+    cloud(lab, "fault", "delete", "lab-a-0")
+    lab.run("lab", "start", "sliced")
+    lab.run("lab", "start", "slurmctld")
+
+    await_start(lab, job, restarts=1)
+    assert not groups_of(lab, lost)
+    assert lab.calls()[DELETE] == 1
+
+
+def test_an_admins_drain_and_comment_outlast_slices_and_restarts(start_lab):
+    lab = start_lab(config(a=""))
+    update_node(lab, "lab-a-0", "comment=rack 7")
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    assert lab.node("lab-a-0")["Comment"].startswith("rack 7 [slices/1 ")
+    update_node(lab, "lab-a-1", "state=drain", "reason=noisy fan", "comment=ticket 12")
+    wait_until(lambda: "[slices/1 " in lab.node("lab-a-1")["Comment"], "the record to be put back")
+
+    reconfigure(lab)
+    cloud(lab, "fault", "crash", "lab-a-0")
+    wait_until(lambda: not slices(lab), "the slice to go")
+    restart_slurmctld(lab)
+
+    drained = lab.node("lab-a-1")
+    assert "DRAIN" in drained["State"] and drained["Reason"].startswith("noisy fan")
+    assert (lab.node("lab-a-0")["Comment"], drained["Comment"]) == ("rack 7", "ticket 12")
+    assert lab.job(job)["JobState"] == "PENDING"
+    update_node(lab, "lab-a-1", "state=resume")
+    await_start(lab, job, restarts=1)
