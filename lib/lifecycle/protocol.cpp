@@ -130,12 +130,13 @@ Result<SlurmView> decode_view(std::string_view message) {
     if (!lines) {
         return pass_on(lines);
     }
-    if (lines->empty()) {
-        return refuse("the view is empty");
-    }
-    SlurmView view{.generation = lines->front().text("generation"),
-                   .frozen = lines->front().text("frozen")};
-    for (const Fields& fields : std::span(*lines).subspan(1)) {
+    SlurmView view;
+    for (const Fields& fields : *lines) {
+        if (fields.text("set").empty()) {
+            view.generation = fields.text("generation");
+            view.frozen = fields.text("frozen");
+            continue;
+        }
         if (const auto first_host = fields.number("vacant")) {
             view.vacant.push_back({fields.text("set"), *first_host});
             continue;

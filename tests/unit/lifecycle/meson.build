@@ -1,0 +1,1 @@
+unit_tests += {'lifecycle': [files('fields.cpp', 'protocol.cpp', 'record.cpp'), []]}
