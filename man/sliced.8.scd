@@ -1,0 +1,165 @@
+sliced(8)
+
+# NAME
+
+sliced - make and delete the TPU slices that Slurm's jobs need
+
+# SYNOPSIS
+
+*sliced* [*--help* | *--version*]
+
+# DESCRIPTION
+
+*sliced* runs beside slurmctld, as SlurmUser. It makes Compute Engine match the
+slices that the controller has promised to jobs, and tells the controller of the
+cloud's faults. It also makes the login VMs of *slices.conf*(5).
+
+It stays in the foreground, and logs a line on standard error for each change of
+a slice, each new error, and each warning about slices.conf.
+
+It keeps no state. Slices are recorded in the Comment of their nodes, on their
+jobs and on the cloud's resources, so either daemon may be killed at any moment
+without harm to running jobs. While slurmctld does not answer, or its
+slices.conf is broken, no slice is made or deleted. A failed listing of the
+cloud is never taken for an empty one.
+
+*slices-resume* and *slices-suspend*, Slurm's ResumeProgram and SuspendProgram,
+only wake it.
+
+# SLICE STATES
+
+A job has its nodes from the start, and is CONFIGURING until all its slices are
+ready. *sslice status* shows the first three states as *making*.
+
+*wanted*
+	It waits for older slices on its nodes to be deleted, or backs off because
+	slices of its node set have been failing: up to 5 minutes if they never
+	came up, and up to 30 seconds if they were lost young.
+
+*ordered*
+	The cloud has been asked. If it has no capacity or quota, the next zone or
+	kind of capacity is tried after *CapacityWait*, round and round; with only
+	one, the order keeps its place in the queue. A job's slices move together.
+
+*registering*
+	The cloud calls it active, and some host has yet to register with Slurm.
+
+*ready*
+	Jobs run on it. An idle dynamic slice goes after *KeepWarm*, or as soon as
+	another shape needs its nodes.
+
+*deleting*
+	Its nodes are POWERING_DOWN until the cloud confirms that it is gone.
+
+# WAITING
+
+Waiting for capacity uses up none of a job's time limit, and is no restart.
+*scancel* withdraws that job's orders and no others.
+
+The longest wait is the *ResumeTimeout* of the node set's partition, counted
+from when the slice was asked for. *sslice config* sets it to 65000 seconds,
+about 18 hours, which is near the most that Slurm can hold. Slurm then sets the
+nodes down. A batch job is requeued and asks anew, and any other job ends. The
+order is withdrawn, and the nodes return to service by themselves.
+
+# FAULTS
+
+The whole slice is deleted when:
+
+- one of its VMs crashes, or is preempted, stopped, deleted or in repair;
+- its interconnect fails, although the VMs run;
+- a host does not register within *RegisterTimeout*;
+- Slurm sets a host down, as when slurmd stops answering or gres/tpu misses its
+  chips;
+- an admin sets a host down, or powers it down.
+
+The cause goes in the nodes' Comment while the slice is deleted, and in the
+job's AdminComment as *lost=*. A batch job is requeued once for each fault,
+appends to its log, and may start again 2 seconds after it has left all its
+hosts. A *--no-requeue*, *srun* or *salloc* job ends as NODE_FAIL. On Slurm
+22.05 the *srun* command itself may then go on waiting, and has to be killed. A
+static slice is made again. If the cloud breaks a slice before it is ready, it
+is made again and its job just goes on waiting.
+
+A slice that bears this cluster's mark but that Slurm does not know, as after a
+crash, is deleted after *OrphanGrace*, or at once if a new slice needs the names
+of its VMs. That holds for every slice if slurmctld is started without its saved
+state, so stop *sliced* first if that state can still be recovered.
+
+# ADMINS AND NODES
+
+No node stays down for a fault of its VM. An admin's *state=down* or
+*state=drain* stays until the admin lifts it, and so does an admin's part of a
+Comment. *power_down* and *power_down_asap* let the job end first, and
+*power_down_force* requeues it. Slurm itself may lift the drain of a node that
+is told to power down. *power_up* starts nothing: only a job makes a slice.
+
+# IN THE CLOUD
+
+A slice is a managed instance group, with an instance template and, for several
+hosts, a workload policy. Slices share the last two, which go when they have
+been unused for *TemplateRetention*. Their names start with *slices-*, the
+cluster's name and a hash of it. VMs have the names of their nodes, and that
+prefix as their label *slurm-slices*.
+
+Only the mark proves ownership. It is a JSON object in a resource's description,
+with the keys *slurm-slices* and *cluster*, and for a group its slice's id,
+layout and hosts. Nothing without this cluster's mark is changed or deleted.
+
+No VM gets an external address. Login VMs are made when they are missing, and
+are never deleted, even if their set leaves slices.conf.
+
+# PERMISSIONS
+
+*sliced* acts as the service account of the VM that it runs on, with tokens from
+the metadata server. That account must be able to create, list and delete
+instance groups, templates, resource policies and VMs in *Project*, and to use
+the network, image and reservation that slices.conf names. With
+*ServiceAccount*, it must also be allowed to act as that account.
+
+# SIGNALS
+
+*SIGHUP*
+	Reads slices.conf again, as it also does after *scontrol reconfigure*. A
+	broken file leaves the last good one in force. A new *Project* needs a
+	restart.
+
+*SIGINT*, *SIGTERM*
+	Stops. Slices stay as they are, and go on costing money.
+
+# ENVIRONMENT
+
+*SLURM_CONF*
+	Names slurm.conf, for its ClusterName. slices.conf lies beside it.
+
+*GCE_METADATA_HOST*
+	Another metadata server, as _host_[:_port_].
+
+*CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE*
+	Another base URL for Compute Engine, ending in /compute/v1/.
+
+*JOURNAL_STREAM*
+	If set, as by systemd, log lines have no time stamp.
+
+# FILES
+
+_/run/slurm-slices/_ must exist and belong to SlurmUser. In it, for root and
+that user alone:
+
+_CLUSTER_.slurmctld
+	The controller's socket. With a backup controller, run *sliced* on both
+	hosts: only the controller in charge answers.
+
+_CLUSTER_.sliced
+	The socket that wakes *sliced*.
+
+_CLUSTER_.lock
+	Keeps a second *sliced* from starting on this host.
+
+# EXIT STATUS
+
+0 after a signal to stop, 1 if it cannot start, and 2 for wrong usage.
+
+# SEE ALSO
+
+*sslice*(1), *slices.conf*(5), *slices-plugins*(8), *slices-lab*(7)
