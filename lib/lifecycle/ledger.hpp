@@ -99,7 +99,7 @@ private:
     void retire(Slice& slice, const std::string& cause, bool is_fault, Time now);
     void release(Slice& slice);
 
-    void restore_from_hosts(Pool& pool, Time now);
+    void restore_from_hosts(Pool& pool, bool with_remnants, Time now);
     void adopt(const Slice& saved, bool launched, Time now);
     void restore_tenancy(const SavedJob& job, Time now);
 

@@ -6,10 +6,19 @@
 #include <algorithm>
 
 namespace slices {
+namespace {
+
+/// Whether a job's record of a slice is later than the nodes'.
+bool is_further_on(const Slice& in_job, bool launched, const Slice& in_nodes) {
+    return in_nodes.state != Slice::State::deleting &&
+           (in_job.attempt > in_nodes.attempt || (launched && in_nodes.is_being_made()));
+}
+
+} // namespace
 
 void Ledger::restore(const std::vector<SavedJob>& jobs, Time now) {
     for (Pool& pool : pools_) {
-        restore_from_hosts(pool, now);
+        restore_from_hosts(pool, false, now);
     }
     for (const SavedJob& job : jobs) {
         if (job.briefing) {
@@ -18,15 +27,23 @@ void Ledger::restore(const std::vector<SavedJob>& jobs, Time now) {
             }
         }
     }
+    // A slice lacks a host's record if an admin has just overwritten it. It is given up only now
+    // that no job has vouched for it.
+    for (Pool& pool : pools_) {
+        restore_from_hosts(pool, true, now);
+    }
     for (const SavedJob& job : jobs) {
         restore_tenancy(job, now);
     }
 }
 
-void Ledger::restore_from_hosts(Pool& pool, Time now) {
+void Ledger::restore_from_hosts(Pool& pool, bool with_remnants, Time now) {
     const NodeSet& set = *pool.set;
     std::map<std::string, Slice> recorded;
     for (HostIndex host = 0; host < set.hosts; ++host) {
+        if (pool.slice_on[host] != nullptr) {
+            continue;
+        }
         auto record = HostRecord::find_in(cluster_.comment(set, host));
         if (record && record->slice.node_set == set.name && !by_id_.contains(record->slice.id)) {
             recorded.try_emplace(record->slice.id, record->slice)
@@ -34,9 +51,14 @@ void Ledger::restore_from_hosts(Pool& pool, Time now) {
         }
     }
     for (auto& [id, saved] : recorded) {
+        const bool is_whole = saved.hosts.size() == saved.type.hosts();
+        if (!is_whole && !with_remnants && saved.state != Slice::State::deleting) {
+            continue;
+        }
         Slice& slice = enter(pool, std::move(saved));
-        if (slice.hosts.size() != slice.type.hosts()) {
-            retire(slice, "some of its hosts have left the node set", true, now);
+        if (!is_whole) {
+            retire(slice, "some of its hosts have lost its record, or left the node set", true,
+                   now);
         } else if (slice.state == Slice::State::registering) {
             roll_calls_[id] = now;
         }
@@ -63,7 +85,7 @@ void Ledger::adopt(const Slice& saved, bool launched, Time now) {
             }
         }
         slice = &enter(pool, saved);
-    } else if (!slice->is_being_made() || !launched) {
+    } else if (!is_further_on(saved, launched, *slice)) {
         return;
     }
 
@@ -104,6 +126,9 @@ void Ledger::restore_tenancy(const SavedJob& job, Time now) {
     }
     if (job.launched) {
         waiting_.erase(job.lodger.id);
+    } else if (job.briefing) {
+        // The nodes may know more of its slices than it does.
+        brief(tenancies_.at(job.lodger.id));
     }
 }
 

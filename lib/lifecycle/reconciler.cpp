@@ -127,6 +127,8 @@ private:
         } else if (slice.state == State::ready &&
                    (made == nullptr || made->phase != Phase::active)) {
             lose(slice, cause_of_loss(made));
+        } else if (slice.state == State::ready && made->attempt != slice.attempt) {
+            lose(slice, "it was made again, which Slurm forgot in a crash");
         } else if (set == nullptr) {
             // Our slices.conf is older or newer than the controller's, until both are reloaded.
         } else if (slice.jobs.empty() && !still_belongs(*set, slice)) {
@@ -169,9 +171,11 @@ private:
         }
         if (made != nullptr && made->attempt > slice.attempt) {
             // Slurm's record has been rolled back.
-            aim(slice, made->attempt, {made->zone, made->capacity});
+            aim_with_gang(report, made->attempt, {made->zone, made->capacity});
         } else if (slice.attempt == 0) {
             aim(slice, 1, first_source(set, report));
+        } else if (const std::string& zone = zone_of_gang(report); zone != slice.zone) {
+            aim(slice, slice.attempt + 1, {zone, slice.capacity});
         } else if (made != nullptr && made->attempt < slice.attempt) {
             actions_.remove.push_back(slice.id);
         } else if (slice.state == State::wanted) {
@@ -179,8 +183,13 @@ private:
                 command(Kind::order, slice);
             }
         } else if (made == nullptr && slice.state == State::ordered && !attempt.placed) {
-            attempt.placed = true;
-            place_order(set, slice);
+            if (older_slices_under(slice).empty()) {
+                attempt.placed = true;
+                place_order(set, slice);
+            } else {
+                // Slurm has been rolled back to before a successor, whose VMs may have registered.
+                aim(slice, slice.attempt + 1, {slice.zone, slice.capacity});
+            }
         } else if (made == nullptr) {
             try_again(slice, cause_of_loss(made));
         } else {
@@ -192,6 +201,14 @@ private:
     [[nodiscard]] std::vector<const Slice*> gang_of(const SliceReport& report) const {
         return report.gang == 0 ? std::vector{&report.slice}
                                 : gangs_.at({report.gang, report.slice.node_set});
+    }
+
+    /// Its members can differ only after a crash. The one that has come furthest then decides.
+    [[nodiscard]] const std::string& zone_of_gang(const SliceReport& report) const {
+        const auto progress = [](const Slice* member) {
+            return std::pair(member->state == State::ready, member->attempt);
+        };
+        return std::ranges::max(gang_of(report), {}, progress)->zone;
     }
 
     /// A job's slices stay in one zone, so a new one joins those that it already has.
@@ -207,7 +224,7 @@ private:
         return memory_.shortages_.best(sources, report.slice.type, now_);
     }
 
-    bool way_is_clear(const Slice& slice) {
+    [[nodiscard]] std::set<std::string> older_slices_under(const Slice& slice) const {
         std::set<std::string> in_the_way;
         for (const HostIndex host : slice.hosts) {
             const auto owner =
@@ -216,7 +233,11 @@ private:
                 in_the_way.insert(owner->second->id);
             }
         }
-        if (!in_the_way.empty()) {
+        return in_the_way;
+    }
+
+    bool way_is_clear(const Slice& slice) {
+        if (const auto in_the_way = older_slices_under(slice); !in_the_way.empty()) {
             obstacles_.insert(in_the_way.begin(), in_the_way.end());
             note(slice, fmt::format("hosts being reshaped: {} must be deleted first",
                                     counted(in_the_way.size(), "older slice")));
@@ -312,8 +333,8 @@ private:
         note(slice, fmt::format("being made again: {}", cause));
     }
 
-    /// Takes the slice to its next source, and the rest of its job along if that is another zone.
-    /// False if there is no other: the order then keeps its place in the cloud's queue.
+    /// Takes the slice to its next source. False if there is no other: the order then keeps its
+    /// place in the cloud's queue.
     bool move_on(const NodeSet& set, const SliceReport& report) {
         const Slice& slice = report.slice;
         const Source current{slice.zone, slice.capacity};
@@ -323,13 +344,18 @@ private:
             return false;
         }
         memory_.shortages_.add(current, slice.type, now_);
-        const Source next = memory_.shortages_.best(others, slice.type, now_);
+        aim_with_gang(report, slice.attempt + 1, memory_.shortages_.best(others, slice.type, now_));
+        return true;
+    }
+
+    /// The rest of its job goes along, if that is in another zone.
+    void aim_with_gang(const SliceReport& report, std::uint32_t attempt, const Source& source) {
+        aim(report.slice, attempt, source);
         for (const Slice* member : gang_of(report)) {
-            if (member == &slice || member->zone != next.zone) {
-                aim(*member, member->attempt + 1, next);
+            if (member->zone != source.zone) {
+                aim(*member, member->attempt + 1, source);
             }
         }
-        return true;
     }
 
     /// Slices that bear our mark and that Slurm has forgotten, as it may in a crash.

@@ -1,0 +1,352 @@
+#include "model_slurm.hpp"
+
+#include "rules.hpp"
+
+#include <algorithm>
+
+namespace slices::sim {
+namespace {
+
+constexpr Seconds slurmd_timeout{30};
+
+} // namespace
+
+ModelSlurm::ModelSlurm(World& world, const Config& config, ModelCloud& cloud, Rules& rules)
+    : world_(world), config_(config), cloud_(cloud), rules_(rules) {
+    for (const NodeSet& set : config.node_sets) {
+        for (HostIndex host = 0; host < set.hosts; ++host) {
+            nodes_.push_back({.name = host_name(cluster_name, set.name, host)});
+        }
+    }
+    save_nodes();
+}
+
+std::size_t ModelSlurm::index_of(const NodeSet& set, HostIndex host) const {
+    std::size_t index = host;
+    for (const NodeSet* before = config_.node_sets.data(); before != &set; ++before) {
+        index += before->hosts;
+    }
+    return index;
+}
+
+const Node& ModelSlurm::node(const NodeSet& set, HostIndex host) const {
+    return nodes_[index_of(set, host)];
+}
+
+HostView ModelSlurm::look_at(const NodeSet& set, HostIndex host) const {
+    const std::size_t index = index_of(set, host);
+    const Job* job = occupants_[index];
+    return {.power = nodes_[index].power,
+            .busy = job != nullptr,
+            .clearing = job != nullptr && !job->has_hosts(),
+            .barred = nodes_[index].barred,
+            .fault = nodes_[index].fault};
+}
+
+void ModelSlurm::await_boot(const NodeSet& set, HostIndex host, Time booted_after) {
+    Node& node = edit(set, host);
+    node.power = Power::starting;
+    node.booted_after = booted_after;
+    node.vm = 0;
+}
+
+void ModelSlurm::assume_on(const NodeSet& set, HostIndex host) {
+    Node& node = edit(set, host);
+    node.power = Power::on;
+    node.last_heard = world_.now();
+    node.vm = 0;
+}
+
+void ModelSlurm::await_deletion(const NodeSet& set, HostIndex host, std::string_view /*fault*/) {
+    Node& node = edit(set, host);
+    node.power = Power::stopping;
+    if (!node.barred) {
+        node.fault.clear();
+    }
+}
+
+void ModelSlurm::switch_off(const NodeSet& set, HostIndex host) {
+    await_deletion(set, host, {});
+    edit(set, host).power = Power::off;
+    if (look_at(set, host).clearing) {
+        vacate(set, host);
+    }
+}
+
+void ModelSlurm::call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) {
+    for (const HostIndex host : hosts) {
+        if (const auto vm = cloud_.vms.find(node(set, host).name); vm != cloud_.vms.end()) {
+            vm->second.will_register = true;
+        }
+    }
+}
+
+std::string_view ModelSlurm::comment(const NodeSet& set, HostIndex host) const {
+    return node(set, host).comment;
+}
+
+void ModelSlurm::set_comment(const NodeSet& set, HostIndex host, const std::string& comment) {
+    Node& node = edit(set, host);
+    node.comment = comment;
+    Rules::check_comment(node);
+}
+
+void ModelSlurm::brief(JobId job, const Briefing& briefing) {
+    jobs_.at(job).briefing = briefing.text();
+}
+
+bool ModelSlurm::launch(JobId id) {
+    Job& job = jobs_.at(id);
+    if (job.state == Job::State::configuring) {
+        if (std::ranges::any_of(job.hosts, [&](HostIndex host) {
+                return node(*job.set, host).power != Power::on;
+            })) {
+            return false;
+        }
+        world_.tell("job {} is launched: {}", id, job.briefing);
+        job.state = Job::State::running;
+        job.ends = world_.now() + job.length;
+        job.run = ++serials_;
+        rules_.job_launched(*this, job);
+    }
+    return true;
+}
+
+void ModelSlurm::evict(const std::vector<JobId>& jobs, const NodeSet& /*set*/,
+                       const std::vector<HostIndex>& /*hosts*/, std::string_view cause) {
+    for (const JobId id : jobs) {
+        if (Job& job = jobs_.at(id); job.has_hosts()) {
+            world_.tell("job {} is evicted: {}", id, cause);
+            rules_.job_evicted(job, cause);
+            stop(job, Job::State::pending);
+        }
+    }
+}
+
+void ModelSlurm::stop(Job& job, Job::State next) {
+    rules_.job_stopped(job);
+    job.state = next;
+    ledger_->end(job.lodger.id, world_.now());
+    leave_absent_hosts(job);
+}
+
+/// Slurm waits for an epilog only from hosts that it believes to be there.
+void ModelSlurm::leave_absent_hosts(const Job& job) {
+    for (const HostIndex host : std::vector(job.hosts)) {
+        if (const Node& at = node(*job.set, host);
+            !at.fault.empty() || at.power == Power::off || at.power == Power::starting) {
+            vacate(*job.set, host);
+        }
+    }
+}
+
+void ModelSlurm::vacate(const NodeSet& set, HostIndex host) {
+    std::erase(std::exchange(occupants_[index_of(set, host)], nullptr)->hosts, host);
+}
+
+void ModelSlurm::occupy(Job& job, std::vector<HostIndex> hosts) {
+    job.hosts = std::move(hosts);
+    for (const HostIndex host : job.hosts) {
+        Job*& occupant = occupants_[index_of(*job.set, host)];
+        require(occupant == nullptr, "job {} was given the busy host {}", job.lodger.id,
+                node(*job.set, host).name);
+        occupant = &job;
+    }
+}
+
+void ModelSlurm::set_down(const NodeSet& set, HostIndex host, std::string reason) {
+    world_.tell("{} is down: {}", node(set, host).name, reason);
+    edit(set, host).fault = std::move(reason);
+    if (const HostView seen = look_at(set, host); seen.clearing) {
+        vacate(set, host);
+    } else if (seen.busy) {
+        stop(*occupants_[index_of(set, host)], Job::State::pending);
+    }
+}
+
+void ModelSlurm::start() {
+    occupants_.assign(nodes_.size(), nullptr);
+    std::vector<SavedJob> saved;
+    for (auto& [id, job] : jobs_) {
+        occupy(job, job.hosts);
+        const auto is_down = [&, &set = *job.set](HostIndex host) {
+            return !node(set, host).fault.empty();
+        };
+        if (job.has_hosts() && std::ranges::any_of(job.hosts, is_down)) {
+            // Slurm does this before any plugin is asked.
+            rules_.job_stopped(job);
+            job.state = Job::State::done;
+        }
+        if (!job.has_hosts()) {
+            leave_absent_hosts(job);
+        } else {
+            saved.push_back({.lodger = job.lodger,
+                             .launched = job.state == Job::State::running,
+                             .briefing = Briefing::parse(job.briefing)});
+            for (const HostIndex host : job.hosts) {
+                saved.back().hosts.push_back({job.set, host});
+            }
+        }
+    }
+    for (Node& node : nodes_) {
+        node.last_heard = world_.now();
+    }
+    ledger_.emplace(config_, std::string(cluster_name), *this, world_.new_seed());
+    ledger_->restore(saved, world_.now());
+}
+
+void ModelSlurm::crash() {
+    ledger_.reset();
+    nodes_ = saved_nodes_;
+    jobs_ = saved_jobs_;
+    rules_.slurm_crashed(jobs_);
+}
+
+void ModelSlurm::hear_from(const NodeSet& set, HostIndex host) {
+    Node& node = edit(set, host);
+    const auto entry = cloud_.vms.find(node.name);
+    Vm* vm = entry != cloud_.vms.end() && entry->second.answers ? &entry->second : nullptr;
+    const bool is_watched = node.power == Power::on && node.fault.empty();
+    if (vm == nullptr) {
+        if (is_watched && world_.now() - node.last_heard > slurmd_timeout) {
+            set_down(set, host, "Not responding");
+        }
+        return;
+    }
+    node.last_heard = world_.now();
+    if (is_watched && node.vm != 0 && node.vm != vm->serial) {
+        set_down(set, host, "Node unexpectedly rebooted");
+    }
+    if (look_at(set, host).clearing && world_.one_in(2)) {
+        vacate(set, host);
+    }
+    // A registration may be slow, and may be lost.
+    if (world_.one_in(2) && std::exchange(vm->will_register, false) && !world_.one_in(10) &&
+        node.power != Power::stopping &&
+        (node.power != Power::starting || vm->booted >= node.booted_after)) {
+        node.power = Power::on;
+        node.vm = vm->serial;
+    }
+}
+
+void ModelSlurm::schedule(Job& job) {
+    const NodeSet& set = *job.set;
+    const Pool& pool = ledger_->pool_of(set);
+    std::vector<bool> offered(set.hosts);
+    for (HostIndex host = 0; host < set.hosts; ++host) {
+        const HostView seen = look_at(set, host);
+        offered[host] = seen.fault.empty() && !seen.busy;
+    }
+    if (!job.demand) {
+        const HostIndex host = world_.below(set.hosts);
+        if (offered[host] && ledger_->is_shared_with(job.lodger.user, set, host)) {
+            world_.tell("job {} shares {}", job.lodger.id, node(set, host).name);
+            occupy(job, {host});
+            job.state = Job::State::configuring;
+            ledger_->share(job.lodger, set, job.hosts, world_.now());
+        }
+        return;
+    }
+    // As the select plugin does, it keeps off the whole of a slice that a job is still leaving.
+    for (HostIndex host = 0; host < set.hosts; ++host) {
+        if (const Slice* slice = pool.slice_on[host];
+            slice != nullptr && look_at(set, host).clearing) {
+            for (const HostIndex sibling : slice->hosts) {
+                offered[sibling] = offered[sibling] && pool.slice_on[sibling] != slice;
+            }
+        }
+    }
+    const auto placement =
+        fit(pool, *job.demand,
+            {.hosts = std::move(offered), .earliest = world_.now(), .tenant = [](JobId) {
+                 return Tenant{.leaves = Time::max()};
+             }});
+    if (placement) {
+        occupy(job, placement->hosts());
+        job.state = Job::State::configuring;
+        ledger_->assign(job.lodger, set, *job.demand, *placement, world_.now());
+        world_.tell("job {} is given {}", job.lodger.id, job.briefing);
+    }
+}
+
+void ModelSlurm::advance() {
+    for (const NodeSet& set : config_.node_sets) {
+        for (HostIndex host = 0; host < set.hosts; ++host) {
+            hear_from(set, host);
+        }
+    }
+    std::erase_if(jobs_, [](const auto& entry) {
+        return entry.second.state == Job::State::done && entry.second.hosts.empty();
+    });
+    for (auto& [id, job] : jobs_) {
+        if (job.state == Job::State::running && world_.now() >= job.ends) {
+            world_.tell("job {} ends", id);
+            stop(job, Job::State::done);
+        } else if (job.state == Job::State::pending && job.hosts.empty() && world_.one_in(2)) {
+            schedule(job);
+        }
+    }
+    ledger_->audit();
+    ledger_->tend(world_.now());
+}
+
+SlurmView ModelSlurm::answer(const std::vector<Command>& commands) {
+    for (const Command& command : commands) {
+        ledger_->apply(command, world_.now());
+    }
+    ledger_->tend(world_.now());
+    return ledger_->view();
+}
+
+void ModelSlurm::submit(const NodeSet& set, std::optional<Demand> demand, Duration length) {
+    const JobId id = ++serials_;
+    jobs_[id] = {.lodger = {.id = id,
+                            .gang = id,
+                            .user = demand ? demand->user : 0,
+                            .layout = demand ? demand->type.text() : ""},
+                 .set = &set,
+                 .demand = std::move(demand),
+                 .length = length};
+}
+
+void ModelSlurm::cancel_some_job() {
+    if (jobs_.empty()) {
+        return;
+    }
+    Job& job = world_.one_of(jobs_).second;
+    world_.tell("job {} is cancelled", job.lodger.id);
+    if (job.has_hosts()) {
+        stop(job, Job::State::done);
+    }
+    job.state = Job::State::done;
+}
+
+void ModelSlurm::meddle() {
+    const NodeSet& set = world_.one_of(config_.node_sets);
+    const HostIndex host = world_.below(set.hosts);
+    Node& node = edit(set, host);
+    if (world_.one_in(2)) {
+        world_.tell("an admin overwrites the comment of {}", node.name);
+        node.comment = node.admins_text = fmt::format("ticket [{}]", ++serials_);
+    } else if (world_.one_in(2)) {
+        node.barred = true;
+        set_down(set, host, "by an admin");
+    } else if (!look_at(set, host).busy) {
+        world_.tell("an admin throws the power switch of {}", node.name);
+        node.power = node.power == Power::off ? Power::starting : Power::stopping;
+        if (const Slice* slice = ledger_->pool_of(set).slice_on[host]) {
+            rules_.excuse_loss_of(slice->id);
+        }
+    }
+}
+
+void ModelSlurm::resume_barred_nodes() {
+    for (Node& node : nodes_) {
+        if (std::exchange(node.barred, false)) {
+            world_.tell("an admin resumes {}", node.name);
+            node.fault.clear();
+        }
+    }
+}
+
+} // namespace slices::sim

@@ -1,0 +1,106 @@
+// slurmctld around the real ledger and fit test. Like Slurm it saves nodes and jobs at separate
+// moments, and after a crash it goes on from whatever each file held.
+#pragma once
+
+#include "lifecycle/ledger.hpp"
+#include "model_cloud.hpp"
+
+namespace slices::sim {
+
+inline constexpr std::string_view cluster_name = "sim";
+
+struct Node {
+    std::string name;
+    Power power = Power::off;
+    Time booted_after;
+    Time last_heard;
+    std::uint64_t vm = 0; ///< The serial of the one that registered; 0 if that is not known.
+    std::string fault;
+    bool barred = false;
+    std::string comment;
+    std::string admins_text; ///< What an admin last put in the comment.
+};
+
+struct Job {
+    enum class State { pending, configuring, running, done };
+
+    Lodger lodger;
+    const NodeSet* set = nullptr;
+    std::optional<Demand> demand; ///< Without one it takes any one host.
+    Duration length;
+    State state = State::pending;
+    std::vector<HostIndex> hosts; ///< While it is pending or done: those that it is still leaving.
+    std::string briefing;
+    Time ends;
+    std::uint64_t run = 0; ///< Tells this launch from every other.
+
+    [[nodiscard]] bool has_hosts() const {
+        return state == State::configuring || state == State::running;
+    }
+};
+
+class Rules;
+
+class ModelSlurm final : public Cluster {
+public:
+    ModelSlurm(World& world, const Config& config, ModelCloud& cloud, Rules& rules);
+
+    [[nodiscard]] HostView look_at(const NodeSet& set, HostIndex host) const override;
+    void await_boot(const NodeSet& set, HostIndex host, Time booted_after) override;
+    void assume_on(const NodeSet& set, HostIndex host) override;
+    void await_deletion(const NodeSet& set, HostIndex host, std::string_view fault) override;
+    void switch_off(const NodeSet& set, HostIndex host) override;
+    void call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) override;
+    [[nodiscard]] std::string_view comment(const NodeSet& set, HostIndex host) const override;
+    void set_comment(const NodeSet& set, HostIndex host, const std::string& comment) override;
+    void brief(JobId job, const Briefing& briefing) override;
+    void explain(JobId /*job*/, std::string_view /*wait*/) override {}
+    bool launch(JobId id) override;
+    void evict(const std::vector<JobId>& jobs, const NodeSet& set,
+               const std::vector<HostIndex>& hosts, std::string_view cause) override;
+
+    /// Rebuilds the ledger, as a start or a reconfiguration does.
+    void start();
+    void save_nodes() { saved_nodes_ = nodes_; }
+    void save_jobs() { saved_jobs_ = jobs_; }
+    void crash();
+    [[nodiscard]] bool is_up() const { return ledger_.has_value(); }
+
+    /// Hears from hosts, ends jobs and schedules others.
+    void advance();
+    /// What the keeper does with a call from sliced.
+    SlurmView answer(const std::vector<Command>& commands);
+
+    void submit(const NodeSet& set, std::optional<Demand> demand, Duration length);
+    void cancel_some_job();
+    /// An admin comments on some node, sets it down, or powers it up or down.
+    void meddle();
+    void resume_barred_nodes();
+
+    [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
+    [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
+    [[nodiscard]] const Node& node(const NodeSet& set, HostIndex host) const;
+
+private:
+    [[nodiscard]] std::size_t index_of(const NodeSet& set, HostIndex host) const;
+    Node& edit(const NodeSet& set, HostIndex host) { return nodes_[index_of(set, host)]; }
+    void hear_from(const NodeSet& set, HostIndex host);
+    void set_down(const NodeSet& set, HostIndex host, std::string reason);
+    void stop(Job& job, Job::State next);
+    void leave_absent_hosts(const Job& job);
+    void vacate(const NodeSet& set, HostIndex host);
+    void schedule(Job& job);
+    void occupy(Job& job, std::vector<HostIndex> hosts);
+
+    World& world_;
+    const Config& config_;
+    ModelCloud& cloud_;
+    Rules& rules_;
+    std::optional<Ledger> ledger_;
+    std::vector<Node> nodes_, saved_nodes_;
+    std::map<JobId, Job> jobs_, saved_jobs_;
+    std::vector<Job*> occupants_; ///< By node.
+    std::uint32_t serials_ = 0;
+};
+
+} // namespace slices::sim

@@ -1,0 +1,152 @@
+#include "rules.hpp"
+
+#include <algorithm>
+
+namespace slices::sim {
+namespace {
+
+using Phase = CloudSlice::Phase;
+
+/// Time for a hung slurmd to be noticed, by whichever of the timeouts applies.
+constexpr Seconds longest_to_react{120};
+
+} // namespace
+
+bool Rules::is_sound(const std::string& slice) const {
+    const auto group = cloud_.groups.find(slice);
+    const auto seen = cloud_.view().slices.find(slice);
+    return group != cloud_.groups.end() && group->second.state.phase == Phase::active &&
+           !group->second.struck && !excused_.contains(slice) &&
+           (seen == cloud_.view().slices.end() || seen->second.phase != Phase::deleting);
+}
+
+void Rules::job_launched(const ModelSlurm& slurm, const Job& job) {
+    const JobId id = job.lodger.id;
+    const auto briefing = Briefing::parse(job.briefing);
+    require(briefing && briefing->slices.size() == (job.demand ? job.demand->slices : 1),
+            "job {} was launched with the briefing {}", id, job.briefing);
+    std::vector<HostIndex> hosts;
+    std::vector<std::string> ids;
+    for (const Slice& slice : briefing->slices) {
+        require(once_active_.contains({slice.id, slice.attempt}),
+                "job {} was launched on {}, which was never active", id, slice.id);
+        require(slice.zone == briefing->slices.front().zone, "job {} spans zones", id);
+        require(!job.demand || slice.type == job.demand->type, "job {} has the wrong shape", id);
+        for (const HostIndex host : slice.hosts) {
+            const Node& node = slurm.node(*job.set, host);
+            require(node.vm == 0 || slice_of_vm_.at(node.vm) == slice.id || !is_sound(slice.id),
+                    "job {} was launched although {} registered for another slice", id, node.name);
+            if (node.power != Power::on || !node.fault.empty()) {
+                excuse_loss_of(slice.id);
+            }
+        }
+        hosts.insert(hosts.end(), slice.hosts.begin(), slice.hosts.end());
+        ids.push_back(slice.id);
+    }
+    std::ranges::sort(hosts);
+    require(!job.demand || hosts == job.hosts, "job {} has other hosts than its slices", id);
+    // A fault that nobody has seen yet can always come just before a launch.
+    if (std::ranges::all_of(briefing->slices, [&](const Slice& slice) {
+            return is_sound(slice.id) && cloud_.groups.at(slice.id).state.attempt == slice.attempt;
+        })) {
+        runs_[job.run] = std::move(ids);
+    }
+}
+
+void Rules::job_evicted(const Job& job, std::string_view cause) const {
+    const auto run = runs_.find(job.run);
+    require(run == runs_.end() || cause.find(" is down: ") != std::string_view::npos ||
+                !std::ranges::all_of(run->second, [&](const auto& id) { return is_sound(id); }),
+            "job {} was evicted from sound slices: {}", job.lodger.id, cause);
+}
+
+void Rules::slurm_crashed(const std::map<JobId, Job>& remembered) {
+    std::erase_if(runs_, [&](const auto& run) {
+        return std::ranges::none_of(remembered, [&](const auto& entry) {
+            return entry.second.state == Job::State::running && entry.second.run == run.first;
+        });
+    });
+}
+
+void Rules::check_comment(const Node& node) {
+    require(with_record(node.comment, "") == node.admins_text,
+            "the admin's \"{}\" on {} has become \"{}\"", node.admins_text, node.name,
+            node.comment);
+}
+
+void Rules::check_cloud() {
+    for (const auto& [name, vm] : cloud_.vms) {
+        slice_of_vm_.try_emplace(vm.serial, vm.slice);
+    }
+    for (const auto& [id, group] : cloud_.groups) {
+        if (group.state.phase == Phase::active) {
+            once_active_.emplace(id, group.state.attempt);
+        }
+        require(!group.struck || group.state.phase == Phase::deleting ||
+                    world_.now() - std::max(*group.struck, undisturbed_since_) < longest_to_react,
+                "what is left of {} is still up", id);
+    }
+    for (const auto& [run, ids] : runs_) {
+        for (const std::string& id : ids) {
+            const auto group = cloud_.groups.find(id);
+            require(group == cloud_.groups.end() || group->second.struck || is_sound(id) ||
+                        excused_.contains(id),
+                    "{} is being deleted under a running job", id);
+        }
+    }
+}
+
+void Rules::check_slurm(const ModelSlurm& slurm) const {
+    for (const auto& [id, job] : slurm.jobs()) {
+        if (!job.has_hosts()) {
+            continue;
+        }
+        const Pool& pool = slurm.ledger().pool_of(*job.set);
+        for (const HostIndex host : job.hosts) {
+            const Slice* slice = pool.slice_on[host];
+            require(slice != nullptr && slice->state != Slice::State::deleting &&
+                        std::ranges::count(slice->jobs, id) == 1,
+                    "job {} is on {} without a slice", id, slurm.node(*job.set, host).name);
+            require(!job.demand || std::ranges::includes(job.hosts, slice->hosts),
+                    "job {} has only part of {}", id, slice->id);
+        }
+    }
+}
+
+std::string Rules::unrest_at(const ModelSlurm& slurm, const NodeSet& set, HostIndex host) const {
+    const Node& node = slurm.node(set, host);
+    const Slice* slice = slurm.ledger().pool_of(set).slice_on[host];
+    if (!node.fault.empty()) {
+        return fmt::format("{} is down: {}", node.name, node.fault);
+    }
+    if (set.mode == NodeSet::Mode::dynamic) {
+        return node.power == Power::off && node.comment == node.admins_text
+                   ? ""
+                   : fmt::format("{} is not off and clean: {}", node.name, node.comment);
+    }
+    const auto group = slice != nullptr ? cloud_.groups.find(slice->id) : cloud_.groups.end();
+    return group != cloud_.groups.end() && slice->state == Slice::State::ready &&
+                   node.power == Power::on && group->second.state.phase == Phase::active &&
+                   !group->second.struck && group->second.state.zone == slice->zone &&
+                   HostRecord::find_in(node.comment)
+               ? ""
+               : fmt::format("{} is not in a sound static slice: {}", node.name, node.comment);
+}
+
+std::string Rules::unrest(const ModelSlurm& slurm) const {
+    if (!slurm.jobs().empty()) {
+        return fmt::format("job {} has not ended", slurm.jobs().begin()->first);
+    }
+    std::size_t static_slices = 0;
+    for (const NodeSet& set : config_.node_sets) {
+        static_slices += set.mode == NodeSet::Mode::fixed ? set.hosts / set.topology->hosts() : 0;
+        for (HostIndex host = 0; host < set.hosts; ++host) {
+            if (std::string unrest = unrest_at(slurm, set, host); !unrest.empty()) {
+                return unrest;
+            }
+        }
+    }
+    return cloud_.groups.size() == static_slices ? "" : "the cloud holds a slice too many";
+}
+
+} // namespace slices::sim

@@ -1,0 +1,52 @@
+// The judge. It remembers what really runs, which a crash cannot roll back, and throws a Violation
+// as soon as one of these is broken:
+//
+// - A layout job has whole slices of exactly its shape, in one zone, and starts only on VMs that
+//   are theirs and were active.
+// - A slice that loses anything goes whole, and soon.
+// - No sound slice is taken from a running job, an admin's text stays, and in the end nothing is
+//   left but the static slices.
+#pragma once
+
+#include "model_slurm.hpp"
+
+namespace slices::sim {
+
+class Rules {
+public:
+    Rules(const World& world, const Config& config, const ModelCloud& cloud)
+        : world_(world), config_(config), cloud_(cloud) {}
+
+    void job_launched(const ModelSlurm& slurm, const Job& job);
+    void job_evicted(const Job& job, std::string_view cause) const;
+    void job_stopped(const Job& job) { runs_.erase(job.run); }
+    /// Slurm kills what runs without its knowing.
+    void slurm_crashed(const std::map<JobId, Job>& remembered);
+    /// An admin has asked for it.
+    void excuse_loss_of(const std::string& slice) { excused_.insert(slice); }
+    /// Something is down or lost, so that deadlines start anew.
+    void note_disturbance() { undisturbed_since_ = world_.now(); }
+
+    static void check_comment(const Node& node);
+    void check_cloud();
+    void check_slurm(const ModelSlurm& slurm) const;
+    /// What keeps the cluster from being at rest; empty if nothing does.
+    [[nodiscard]] std::string unrest(const ModelSlurm& slurm) const;
+
+private:
+    [[nodiscard]] bool is_sound(const std::string& slice) const;
+    [[nodiscard]] std::string unrest_at(const ModelSlurm& slurm, const NodeSet& set,
+                                        HostIndex host) const;
+
+    const World& world_;
+    const Config& config_;
+    const ModelCloud& cloud_;
+    std::map<std::uint64_t, std::vector<std::string>>
+        runs_; ///< The slices of those that began well.
+    std::set<std::pair<std::string, std::uint32_t>> once_active_; ///< Slices and attempts.
+    std::map<std::uint64_t, std::string> slice_of_vm_;
+    std::set<std::string> excused_;
+    Time undisturbed_since_;
+};
+
+} // namespace slices::sim
