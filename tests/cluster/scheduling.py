@@ -82,6 +82,13 @@ def update(lab, *settings):
     lab.run("scontrol", "update", *settings)
 
 
+def lift_requeue_delay(lab, job):
+    """Hosts refuse a credential that is no younger, in whole seconds, than the last revocation."""
+    safe = datetime.now() + timedelta(seconds=2)
+    lab.wait_until(lambda: datetime.now() >= safe, "the revocation to age")
+    update(lab, f"JobId={job}", "StartTime=now")
+
+
 def drain(lab, names):
     update(lab, f"NodeName={names}", "State=drain", "Reason=test")
 

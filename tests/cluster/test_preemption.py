@@ -3,7 +3,7 @@
 import pytest
 from scheduling import FOUR, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, finish, nodes, occupy, pairs, state
-from scheduling import submit, wait_for_words
+from scheduling import lift_requeue_delay, submit, wait_for_words
 
 PREEMPTION = "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n" + QUICK
 
@@ -95,7 +95,7 @@ def test_a_requeued_victim_keeps_its_layout(lab):
     victim = occupy(lab, TWO, "-pagain")
     finish(lab, TWO, "-purgent")
     lab.wait_for_job(victim, "PENDING")
-    lab.run("scontrol", "update", f"JobId={victim}", "StartTime=now")
+    lift_requeue_delay(lab, victim)
     job = lab.wait_for_job(victim, "RUNNING")
     assert (job["Restarts"], job["NodeList"]) == ("1", "lab-s-[4-5]")
 

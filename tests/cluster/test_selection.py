@@ -3,7 +3,7 @@
 import pytest
 from scheduling import FOUR, ONE, QUICK, TWO
 from scheduling import assert_waits, cancel, clear, cluster, drain, dry_run, finish, nodes, occupy
-from scheduling import pairs, queue, slices, state, submit, update
+from scheduling import lift_requeue_delay, pairs, queue, slices, state, submit, update
 
 CLUSTER = cluster("d Hosts=4", pairs("s", 2), "e Hosts=2")
 
@@ -163,7 +163,7 @@ def test_a_requeued_job_lets_go_of_its_slice_and_gets_one_again(lab, name):
     lab.run("scontrol", "requeuehold", job)
     assert finish(lab, TWO, "-w", hosts) == hosts
     lab.run("scontrol", "release", job)
-    update(lab, f"JobId={job}", "StartTime=now")
+    lift_requeue_delay(lab, job)
     again = lab.wait_for_job(job, "RUNNING")
     assert lab.hostnames(again["NodeList"]) in slices(lab).values()
 
