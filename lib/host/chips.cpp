@@ -110,7 +110,7 @@ Result<Inventory> inspect_host(const std::string& root) {
     }
     std::erase_if(*functions, [](const PciFunction& function) { return !has_tpu_id(function); });
 
-    Inventory host{.cores = cpus->core_count()};
+    Inventory host{.cores = cpus->core_count(), .numa_nodes = cpus->numa_nodes()};
     for (auto first = functions->begin(); first != functions->end();) {
         const auto last =
             std::ranges::upper_bound(*functions, first->slot(), {}, &PciFunction::slot);

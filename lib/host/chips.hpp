@@ -25,6 +25,7 @@ struct Inventory {
     /// For each chip that is fitted but cannot be used, what is wrong with it.
     std::vector<std::string> faults;
     std::uint32_t cores = 0;
+    std::vector<Locality> numa_nodes;
 };
 
 /// Looks at the machine whose /sys and /dev lie under `root`. It opens no chip.

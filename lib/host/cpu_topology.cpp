@@ -34,6 +34,17 @@ std::vector<std::uint32_t> overlapping(hwloc_topology_t topology, hwloc_const_cp
     return found;
 }
 
+Locality locality_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+    const auto nodes = overlapping(topology, cpus, HWLOC_OBJ_NUMANODE, &hwloc_obj::os_index);
+    Locality near{
+        .cpus = overlapping(topology, cpus, HWLOC_OBJ_PU, &hwloc_obj::os_index),
+        .cores = overlapping(topology, cpus, HWLOC_OBJ_CORE, &hwloc_obj::logical_index),
+        .numa_node = nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt,
+    };
+    std::ranges::sort(near.cpus);
+    return near;
+}
+
 } // namespace
 
 CpuTopology::CpuTopology(hwloc_topology* topology) : topology_(topology, hwloc_topology_destroy) {}
@@ -63,16 +74,19 @@ Locality CpuTopology::locality(const std::string& cpu_list) const {
     const Bitmap listed(hwloc_bitmap_alloc(), hwloc_bitmap_free);
     const bool usable = listed && hwloc_bitmap_list_sscanf(listed.get(), cpu_list.c_str()) == 0 &&
                         hwloc_bitmap_intersects(listed.get(), online);
-    hwloc_const_cpuset_t cpus = usable ? listed.get() : online;
+    return locality_of(topology, usable ? listed.get() : online);
+}
 
-    const auto nodes = overlapping(topology, cpus, HWLOC_OBJ_NUMANODE, &hwloc_obj::os_index);
-    Locality near{
-        .cpus = overlapping(topology, cpus, HWLOC_OBJ_PU, &hwloc_obj::os_index),
-        .cores = overlapping(topology, cpus, HWLOC_OBJ_CORE, &hwloc_obj::logical_index),
-        .numa_node = nodes.size() == 1 ? std::optional(nodes.front()) : std::nullopt,
-    };
-    std::ranges::sort(near.cpus);
-    return near;
+std::vector<Locality> CpuTopology::numa_nodes() const {
+    std::vector<Locality> nodes;
+    hwloc_obj_t node = nullptr;
+    while ((node = hwloc_get_next_obj_by_type(topology_.get(), HWLOC_OBJ_NUMANODE, node))) {
+        if (!hwloc_bitmap_iszero(node->cpuset)) {
+            nodes.push_back(locality_of(topology_.get(), node->cpuset));
+            nodes.back().numa_node = node->os_index;
+        }
+    }
+    return nodes;
 }
 
 } // namespace slices

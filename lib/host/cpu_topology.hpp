@@ -31,6 +31,9 @@ public:
     /// Takes a list such as "0-51,104-155". One that names no online CPU stands for all of them.
     [[nodiscard]] Locality locality(const std::string& cpu_list) const;
 
+    /// Those that have CPUs.
+    [[nodiscard]] std::vector<Locality> numa_nodes() const;
+
 private:
     explicit CpuTopology(hwloc_topology* topology);
 

@@ -1,3 +1,15 @@
+# What a task needs. srun and sbatch load the plugin that holds it, so it does without hwloc.
+libtask = declare_dependency(
+  link_with: static_library(
+    'slices-task',
+    files('binding.cpp', 'environment.cpp', 'host_briefing.cpp', 'seat.cpp'),
+    dependencies: libslices,
+  ),
+  dependencies: libslices,
+)
+
+claims = files('claims.cpp')
+
 libhost = declare_dependency(
   link_with: shared_library(
     'slices-host',

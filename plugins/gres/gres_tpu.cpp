@@ -14,6 +14,7 @@
 
 #include "gres/device_files.hpp"
 #include "gres/node_config.hpp"
+#include "gres/node_state.hpp"
 
 namespace slices {
 namespace {
@@ -36,9 +37,10 @@ void check_cloud_node(const ConfiguredChips& configured) {
 void configure_host(SlurmList records, const ConfiguredChips& configured, uint32_t cpus) {
     const auto host = verified_host(configured);
     if (!host) {
-        const std::string reason = "gres/tpu: " + host.error().message;
-        if (!conf->print_gres) {
-            set_node_down(reason);
+        const std::string reason = std::string(host_fault_prefix) + host.error().message;
+        const auto down = conf->print_gres ? Result<>() : set_node_down(conf->node_name, reason);
+        if (!down) {
+            error("%s", down.error().message.c_str());
         }
         // On a reconfigure, slurmd would ignore an error and go on to register.
         fatal("%s", reason.c_str());

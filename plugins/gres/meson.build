@@ -1,6 +1,8 @@
+node_state = files('node_state.cpp')
+
 shared_module(
   'gres_tpu',
-  files('device_files.cpp', 'gres_tpu.cpp', 'node_config.cpp'),
+  files('device_files.cpp', 'gres_tpu.cpp', 'node_config.cpp') + node_state,
   dependencies: [slurm_plugin, libhost],
   kwargs: plugin_options,
 )

@@ -29,19 +29,6 @@ bitstr_t* cpu_bitmap(const Chip& chip, uint32_t cpus) {
     return bitmap;
 }
 
-/// Whether the node is drained already, with a reason that is somebody else's to change.
-bool is_drained() {
-    node_info_msg_t* reply = nullptr;
-    // Reading a node takes the select plugin, which slurmd may not have loaded yet.
-    if (select_g_init(true) != SLURM_SUCCESS ||
-        slurm_load_node_single(&reply, conf->node_name, SHOW_ALL) != SLURM_SUCCESS) {
-        return false;
-    }
-    const bool drained = reply->record_count > 0 && IS_NODE_DRAIN(reply->node_array);
-    slurm_free_node_info_msg(reply);
-    return drained;
-}
-
 } // namespace
 
 ConfiguredChips configured_chips(SlurmList records) {
@@ -93,17 +80,6 @@ void record_chips(SlurmList records, const Inventory& host, const std::string& t
         };
         record->plugin_id = gres_build_id(record->name);
         list_append(records, record);
-    }
-}
-
-void set_node_down(std::string reason) {
-    update_node_msg_t update;
-    slurm_init_update_node_msg(&update);
-    update.node_names = conf->node_name;
-    update.node_state = NODE_STATE_DOWN;
-    update.reason = is_drained() ? nullptr : reason.data();
-    if (slurm_update_node(&update) != SLURM_SUCCESS) {
-        error("gres/tpu: cannot have %s set down: %m", conf->node_name);
     }
 }
 

@@ -25,7 +25,4 @@ Result<Inventory> verified_host(const ConfiguredChips& configured);
 /// Puts a record for each chip found in place of the configured ones.
 void record_chips(SlurmList records, const Inventory& host, const std::string& type, uint32_t cpus);
 
-/// Has the controller set this node down, which also takes it from a job that waits for it to boot.
-void set_node_down(std::string reason);
-
 } // namespace slices

@@ -1,7 +1,12 @@
 // spank/slices: adds --layout to sbatch, salloc and srun, and sets up a job's tasks on its hosts.
-#include "common/guard.hpp"
 #include "spank/client.hpp"
-#include "spank/host.hpp"
+#include "spank/entry.hpp"
+#include "spank/job_files.hpp"
+#include "spank/step.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
 
 #include "common/slurm.hpp"
 
@@ -13,33 +18,55 @@ namespace {
 
 using namespace slices;
 
-template <typename Body>
-int run(const char* entry_point, Body&& body) {
-    return guarded(entry_point, -1, [&] {
-        const Result<> result = body();
-        if (!result) {
-            slurm_error("%s", result.error().message.c_str());
-        }
-        return result ? 0 : -1;
-    });
-}
-
 bool is_client() {
     return spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR;
+}
+
+/// Only a prolog on one of our hosts misses the note, so it does not stop slurmd elsewhere.
+void note_metadata_host() {
+    const char* host = std::getenv(metadata_host_variable);
+    run("init", [&] { return publish_file(metadata_host_file, host != nullptr ? host : ""); });
+}
+
+/// Calls the entry point of this name in the module that lies beside the plugin.
+int call_job_hook(const char* name, spank_t spank) {
+    int status = -1;
+    run(name, [&]() -> Result<> {
+        Dl_info plugin{};
+        dladdr(reinterpret_cast<void*>(&call_job_hook), &plugin);
+        const auto file =
+            std::filesystem::path(plugin.dli_fname).replace_filename("libslices-job-hooks.so");
+        void* module = dlopen(file.c_str(), RTLD_LAZY);
+        auto* hook = reinterpret_cast<spank_f*>(module != nullptr ? dlsym(module, name) : nullptr);
+        if (hook == nullptr) {
+            return refuse("slices: {}", dlerror());
+        }
+        status = hook(spank, 0, nullptr);
+        return {};
+    });
+    return status;
 }
 
 } // namespace
 
 SLICES_EXPORT int slurm_spank_init(spank_t spank, int /*count*/, char** /*arguments*/) {
+    if (spank_context() == S_CTX_SLURMD) {
+        note_metadata_host();
+    }
     return run("init", [&] { return offer_option(spank); });
 }
 
 SLICES_EXPORT int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/) {
-    return is_client() ? run("init_post_opt", [&] { return send_option(spank); }) : 0;
+    return run("init_post_opt", [&] {
+        if (spank_context() == S_CTX_REMOTE) {
+            study_step(spank);
+        }
+        return is_client() ? send_option(spank) : Result<>();
+    });
 }
 
 SLICES_EXPORT int slurm_spank_job_prolog(spank_t spank, int /*count*/, char** /*arguments*/) {
-    return run("job_prolog", [&] { return keep_briefing(spank); });
+    return call_job_hook(__func__, spank);
 }
 
 SLICES_EXPORT int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
@@ -47,5 +74,5 @@ SLICES_EXPORT int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*a
 }
 
 SLICES_EXPORT int slurm_spank_job_epilog(spank_t spank, int /*count*/, char** /*arguments*/) {
-    return run("job_epilog", [&] { return drop_briefing(spank); });
+    return call_job_hook(__func__, spank);
 }

@@ -1,8 +1,10 @@
 // Prints what lib/host makes of the machine under a root folder, as JSON.
 #include "base/text.hpp"
+#include "host/binding.hpp"
 #include "host/chips.hpp"
 #include "json/json.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 using namespace slices;
@@ -18,6 +20,23 @@ Json to_json(const Chip& chip) {
         {"cores", chip.near.cores},
         {"numa_node", chip.near.numa_node},
     });
+}
+
+/// Where a task with each chip would be bound, if Slurm allowed it the whole host.
+Json bindings_on(const Inventory& host) {
+    HostBriefing briefing;
+    briefing.learn(host);
+    std::vector<std::uint32_t> cpus;
+    for (const Binding& node : briefing.numa_nodes) {
+        cpus.insert(cpus.end(), node.cpus.begin(), node.cpus.end());
+    }
+    std::ranges::sort(cpus);
+    Json bindings = Json::array();
+    for (std::uint32_t chip = 0; chip < host.chips.size(); ++chip) {
+        const Binding binding = binding_for(briefing, {chip}, {cpus, cpus});
+        bindings.append(Json::array({binding.cpus, binding.memory_nodes}));
+    }
+    return bindings;
 }
 
 } // namespace
@@ -42,6 +61,7 @@ int main(int argc, char** argv) {
     const Json report = Json::object({
         {"chips", chips},
         {"cores", host->cores},
+        {"bindings", bindings_on(*host)},
         {"problem", checked ? Json() : Json(checked.error().message)},
     });
     std::puts(report.compact().c_str());

@@ -1,1 +1,1 @@
-executable('inspect-host', 'inspect_host.cpp', dependencies: [libhost, libjson])
+executable('inspect-host', 'inspect_host.cpp', dependencies: [libhost, libjson, libtask])

@@ -92,6 +92,9 @@ def test_a_sound_host(machine, name, smt):
         assert chip["cpus"] == near + [cores + core for core in near if smt]
     every_file = {file for chip in host["chips"] for file in chip["device_files"]}
     assert len(every_file) == chips * len(files)
+    assert host["bindings"] == [
+        [chip["cpus"], [chip["numa_node"]]] if chips > 1 else [[], []] for chip in host["chips"]
+    ]
 
 
 def test_chips_are_in_order_of_address_whatever_their_groups(machine):

@@ -1,0 +1,216 @@
+#include "host/environment.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace slices {
+namespace {
+
+using Bounds = std::array<std::uint32_t, 3>;
+
+constexpr std::uint32_t chip_port = 8476;
+constexpr std::uint32_t chiplet_port = 8471;
+constexpr std::uint32_t megascale_port = 8080;
+constexpr std::uint32_t jax_port = 8482;
+
+constexpr std::string_view record_variable = "SLICES_GIVEN";
+
+/// Google's driver for Kubernetes sets these without their prefix too.
+constexpr std::array<std::string_view, 4> short_names{"HOST_BOUNDS", "CHIPS_PER_HOST_BOUNDS",
+                                                      "WRAP", "ALT"};
+constexpr std::array<std::string_view, 4> long_names{"TPU_HOST_BOUNDS", "TPU_CHIPS_PER_HOST_BOUNDS",
+                                                     "TPU_TOPOLOGY_WRAP", "TPU_TOPOLOGY_ALT"};
+
+std::string text_of(const Bounds& bounds) {
+    return fmt::format("{},{},{}", bounds[0], bounds[1], bounds[2]);
+}
+
+Bounds operator/(const Bounds& whole, const Bounds& part) {
+    return {whole[0] / part[0], whole[1] / part[1], whole[2] / part[2]};
+}
+
+/// How these chips of a host are joined. Empty unless they are a block that libtpu can use.
+std::optional<Bounds> bounds_of(const std::vector<std::uint32_t>& chips, const MachineType& host) {
+    const auto count = static_cast<std::uint32_t>(chips.size());
+    if (host.chips % count != 0 || chips.front() % count != 0 ||
+        chips.back() - chips.front() + 1 != count) {
+        return std::nullopt;
+    }
+    if (count == host.chips) {
+        return host.shape.axes;
+    }
+    return count <= 2 ? Bounds{1, count, 1} : Bounds{2, count / 2, 1};
+}
+
+/// Where a chip is two devices with PCI functions of their own, the runtime is told of processes
+/// even if there is one a host, and its workers are processes.
+bool has_chiplets(const Seat& seat) {
+    return seat.type.family->pci_functions_per_chip > 1;
+}
+
+void describe_slice(Environment& variables, const Seat& seat, const std::optional<Bounds>& host) {
+    const SliceType& type = seat.type;
+    const auto wraps = type.wraps();
+    variables["TPU_SKIP_MDS_QUERY"] = "true";
+    variables["TPU_WORKER_HOSTNAMES"] = join(seat.hosts, ",");
+    variables["TPU_WORKER_ID"] = std::to_string(
+        has_chiplets(seat) ? seat.worker * seat.tasks_per_host + seat.place : seat.worker);
+    variables["TPU_TOPOLOGY_WRAP"] = fmt::format("{},{},{}", wraps[0], wraps[1], wraps[2]);
+    variables["TPU_TOPOLOGY_ALT"] = fmt::format("{}", type.twisted);
+    variables["TPU_HOST_BOUNDS"] = text_of(type.shape.axes / type.host_shape().axes);
+    if (host) {
+        const Shape shape = seat.hosts.size() > 1 ? type.shape : Shape{*host, type.shape.rank};
+        variables["TPU_ACCELERATOR_TYPE"] = size_name(*type.family, shape.chips());
+        variables["TPU_TOPOLOGY"] = shape.text();
+        variables["TPU_CHIPS_PER_HOST_BOUNDS"] = text_of(*host);
+    }
+}
+
+void list_processes(Environment& variables, const Seat& seat) {
+    // Counting from the first chip keeps jobs that share a host off each other's ports.
+    const std::uint32_t first_port =
+        (has_chiplets(seat) ? chiplet_port : chip_port) + seat.host_chips.front();
+    std::vector<std::string> ports;
+    for (std::uint32_t place = 0; place < seat.tasks_per_host; ++place) {
+        ports.push_back(std::to_string(first_port + place));
+    }
+    std::string addresses;
+    for (const std::string& host : seat.hosts) {
+        for (const std::string& port : ports) {
+            addresses.append(host).append(":").append(port).append(",");
+        }
+    }
+    addresses.pop_back();
+    variables["TPU_PROCESS_ADDRESSES"] = std::move(addresses);
+    variables["TPU_PROCESS_PORT"] = ports.at(seat.place);
+}
+
+/// With a whole host to a task these stay unset, for PyTorch/XLA fills them in for its children.
+void divide_host(Environment& variables, const Seat& seat, const std::optional<Bounds>& host) {
+    variables["TPU_VISIBLE_CHIPS"] = join_numbers(seat.chips);
+    variables["ALLOW_MULTIPLE_LIBTPU_LOAD"] = "1";
+    variables["CLOUD_TPU_TASK_ID"] = std::to_string(seat.worker * seat.tasks_per_host + seat.place);
+    if (const auto own = bounds_of(seat.chips, *seat.type.machine)) {
+        variables["TPU_CHIPS_PER_PROCESS_BOUNDS"] = text_of(*own);
+        if (host) {
+            variables["TPU_PROCESS_BOUNDS"] =
+                text_of((seat.hosts.size() > 1 ? seat.type.shape.axes : *host) / *own);
+        }
+    }
+}
+
+void join_slices(Environment& variables, const Seat& seat, const Multislice& multislice) {
+    variables["MEGASCALE_NUM_SLICES"] = std::to_string(multislice.slices);
+    variables["MEGASCALE_SLICE_ID"] = std::to_string(multislice.id);
+    variables["MEGASCALE_COORDINATOR_ADDRESS"] =
+        fmt::format("{}:{}", multislice.coordinator, megascale_port);
+    if (seat.tasks_per_host > 1) {
+        variables["MEGASCALE_PORT"] = std::to_string(megascale_port + seat.place);
+    }
+    // JAX looks for task 0 on the step's first host, but srun sorts the components' hosts by name.
+    if (multislice.is_whole_ensemble) {
+        variables["JAX_COORDINATOR_ADDRESS"] =
+            fmt::format("{}:{}", multislice.coordinator, jax_port);
+    }
+}
+
+/// NAME:HASH, by FNV-1a. The values themselves could be too long to repeat.
+std::string fingerprint(std::string_view name, std::string_view value) {
+    std::uint32_t hash = 2166136261U;
+    for (const unsigned char byte : value) {
+        hash = (hash ^ byte) * 16777619U;
+    }
+    return fmt::format("{}:{:x}", name, hash);
+}
+
+} // namespace
+
+Environment parse_environment(const char* const* entries) {
+    Environment variables;
+    for (; entries != nullptr && *entries != nullptr; ++entries) {
+        const std::string_view entry = *entries;
+        if (const auto equals = entry.find('='); equals != std::string_view::npos) {
+            variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+        }
+    }
+    return variables;
+}
+
+std::string value_in(const Environment& variables, std::string_view name) {
+    const auto found = variables.find(name);
+    return found != variables.end() ? found->second : "";
+}
+
+Result<Environment> tpu_environment(const Seat& seat) {
+    const auto host = bounds_of(seat.host_chips, *seat.type.machine);
+    Environment variables;
+    describe_slice(variables, seat, host);
+    if (seat.tasks_per_host > 1 || has_chiplets(seat)) {
+        list_processes(variables, seat);
+    }
+    if (seat.chips.size() < seat.type.machine->chips) {
+        divide_host(variables, seat, host);
+    }
+    if (seat.multislice) {
+        join_slices(variables, seat, *seat.multislice);
+    }
+    for (const auto& [name, value] : variables) {
+        if (name.size() + value.size() + 2 > longest_variable) {
+            return refuse("{} would take {} bytes for {} on {}, and Linux allows {}; use fewer "
+                          "tasks a host, or ask the admin for a node set with a shorter name",
+                          name, value.size(),
+                          counted(seat.hosts.size() * seat.tasks_per_host, "task"),
+                          counted(seat.hosts.size(), "host"), longest_variable);
+        }
+    }
+    return variables;
+}
+
+Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std::uint32_t tasks,
+                            std::uint32_t local_id) {
+    const bool shared = own_gpus == step_gpus;
+    if (own_gpus == 0 || tasks == 0 || (shared && step_gpus % tasks != 0)) {
+        return {};
+    }
+    std::vector<std::uint32_t> ids(shared ? step_gpus / tasks : own_gpus);
+    std::iota(ids.begin(), ids.end(), shared ? local_id * ids.size() : 0);
+    return {{"JAX_LOCAL_DEVICE_IDS", join_numbers(ids)}};
+}
+
+Changes changes_to(const Environment& present, const Environment& ours) {
+    Changes changes;
+    if (const auto record = present.find(record_variable); record != present.end()) {
+        changes[record->first] = std::nullopt;
+        for (const auto entry : split(record->second, ',')) {
+            const auto given = present.find(entry.substr(0, entry.find(':')));
+            if (given != present.end() && fingerprint(given->first, given->second) == entry) {
+                changes[given->first] = std::nullopt;
+            }
+        }
+    }
+
+    std::vector<std::string> given;
+    const auto offer = [&](const std::string& name, const std::string& value) {
+        const auto users = changes.contains(name) ? present.end() : present.find(name);
+        if (users != present.end()) {
+            return users->second;
+        }
+        changes[name] = value;
+        given.push_back(fingerprint(name, value));
+        return value;
+    };
+    for (const auto& [name, value] : ours) {
+        const std::string winner = offer(name, value);
+        if (const auto* twin = std::ranges::find(long_names, name); twin != long_names.end()) {
+            offer(std::string(short_names.at(twin - long_names.begin())), winner);
+        }
+    }
+    if (!given.empty()) {
+        changes[std::string(record_variable)] = join(given, ",");
+    }
+    return changes;
+}
+
+} // namespace slices

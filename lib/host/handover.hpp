@@ -1,0 +1,24 @@
+// Leaves a host's chips as the next job expects to find them.
+#pragma once
+
+#include "base/result.hpp"
+#include "base/time.hpp"
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace slices {
+
+/// Whoever ran libtpu first owns this file, and it keeps every other user from starting.
+inline constexpr const char* libtpu_lock_file = "/tmp/libtpu_lockfile";
+
+/// Kills the processes of `user` that have one of `files` open or mapped, and waits for them to go.
+/// Other users' are only waited for. A refusal names one that is still there after `patience`.
+Result<> release_files(const std::vector<std::string>& files, uid_t user, Duration patience);
+
+/// Leaves a lock that a living process holds.
+Result<> remove_stale_lock(const std::string& file);
+
+} // namespace slices

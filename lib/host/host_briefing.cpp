@@ -1,0 +1,106 @@
+#include "host/host_briefing.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+/// The number that ends the name of one of the slice's hosts.
+std::optional<HostIndex> index_in(const HostBriefing& briefing, const Slice& slice,
+                                  std::string_view name) {
+    const auto index = parse_number(name.substr(name.rfind('-') + 1));
+    const bool is_its = index && std::ranges::binary_search(slice.hosts, *index) &&
+                        briefing.name_of(slice, *index) == name;
+    return is_its ? index : std::nullopt;
+}
+
+std::string lines_of(std::string_view kind, const std::vector<Binding>& bindings) {
+    std::string lines;
+    for (const Binding& binding : bindings) {
+        lines += "\n" + Fields()
+                            .add("kind", kind)
+                            .add("cpus", format_ranges(binding.cpus))
+                            .add("memory", format_ranges(binding.memory_nodes))
+                            .line();
+    }
+    return lines;
+}
+
+Binding binding_to(const Locality& near) {
+    return {near.cpus,
+            near.numa_node ? std::vector{*near.numa_node} : std::vector<std::uint32_t>()};
+}
+
+} // namespace
+
+void HostBriefing::learn(const Inventory& host) {
+    for (const Chip& chip : host.chips) {
+        near_chips.push_back(binding_to(chip.near));
+    }
+    std::ranges::transform(host.numa_nodes, std::back_inserter(numa_nodes), binding_to);
+}
+
+const Slice* HostBriefing::slice() const {
+    const auto found = std::ranges::find_if(
+        job.slices, [&](const Slice& slice) { return index_in(*this, slice, name).has_value(); });
+    return found != job.slices.end() ? &*found : nullptr;
+}
+
+std::string HostBriefing::name_of(const Slice& slice, HostIndex host) const {
+    return host_name(job.cluster, slice.node_set, host);
+}
+
+std::vector<HostIndex> HostBriefing::worker_order(std::string_view endpoints) const {
+    const Slice* own = slice();
+    if (own == nullptr) {
+        return {};
+    }
+    std::vector<HostIndex> order;
+    for (const auto endpoint : split(trim(endpoints), ',')) {
+        // Compute Engine gives bare names. The Cloud TPU API gives three parts, with the IP last.
+        for (const auto part : split(endpoint, ':')) {
+            if (const auto index = index_in(*this, *own, part.substr(0, part.find('.')))) {
+                order.push_back(*index);
+                break;
+            }
+        }
+    }
+    auto sorted = order;
+    std::ranges::sort(sorted);
+    return sorted == own->hosts ? order : own->hosts;
+}
+
+std::optional<HostBriefing> HostBriefing::parse(std::string_view text) {
+    const auto lines = split(text, '\n');
+    auto job = lines.size() >= 2 ? Briefing::parse(lines[0]) : std::nullopt;
+    if (!job) {
+        return std::nullopt;
+    }
+    const Fields host = Fields::parse(lines[1]);
+    HostBriefing briefing{.job = std::move(*job), .name = host.text("name")};
+    const std::string workers = host.text("workers");
+    for (const auto worker : split(workers, ',')) {
+        briefing.workers.push_back(parse_number(worker).value_or(0));
+    }
+    for (std::size_t line = 2; line < lines.size(); ++line) {
+        const Fields fields = Fields::parse(lines[line]);
+        auto cpus = parse_ranges(fields.text("cpus"));
+        auto memory = parse_ranges(fields.text("memory"));
+        if (!cpus || !memory) {
+            return std::nullopt;
+        }
+        (fields.text("kind") == "chip" ? briefing.near_chips : briefing.numa_nodes)
+            .push_back({std::move(*cpus), std::move(*memory)});
+    }
+    return briefing;
+}
+
+std::string HostBriefing::text() const {
+    return job.text() + "\n" +
+           Fields().add("name", name).add("workers", join_numbers(workers)).line() +
+           lines_of("chip", near_chips) + lines_of("node", numa_nodes);
+}
+
+} // namespace slices

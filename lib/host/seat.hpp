@@ -1,0 +1,54 @@
+// A task's place among the processes that drive a slice together: its chips, and its peers.
+//
+// libtpu waits for every host of a slice, and cannot run on some of them. So the tasks of a step
+// join up across a slice only if the step has all of it; otherwise each host is a slice to itself.
+#pragma once
+
+#include "host/host_briefing.hpp"
+
+#include <functional>
+#include <map>
+
+namespace slices {
+
+/// What Slurm says about a task and its step.
+struct Task {
+    /// For each host of the step, in every component, the number of its tasks.
+    std::map<std::string, std::uint32_t, std::less<>> tasks_on;
+    std::uint32_t local_id = 0;
+    std::vector<std::uint32_t> step_chips; ///< On this host, rising.
+    std::vector<std::uint32_t> own_chips;  ///< The same, unless Slurm gave each task its own.
+    bool is_alone = false;                 ///< A batch script or a prompt, which nobody will join.
+};
+
+struct Multislice {
+    std::uint32_t slices = 0;
+    std::uint32_t id = 0;
+    std::string coordinator;
+    bool is_whole_ensemble = false; ///< The step is all of an `Ensemble`, and nothing else.
+};
+
+struct Seat {
+    SliceType type;                 ///< Of the slice, or of the one host that stands in for it.
+    std::vector<std::string> hosts; ///< By worker id.
+    std::uint32_t worker = 0;
+
+    std::vector<std::uint32_t> host_chips; ///< Those of all its peers on this host, and its own.
+    std::vector<std::uint32_t> chips;
+    std::uint32_t tasks_per_host = 1;
+    std::uint32_t place = 0; ///< Among the tasks of its host, in order of chips.
+
+    std::optional<Multislice> multislice;
+};
+
+/// Empty for a task without chips. A step whose tasks cannot share its chips out is refused, in
+/// the same words on every host of a slice.
+Result<std::optional<Seat>> seat_of(const HostBriefing& briefing, const Task& task);
+
+/// Reads Slurm's "4(x2),1" as 4, 4, 1. Empty if it is malformed.
+std::vector<std::uint32_t> parse_task_counts(std::string_view text);
+
+/// Whether a command on a terminal is a shell or a Python that waits for what the user types.
+bool is_prompt(const std::vector<std::string>& command);
+
+} // namespace slices

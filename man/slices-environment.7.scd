@@ -1,0 +1,157 @@
+slices-environment(7)
+
+# NAME
+
+slices-environment - what a task finds on a TPU host: variables, binding and clean chips
+
+# SYNOPSIS
+
+*srun --layout=v5p=2x2x4 python3 train.py*
+
+*srun --mpi=pmix sslice probe* [*--timeout* _SECONDS_] [*--json*]
+
+# DESCRIPTION
+
+Every task that has TPU chips gets the variables that libtpu, JAX and
+PyTorch/XLA read, so *jax.distributed.initialize()* needs no arguments and a
+job needs no wrapper. libtpu is closed source. The values are those that
+Google's own launchers set, and none has been tried on a TPU.
+
+A step may have one task a host, which is the default, or any number that
+divides a host's chips. Other counts are refused, and so is a step on a whole
+slice whose hosts have different counts. A step that needs no chips can have
+any count with *--gres=none*. The two devices of a tpu7x chip stay in one task.
+
+# VARIABLES
+
+The examples are for *v5p=2x2x4*.
+
+## Every task with chips
+
+```
+TPU_ACCELERATOR_TYPE       v5p-32             Google's name for the size
+TPU_TOPOLOGY               2x2x4
+TPU_CHIPS_PER_HOST_BOUNDS  2,2,1
+TPU_HOST_BOUNDS            1,1,4
+TPU_TOPOLOGY_WRAP          false,false,false
+TPU_TOPOLOGY_ALT           false              true for a twisted torus
+TPU_WORKER_HOSTNAMES       h2,h0,h3,h1        localhost for one host
+TPU_WORKER_ID              0 to 3             the host's place in that list
+TPU_SKIP_MDS_QUERY         true
+SLURM_JOB_LAYOUT           v5p=2x2x4
+SLURM_JOB_TPUS             0,1,2,3            in the batch script
+SLURM_STEP_TPUS            0,1,2,3            the step's chips on this host
+```
+
+*CHIPS_PER_HOST_BOUNDS*, *HOST_BOUNDS*, *WRAP* and *ALT* repeat four of these.
+
+## A task with part of a host
+
+```
+TPU_VISIBLE_CHIPS             2               with four tasks a host
+TPU_CHIPS_PER_PROCESS_BOUNDS  1,1,1
+TPU_PROCESS_BOUNDS            2,2,4
+CLOUD_TPU_TASK_ID             0 to 15         its place in the next list
+TPU_PROCESS_ADDRESSES         h2:8476,h2:8477,...
+TPU_PROCESS_PORT              8478
+ALLOW_MULTIPLE_LIBTPU_LOAD    1
+```
+
+The addresses and the port are set where a host has several tasks. On tpu7x
+they are always set, ports start at 8471, and *TPU_WORKER_ID* counts tasks.
+Chips that are no block, such as the three of *--gres=tpu:3*, get no bounds.
+
+Linux limits a variable to 128 KiB. With a task a chip on 1,024 hosts, host
+names can have 26 characters. A step that would pass the limit is refused.
+
+## Several slices
+
+```
+MEGASCALE_NUM_SLICES           2
+MEGASCALE_SLICE_ID             0 or 1
+MEGASCALE_COORDINATOR_ADDRESS  h0:8080        slice 0's first host by name
+MEGASCALE_PORT                 8080 and up    with several tasks a host
+```
+
+With *slices=*_N_, the slices that a step has whole are joined. In a
+heterogeneous job, the components with one type of slice are joined by a step
+that spans them all, as *srun --het-group=0,1* does. If the step has no other
+hosts it also gets *JAX_COORDINATOR_ADDRESS*, since task 0 need not be on its
+first host.
+
+## GPUs
+
+On a node set's hosts, *JAX_LOCAL_DEVICE_IDS* lists the GPUs that Slurm bound
+the task to, or else an equal share of the step's.
+
+## Your own values
+
+A value that you set wins. One that a step only inherited from the batch
+script, an outer step or another job does not: *SLICES_GIVEN* records which
+those are. Setting a variable to the value that it already has changes nothing.
+
+## Worker ids
+
+The first job on a slice asks each VM's metadata server for the order of its
+workers, in the prolog. Ranks and names have no bearing on it. If the server
+has no such list, or one that does not name each host once, all hosts use the
+order of their names. A host that gets no answer in 10 seconds cannot know what
+the others were told, so its slice is replaced.
+
+# DEBUGGING
+
+libtpu waits for every host of a slice. So that nothing waits in vain, these
+get the variables of a slice of one host:
+
+- the batch script
+- each host of a step that has only some hosts or chips of a slice, as with
+  *srun -N1*
+- a shell or a bare Python under *srun --pty*
+
+*srun --overlap --pty bash* disturbs no running step, but a chip serves one
+process at a time.
+
+If a job names no task count, *SLURM_TASKS_PER_NODE* in its script says one task
+a host. Start MPI programs that use TPUs with *srun --mpi=pmix*, since the ranks
+that *mpirun* starts get the variables of one host.
+
+## The probe
+
+*sslice probe* checks a step from the inside: that each host has its chips, that
+each id and chip is claimed exactly once, and that all hosts reach each other by
+name over TCP. It opens no chip. It prints one table, names each bad host on
+standard error, and then exits with 1. *--timeout* limits each wait, and is 30
+seconds by default. A task that hangs is named after twice that, and *srun -K*
+then ends it. If a host's tasks exit without running the probe, Slurm's PMIx
+stalls on the other hosts, which then name each other too.
+
+# BINDING
+
+A task with part of a host has its CPUs and memory bound to the NUMA node of its
+chips. A task with a whole host is not bound. *numa=*_N_ in the layout binds
+every task with chips to node _N_, and *numa=off* binds none.
+
+With *--cpu-bind*, CPUs and memory are both left to Slurm; with *--mem-bind*,
+memory is. No task leaves the CPUs that Slurm gave its step, and one whose step
+has none beside its chips is not bound.
+
+# HAND-OVER
+
+When the last job leaves a host, its user's processes that still hold a chip
+are killed, and a stale _/tmp/libtpu_lockfile_ is removed. Other users'
+processes are not killed. If a chip is still held after 10 seconds, the host
+sets its node down, naming the process, and its slice is replaced. Nothing is
+cleaned while another job shares the host.
+
+# FILES
+
+_/run/slurm-slices-jobs/_
+	What the prolog learned for each job on this host. Only root can write it.
+
+_contrib/examples_ in the source
+	JAX, MPI, a job that resumes from a checkpoint, and an untried script for
+	Pathways.
+
+# SEE ALSO
+
+*slices-layout*(7), *slices-plugins*(8), *srun*(1)

@@ -1,0 +1,196 @@
+#include "spank/step.hpp"
+
+#include "base/text.hpp"
+#include "common/names.hpp"
+#include "host/binding.hpp"
+#include "host/environment.hpp"
+#include "spank/job_files.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/slurm.hpp"
+
+namespace slices {
+namespace {
+
+constexpr const char* step_hosts_variable = "SLURM_STEP_NODELIST";
+
+struct Step {
+    HostBriefing briefing;
+    Task task;              ///< What its tasks have in common.
+    bool is_script = false; ///< The job's own script or shell, which srun did not start.
+    bool is_first_host = false;
+    std::uint32_t gpus = 0;
+    bool user_binds_cpus = false;
+    bool user_binds_memory = false;
+};
+
+/// Empty on a host that is not ours.
+std::optional<Step> step;
+
+Environment environment_of(spank_t spank) {
+    char** entries = nullptr;
+    spank_get_item(spank, S_JOB_ENV, &entries);
+    return parse_environment(entries);
+}
+
+std::vector<std::uint32_t> chips_in(const Environment& variables, const Step& of) {
+    auto chips =
+        parse_ranges(value_in(variables, of.is_script ? "SLURM_JOB_TPUS" : "SLURM_STEP_TPUS"))
+            .value_or(std::vector<std::uint32_t>());
+    std::erase_if(chips, [&](std::uint32_t chip) { return chip >= of.briefing.near_chips.size(); });
+    return chips;
+}
+
+std::uint32_t gpus_in(const Environment& variables) {
+    return static_cast<std::uint32_t>(
+        split(value_in(variables, "CUDA_VISIBLE_DEVICES"), ',').size());
+}
+
+std::vector<std::string> command_of(spank_t spank) {
+    int count = 0;
+    char** words = nullptr;
+    spank_get_item(spank, S_JOB_ARGV, &count, &words);
+    return {words, words + count};
+}
+
+void count_tasks(Step& of, const Environment& variables) {
+    auto* hosts = slurm_hostlist_create(value_in(variables, step_hosts_variable).c_str());
+    if (hosts == nullptr) {
+        return;
+    }
+    for (const auto tasks : parse_task_counts(value_in(variables, "SLURM_STEP_TASKS_PER_NODE"))) {
+        if (char* host = slurm_hostlist_shift(hosts)) {
+            of.is_first_host |= of.task.tasks_on.empty() && of.briefing.name == host;
+            of.task.tasks_on.emplace(host, tasks);
+            std::free(host);
+        }
+    }
+    slurm_hostlist_destroy(hosts);
+}
+
+/// Slurm would bury the message under three lines about a plugin's failure, for every task.
+[[noreturn]] void refuse_task(const Task& task, const Error& refusal) {
+    const auto has_same_count = [&](const auto& host) {
+        return host.second == task.tasks_on.begin()->second;
+    };
+    const bool first_host_speaks = std::ranges::all_of(task.tasks_on, has_same_count);
+    if (task.local_id == 0 && (step->is_first_host || !first_host_speaks)) {
+        dprintf(STDERR_FILENO, "slices: %s\n", refusal.message.c_str());
+    }
+    _exit(EXIT_FAILURE);
+}
+
+void bind_task(const Seat& seat, const Environment& variables) {
+    if (step->user_binds_cpus) {
+        return;
+    }
+    Allowance allowed{.task_cpus = present_binding().cpus};
+    if (!step->is_script && value_in(variables, "SLURM_CPU_BIND_TYPE").ends_with("mask_cpu:")) {
+        allowed.step_cpus = cpus_in_masks(value_in(variables, "SLURM_CPU_BIND_LIST"));
+    } else {
+        allowed.step_cpus = allowed.task_cpus;
+    }
+    Binding binding = binding_for(step->briefing, seat.chips, allowed);
+    if (step->user_binds_memory) {
+        binding.memory_nodes.clear();
+    }
+    if (const auto bound = bind_to(binding); !bound) {
+        dprintf(STDERR_FILENO, "slices: %s; the task runs without\n",
+                bound.error().message.c_str());
+    }
+}
+
+/// Mends those of Slurm's own variables that would mislead JAX or mpirun.
+void correct_slurm(Changes& changes, const Environment& variables) {
+    const Briefing& job = step->briefing.job;
+    if (!job.layout.empty()) {
+        changes[layout_variable] = job.layout;
+    }
+    // Where this is set, JAX waits for SLURM_NTASKS processes.
+    if (step->task.is_alone && !step->task.step_chips.empty() &&
+        (step->is_script || value_in(variables, "SLURM_NTASKS") != "1")) {
+        changes[step_hosts_variable] = std::nullopt;
+    }
+    // Slurm counts a task for each CPU of a job that has its hosts whole.
+    if (step->is_script && !job.layout.empty() && !variables.contains("SLURM_NTASKS") &&
+        !variables.contains("SLURM_NTASKS_PER_NODE")) {
+        const std::size_t hosts = job.slices.size() * step->briefing.workers.size();
+        changes["SLURM_TASKS_PER_NODE"] = hosts > 1 ? fmt::format("1(x{})", hosts) : "1";
+    }
+}
+
+/// Binds the task, and gives the variables that tell it of its chips or GPUs.
+Environment seat_task(spank_t spank, const Environment& variables) {
+    Task& task = step->task;
+    int local_id = 0;
+    std::uint32_t local_tasks = 0;
+    spank_get_item(spank, S_TASK_ID, &local_id);
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &local_tasks);
+    task.local_id = static_cast<std::uint32_t>(local_id);
+    task.own_chips = chips_in(variables, *step);
+
+    const auto seat = seat_of(step->briefing, task);
+    if (!seat) {
+        refuse_task(task, seat.error());
+    }
+    if (!*seat) {
+        return gpu_environment(step->gpus, gpus_in(variables), local_tasks, task.local_id);
+    }
+    auto ours = tpu_environment(**seat);
+    if (!ours) {
+        refuse_task(task, ours.error());
+    }
+    bind_task(**seat, variables);
+    if (task.is_alone && task.tasks_on.size() > 1 && isatty(STDERR_FILENO) != 0) {
+        dprintf(STDERR_FILENO, "slices: this prompt has the chips of one host to itself; to use "
+                               "the whole slice, give srun a program to run\n");
+    }
+    return std::move(*ours);
+}
+
+} // namespace
+
+void study_step(spank_t spank) {
+    std::uint32_t id = 0;
+    spank_get_item(spank, S_JOB_STEPID, &id);
+    auto briefing = HostBriefing::parse(read_file(briefing_file(spank)).value_or(""));
+    if (!briefing || id == SLURM_EXTERN_CONT) {
+        return;
+    }
+    const Environment variables = environment_of(spank);
+    step = Step{.briefing = std::move(*briefing),
+                .is_script = id == SLURM_BATCH_SCRIPT || id == SLURM_INTERACTIVE_STEP,
+                .gpus = gpus_in(variables),
+                // So far these are as srun set them, from the user's options.
+                .user_binds_cpus = !value_in(variables, "SLURM_CPU_BIND_TYPE").empty(),
+                .user_binds_memory = !value_in(variables, "SLURM_MEM_BIND_TYPE").empty()};
+    step->task.step_chips = chips_in(variables, *step);
+    step->task.is_alone =
+        step->is_script || (variables.contains("SLURM_PTY_PORT") && is_prompt(command_of(spank)));
+    if (!step->is_script) {
+        count_tasks(*step, variables);
+    }
+}
+
+Result<> prepare_task(spank_t spank) {
+    const Environment variables = environment_of(spank);
+    Changes changes = changes_to(variables, step ? seat_task(spank, variables) : Environment());
+    changes[layout_variable] = std::nullopt;
+    if (step) {
+        correct_slurm(changes, variables);
+    }
+    for (const auto& [name, value] : changes) {
+        if (!value) {
+            spank_unsetenv(spank, name.c_str());
+        } else if (spank_setenv(spank, name.c_str(), value->c_str(), 1) != ESPANK_SUCCESS) {
+            return refuse("slices: cannot set {}", name);
+        }
+    }
+    return {};
+}
+
+} // namespace slices

@@ -1,0 +1,17 @@
+// In slurmstepd. A step learns of its job's slices from the file that the prolog left: it trusts
+// the user's environment only for the shape of the step itself, and asks nobody.
+#pragma once
+
+#include "base/result.hpp"
+
+#include "spank/spank.hpp"
+
+namespace slices {
+
+/// Before the tasks are forked, and so before Slurm has written each one's own variables.
+void study_step(spank_t spank);
+
+/// In each task, after Slurm has bound it. A task of a step that is refused exits here.
+Result<> prepare_task(spank_t spank);
+
+} // namespace slices

@@ -1,0 +1,172 @@
+#include "steps.hpp"
+#include "unit.hpp"
+
+using namespace steps;
+using namespace unit;
+
+namespace {
+
+/// An empty value stands for a variable that must not be set.
+void check_has(const Environment& got, const Environment& wanted,
+               const Where& where = Where::current()) {
+    for (const auto& [name, value] : wanted) {
+        check_equal(name + "=" + value_in(got, name), name + "=" + value, where);
+    }
+}
+
+Environment whole_job(std::string_view layout, HostIndex host, std::uint32_t per_host = 1,
+                      std::uint32_t local_id = 0) {
+    const HostBriefing briefing = host_of(layout, host);
+    return environment_of(briefing, task_of(briefing, per_host, local_id));
+}
+
+Environment after(Environment present, const Environment& ours) {
+    for (const auto& [name, value] : changes_to(present, ours)) {
+        present.erase(name);
+        if (value) {
+            present[name] = *value;
+        }
+    }
+    return present;
+}
+
+} // namespace
+
+TEST(one_task_a_host_is_told_the_slice_and_leaves_processes_to_pytorch) {
+    check_has(whole_job("v6e=8x16", 1), {{"TPU_ACCELERATOR_TYPE", "v6e-128"},
+                                         {"TPU_TOPOLOGY", "8x16"},
+                                         {"TPU_HOST_BOUNDS", "4,8,1"},
+                                         {"TPU_TOPOLOGY_WRAP", "false,true,false"},
+                                         {"TPU_WORKER_ID", "30"},
+                                         {"TPU_PROCESS_ADDRESSES", ""},
+                                         {"TPU_VISIBLE_CHIPS", ""},
+                                         {"CLOUD_TPU_TASK_ID", ""},
+                                         {"MEGASCALE_NUM_SLICES", ""}});
+    check_has(whole_job("v5p=4x4x8,twisted=yes", 0),
+              {{"TPU_TOPOLOGY_ALT", "true"}, {"TPU_TOPOLOGY_WRAP", "true,true,true"}});
+    check_has(whole_job("v5litepod-8", 0), {{"TPU_ACCELERATOR_TYPE", "v5litepod-8"},
+                                            {"TPU_CHIPS_PER_HOST_BOUNDS", "2,4,1"},
+                                            {"TPU_WORKER_HOSTNAMES", "localhost"}});
+}
+
+TEST(several_tasks_divide_the_shape) {
+    check_has(whole_job("v5p=2x2x2", 0, 4, 2),
+              {{"TPU_CHIPS_PER_PROCESS_BOUNDS", "1,1,1"},
+               {"TPU_PROCESS_BOUNDS", "2,2,2"},
+               {"TPU_PROCESS_ADDRESSES", "c-s-1:8476,c-s-1:8477,c-s-1:8478,c-s-1:8479,"
+                                         "c-s-0:8476,c-s-0:8477,c-s-0:8478,c-s-0:8479"},
+               {"TPU_PROCESS_PORT", "8478"},
+               {"CLOUD_TPU_TASK_ID", "6"},
+               {"TPU_VISIBLE_CHIPS", "2"}});
+    check_has(whole_job("v5p=2x2x1", 0, 2, 1), {{"TPU_CHIPS_PER_PROCESS_BOUNDS", "1,2,1"},
+                                                {"TPU_PROCESS_BOUNDS", "2,1,1"},
+                                                {"TPU_VISIBLE_CHIPS", "2,3"}});
+}
+
+TEST(tpu7x_lists_processes_and_keeps_a_chips_devices_together) {
+    check_has(whole_job("tpu7x=2x2x2", 0),
+              {{"TPU_PROCESS_ADDRESSES", "c-s-1:8471,c-s-0:8471"}, {"TPU_WORKER_ID", "1"}});
+    check_has(whole_job("tpu7x=2x2x2", 0, 2, 1),
+              {{"TPU_PROCESS_PORT", "8472"}, {"TPU_WORKER_ID", "3"}});
+    const auto host = host_of("tpu7x");
+    check_contains(error_of(seat_of(host, task_of(host, 8))), "devices stay in one task");
+}
+
+TEST(a_task_keeps_the_chip_that_slurm_bound_it_to) {
+    const auto host = host_of("v5p");
+    Task task = task_of(host, 4, 1);
+    task.own_chips = {2};
+    check_has(environment_of(host, task), {{"TPU_VISIBLE_CHIPS", "2"}, {"CLOUD_TPU_TASK_ID", "2"}});
+}
+
+TEST(part_of_a_host_is_a_slice_of_its_own_if_it_is_a_block) {
+    const auto host = host_of("v6e=4x4");
+    Task task = task_of(host);
+    task.step_chips = task.own_chips = {2, 3};
+    check_has(environment_of(host, task), {{"TPU_WORKER_HOSTNAMES", "localhost"},
+                                           {"TPU_TOPOLOGY", "1x2"},
+                                           {"TPU_PROCESS_BOUNDS", "1,1,1"},
+                                           {"TPU_VISIBLE_CHIPS", "2,3"}});
+    task.step_chips = task.own_chips = {1, 2};
+    check_has(environment_of(host, task), {{"TPU_VISIBLE_CHIPS", "1,2"}, {"TPU_TOPOLOGY", ""}});
+    task.step_chips = task.own_chips = {};
+    check(!value_of(seat_of(host, task)));
+}
+
+TEST(only_the_slices_that_a_step_has_whole_are_joined) {
+    const auto host = host_of("v5p=2x2x2,slices=3", 5);
+    Task task = task_of(host);
+    check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", "3"},
+                                           {"MEGASCALE_SLICE_ID", "2"},
+                                           {"TPU_WORKER_HOSTNAMES", "c-s-5,c-s-4"}});
+    task.tasks_on.erase("c-s-1");
+    check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", "2"},
+                                           {"MEGASCALE_SLICE_ID", "1"},
+                                           {"MEGASCALE_COORDINATOR_ADDRESS", "c-s-2:8080"}});
+}
+
+TEST(components_are_joined_only_by_a_step_that_spans_them) {
+    auto host = host_of("v5p=2x2x2");
+    host.job.ensemble = {.slices = 2, .before = 1, .first_host = "c-t-0"};
+    Task task = task_of(host);
+    check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", ""}});
+    task.tasks_on.insert({{"c-t-0", 1}, {"c-t-1", 1}});
+    check_has(environment_of(host, task),
+              {{"MEGASCALE_SLICE_ID", "1"}, {"JAX_COORDINATOR_ADDRESS", "c-t-0:8482"}});
+}
+
+TEST(a_list_too_long_for_the_kernel_is_refused) {
+    auto host = host_of("v5p=16x16x16");
+    check(whole_job("v5p=16x16x16", 0, 4).contains("TPU_PROCESS_ADDRESSES"));
+    host.job.cluster = std::string(40, 'c');
+    host.name = host.name_of(host.job.slices.front(), 0);
+    check(environment_of(host, task_of(host)).contains("TPU_WORKER_HOSTNAMES"));
+    const auto seat = value_of(seat_of(host, task_of(host, 4)));
+    check_contains(error_of(tpu_environment(seat.value())), "use fewer tasks a host");
+}
+
+TEST(the_users_values_win_at_every_depth_and_inherited_ones_never) {
+    auto script = after({{"TPU_TOPOLOGY_WRAP", "mine"}}, whole_job("v5p", 0, 4));
+    script["TPU_TOPOLOGY"] = "changed";
+    const auto step = after(script, whole_job("v5p=2x2x2", 0));
+    check_has(step, {{"TPU_TOPOLOGY_WRAP", "mine"},
+                     {"WRAP", "mine"},
+                     {"TPU_TOPOLOGY", "changed"},
+                     {"HOST_BOUNDS", "1,1,2"},
+                     {"TPU_WORKER_ID", "1"},
+                     {"TPU_VISIBLE_CHIPS", ""}});
+    check_equal(after(step, {}),
+                Environment{{"TPU_TOPOLOGY_WRAP", "mine"}, {"TPU_TOPOLOGY", "changed"}});
+}
+
+TEST(each_gpu_is_claimed_once) {
+    const auto ids = [](auto... counts) {
+        return value_in(gpu_environment(counts...), "JAX_LOCAL_DEVICE_IDS");
+    };
+    check_equal(ids(4U, 4U, 1U, 0U), "0,1,2,3");
+    check_equal(ids(4U, 4U, 2U, 1U), "2,3");
+    check_equal(ids(4U, 1U, 4U, 3U), "0");
+    check_equal(ids(4U, 4U, 3U, 0U), "");
+}
+
+TEST(workers_follow_the_cloud_if_it_names_each_host_once) {
+    const auto host = host_of("v5p=2x2x2,slices=6", 10);
+    const auto order = [&](auto endpoints) { return join_numbers(host.worker_order(endpoints)); };
+    check_equal(order("c-s-11,c-s-10\n"), "11,10");
+    check_equal(order("x:c-s-11.c.p.internal:10.0.0.2,x:c-s-10:10.0.0.3"), "11,10");
+    for (const auto* unusable : {"", "c-s-11", "c-s-11,c-s-11", "c-s-11,d-s-10", ",,:"}) {
+        check_equal(order(unusable), "10,11");
+    }
+}
+
+TEST(slurms_task_counts_are_read) {
+    check_equal(join_numbers(parse_task_counts("4(x2),1")), "4,4,1");
+    for (const auto* malformed : {"", "4(x)", "4(x2", "x", "1(x4000000000)"}) {
+        check(parse_task_counts(malformed).empty(), malformed);
+    }
+}
+
+TEST(a_prompt_is_a_shell_or_python_with_no_program) {
+    check(is_prompt({"/bin/bash", "-l"}) && is_prompt({"python3"}));
+    check(!is_prompt({"python3", "train.py"}) && !is_prompt({"./train.sh"}) && !is_prompt({}));
+}
