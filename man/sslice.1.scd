@@ -10,7 +10,8 @@ sslice - explain layouts, configure Slurm for TPU slices, and show the slices
 *sslice list* [_FAMILY_]++
 *sslice check* [*--config* _FILE_]++
 *sslice config* [*--config* _FILE_] [*--output* _DIR_] [_OPTION_]...++
-*sslice status*
+*sslice status*++
+*sslice probe* [*--timeout* _SECONDS_]
 
 # DESCRIPTION
 
@@ -146,6 +147,11 @@ The JSON has three lists.
 
 *waiting*
 	Each has *job*, *layout* and *reason*.
+
+# PROBE
+
+Under *srun --mpi=pmix*, checks a slice from the inside and names any bad host.
+See *slices-environment*(7).
 
 # EXIT STATUS
 

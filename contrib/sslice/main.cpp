@@ -4,6 +4,7 @@
 #include "config.hpp"
 #include "explain.hpp"
 #include "list.hpp"
+#include "probe.hpp"
 #include "status.hpp"
 
 #include <CLI/App.hpp>
@@ -93,6 +94,16 @@ void add_config(CLI::App& app, Action& action) {
         ->type_name("DIR");
 }
 
+void add_probe(CLI::App& app, Action& action) {
+    const auto probe = add_subcommand<ProbeOptions>(
+        app, action, "probe", "Check a slice from the inside, under srun --mpi=pmix");
+    probe.parser
+        ->add_option("--timeout", probe.options.timeout_seconds,
+                     "How long to wait for a host at each stage; 30 by default")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, 3600).description(""));
+}
+
 int run_command_line(int argc, char** argv) {
     CLI::App app("TPU slices for Slurm", "sslice");
     app.set_version_flag("--version", "sslice " SLICES_VERSION);
@@ -102,6 +113,7 @@ int run_command_line(int argc, char** argv) {
     add_list(app, action);
     add_check(app, action);
     add_config(app, action);
+    add_probe(app, action);
     add_subcommand<StatusOptions>(app, action, "status", "Show the slices, and why jobs wait");
 
     try {

@@ -18,6 +18,7 @@ sslice = executable(
   'list.cpp',
   'machine.cpp',
   'main.cpp',
+  'probe.cpp',
   'report.cpp',
   'slurm_files.cpp',
   'slurm_lines.cpp',
@@ -27,5 +28,14 @@ sslice = executable(
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [libjson, libslurm],
   install: true,
+  install_rpath: private_dir,
+)
+
+executable(
+  'sslice-probe',
+  files('probe/board.cpp', 'probe/main.cpp', 'probe/reach.cpp', 'report.cpp') + claims,
+  dependencies: [libhost, libjson, libtask, dependency('pmix', include_type: 'system'), threads],
+  install: true,
+  install_dir: program_dir,
   install_rpath: private_dir,
 )

@@ -71,6 +71,7 @@ def _base_settings() -> list[str]:
         f"SlurmctldLogFile={log_file('slurmctld')}",
         f"SlurmdSpoolDir={paths.SLURMD_SPOOL}",
         "SlurmdPidFile=/run/slurmd.pid",
+        "TmpFS=/dev/shm",  # VMs share /tmp, and PMIx needs a folder that is one host's alone.
         f"SlurmdLogFile={log_file('%n')}",
         "SlurmdParameters=config_overrides",
         "ProctrackType=proctrack/linuxproc",

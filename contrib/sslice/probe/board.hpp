@@ -1,0 +1,42 @@
+// PMIx as a board on which each task of a step posts texts for the others. Nothing here waits
+// beyond its deadline, whatever the other tasks do.
+#pragma once
+
+#include "base/result.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+class Board {
+public:
+    /// Refused outside srun --mpi=pmix.
+    static Result<Board> join();
+
+    [[nodiscard]] std::uint32_t rank() const { return rank_; }
+    [[nodiscard]] std::string host_of(std::uint32_t rank) const;
+
+    /// Posts `text`, and says whether every task has done so in time.
+    [[nodiscard]] Result<bool> post_and_fence(const char* key, const std::string& text,
+                                              Deadline deadline) const;
+
+    /// By rank; empty for a task whose text does not come in time.
+    [[nodiscard]] std::vector<std::optional<std::string>> read(const char* key,
+                                                               Deadline deadline) const;
+
+    /// Slurm ends the whole step at once if a task exits without this.
+    static void leave();
+
+private:
+    std::string space_;
+    std::uint32_t rank_ = 0;
+    std::uint32_t tasks_ = 0;
+};
+
+} // namespace slices

@@ -1,0 +1,23 @@
+// Whether hosts reach each other as the runtime will have to: by name, over TCP.
+#pragma once
+
+#include "base/descriptor.hpp"
+#include "board.hpp"
+
+#include <map>
+
+namespace slices {
+
+/// The kernel completes connections to it, so nobody need accept them.
+struct Listener {
+    Descriptor socket;
+    std::uint16_t port = 0;
+
+    static Result<Listener> open();
+};
+
+/// Those of the hosts that cannot be connected to on their ports.
+std::vector<std::string> out_of_reach(const std::map<std::string, std::uint16_t>& ports,
+                                      Deadline deadline);
+
+} // namespace slices
