@@ -1,0 +1,77 @@
+"""contrib/examples, with real Open MPI and real JAX. JAX runs on CPUs, so libtpu is not tried."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "contrib/examples"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "slurm-slices"
+INSTALL_SECONDS = 900
+
+CONFIG = """Project=lab-project
+LoginSet=login Count=1 MachineType=n2-standard-4 Zones=us-east5-a
+NodeSet=p Type=v5p Mode=dynamic Hosts=4 Zones=us-east5-a
+"""
+
+
+@pytest.fixture(scope="module")
+def lab(start_module_lab):
+    return start_module_lab(CONFIG)
+
+
+def install_jax(prefix):
+    if not shutil.which("micromamba"):
+        pytest.skip("JAX comes from conda-forge, and there is no micromamba to install it")
+    shutil.rmtree(prefix, ignore_errors=True)
+    command = ["timeout", str(INSTALL_SECONDS), "micromamba", "create", "--yes", "--quiet"]
+    command += [f"--prefix={prefix}", "--override-channels", "--channel=conda-forge"]
+    done = subprocess.run([*command, "jax", "jaxlib=*=cpu*"], capture_output=True, text=True)
+    if done.returncode != 0:
+        pytest.skip(f"cannot install JAX from conda-forge: {done.stderr[-300:] or 'too slow'}")
+    (prefix / "complete").touch()
+
+
+@pytest.fixture(scope="session")
+def python_with_jax():
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (CACHE / "jax/complete").exists():
+            install_jax(CACHE / "jax")
+    return CACHE / "jax/bin/python"
+
+
+def test_open_mpi_runs_across_a_slice(lab):
+    lab.run("mpicc", "-o", "mpi_sum", EXAMPLES / "mpi_sum.c")
+    done = lab.run("srun", "--layout=v5p=2x2x4", "--mpi=pmix", "./mpi_sum")
+    assert done.stdout == "4 ranks, sum of worker ids 6\n"
+
+
+def test_jax_starts_with_no_arguments_on_one_slice_and_on_two(lab, python_with_jax):
+    for layout, answer in [
+        ("v5p=2x2x2", "2 processes, 2 devices, sum 3"),
+        ("v5p=2x2x2,slices=2", "4 processes, 4 devices, sum 10"),
+    ]:
+        command = ["srun", f"--layout={layout}", python_with_jax, EXAMPLES / "jax_sum.py"]
+        done = lab.run(*command, env={"JAX_PLATFORMS": "cpu", "TPU_SKIP_MDS_QUERY": "true"})
+        assert answer in done.stdout.splitlines()
+
+
+def test_a_job_that_is_warned_goes_on_from_its_checkpoint(lab):
+    job = int(lab.run("sbatch", "--parsable", EXAMPLES / "checkpoint.sh", 10**6).stdout)
+    lab.wait_until(lambda: lab.output(job).count("under way") == 2, "the job to start")
+    lab.run("scancel", "--signal=TERM", job)
+    saved = lab.wait_until(
+        lambda: re.search(r"worker (\d) saved step (\d+)", lab.output(job)), "a checkpoint"
+    )
+    lab.wait_for_job(job, "PENDING")
+    lab.run("scontrol", "update", f"job={job}", "StartTime=now")
+    resumed = f"worker {saved[1]} starts at step {saved[2]}\n"
+    lab.wait_until(lambda: resumed in lab.output(job), "the job to go on")
+    assert int(saved[2]) > 0
+    lab.run("scancel", job)
