@@ -23,3 +23,14 @@ benchmark(
   workdir: meson.project_source_root(),
   timeout: 1800,
 )
+
+benchmark('step-launch', python, args: files('step_launch.py'), kwargs: in_lab)
+benchmark(
+  'environment',
+  executable(
+    'bench-environment',
+    'environment.cpp',
+    dependencies: [google_benchmark, libtask],
+    build_by_default: false,
+  ),
+)
