@@ -13,7 +13,7 @@ claims = files('claims.cpp')
 libhost = declare_dependency(
   link_with: shared_library(
     'slices-host',
-    files('chips.cpp', 'cpu_topology.cpp', 'pci.cpp'),
+    files('chips.cpp', 'cpu_topology.cpp', 'handover.cpp', 'pci.cpp'),
     dependencies: [libslices, hwloc],
     install: true,
     install_dir: private_dir,
