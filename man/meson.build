@@ -1,5 +1,6 @@
 scdoc = find_program('scdoc', required: false, disabler: true)
 pages = [
+  'sliced.8',
   'slices-environment.7',
   'slices-lab.7',
   'slices-layout.7',
