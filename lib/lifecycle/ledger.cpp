@@ -246,7 +246,12 @@ void Ledger::apply(const Command& command, Time now) {
         }
         break;
     case Command::Kind::retire:
-        retire(slice, command.text, true, now);
+        // Its last host may have registered since sliced looked. Any other cause will be told
+        // again.
+        if (slice.state != State::ready || !command.idle_since ||
+            command.idle_since == std::chrono::floor<Seconds>(slice.since)) {
+            retire(slice, command.text, true, now);
+        }
         break;
     case Command::Kind::expire:
         if (slice.jobs.empty() && command.idle_since == std::chrono::floor<Seconds>(slice.since)) {
