@@ -34,3 +34,8 @@ benchmark(
     build_by_default: false,
   ),
 )
+
+benchmark(
+  'state',
+  executable('bench-state', 'state.cpp', dependencies: libslices, build_by_default: false),
+)

@@ -1,5 +1,6 @@
 #include "replay.hpp"
 
+#include "../quiet_cluster.hpp"
 #include "lifecycle/ledger.hpp"
 #include "lifecycle/reconciler.hpp"
 
@@ -33,13 +34,13 @@ Config config_for(const Trace& trace, Seconds keep_warm) {
 }
 
 /// Slurm and a cloud in which nothing ever goes wrong.
-class World final : public Cluster {
+class World final : public QuietCluster {
 public:
     World(const Trace& trace, std::optional<Seconds> keep_warm)
-        : trace_(trace), reuses_(keep_warm.has_value()),
+        : QuietCluster(trace.hosts), trace_(trace), reuses_(keep_warm.has_value()),
           config_(config_for(trace, keep_warm.value_or(Seconds(0)))), set_(config_.node_sets[0]),
-          ledger_(config_, "replay", *this, 1), reconciler_("replay", 1), power_(trace.hosts),
-          comments_(trace.hosts), free_hosts_(trace.hosts), leaves_(trace.jobs.size() + 1) {
+          ledger_(config_, "replay", *this, 1), reconciler_("replay", 1), free_hosts_(trace.hosts),
+          leaves_(trace.jobs.size() + 1) {
         for (const Job& job : trace.jobs) {
             moments_.insert(Time(job.submitted));
         }
@@ -87,8 +88,10 @@ private:
             free_hosts_ += job(id).type.hosts();
             moments_.insert(now_ + set_.keep_warm + Seconds(1));
             if (!reuses_) {
-                ledger_.apply(
-                    {.kind = Command::Kind::expire, .id = slice_of_[id], .idle_since = now_}, now_);
+                ledger_.apply({.kind = Command::Kind::expire,
+                               .id = Briefing::parse(briefings.at(id))->slices.front().id,
+                               .idle_since = now_},
+                              now_);
             }
             any = true;
         }
@@ -149,7 +152,7 @@ private:
             if (bill.changes == now_) {
                 slice.phase = CloudSlice::Phase::active;
                 for (const std::string& name : slice.hosts) {
-                    power_[std::stoul(name.substr(name.rfind('-') + 1))] = Power::on;
+                    power[std::stoul(name.substr(name.rfind('-') + 1))] = Power::on;
                 }
             }
             ++entry;
@@ -192,35 +195,6 @@ private:
         return true;
     }
 
-    void brief(JobId id, const Briefing& briefing) override {
-        slice_of_[id] = briefing.slices.front().id;
-    }
-
-    void evict(const std::vector<JobId>&, const NodeSet&, const std::vector<HostIndex>&,
-               std::string_view cause) override {
-        throw std::logic_error(fmt::format("a job was evicted: {}", cause));
-    }
-
-    [[nodiscard]] HostView look_at(const NodeSet&, HostIndex host) const override {
-        return {.power = power_[host]};
-    }
-    void await_boot(const NodeSet&, HostIndex host, Time) override {
-        power_[host] = Power::starting;
-    }
-    void assume_on(const NodeSet&, HostIndex host) override { power_[host] = Power::on; }
-    void await_deletion(const NodeSet&, HostIndex host, std::string_view) override {
-        power_[host] = Power::stopping;
-    }
-    void switch_off(const NodeSet&, HostIndex host) override { power_[host] = Power::off; }
-    void call_roll(const NodeSet&, const std::vector<HostIndex>&) override {}
-    void explain(JobId, std::string_view) override {}
-    [[nodiscard]] std::string_view comment(const NodeSet&, HostIndex host) const override {
-        return comments_[host];
-    }
-    void set_comment(const NodeSet&, HostIndex host, const std::string& text) override {
-        comments_[host] = text;
-    }
-
     const Trace& trace_;
     bool reuses_;
     Config config_;
@@ -230,15 +204,12 @@ private:
     Time now_;
     std::set<Time> moments_;
 
-    std::vector<Power> power_;
-    std::vector<std::string> comments_;
     std::uint32_t free_hosts_;
     std::size_t admitted_ = 0;
     std::size_t launched_ = 0;
     std::list<JobId> queue_;
     std::vector<Time> leaves_; ///< By job: the end of its time limit.
     std::multimap<Time, JobId> ends_;
-    std::map<JobId, std::string> slice_of_;
 
     CloudView cloud_;
     std::map<std::string, Billed> bills_;
