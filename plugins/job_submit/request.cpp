@@ -26,7 +26,12 @@ std::optional<NodeRange> node_range(const job_desc_msg_t& request) {
 bool takes(part_record_t& partition, const job_desc_msg_t& request) {
     const bool in_time = request.time_limit == NO_VAL || request.time_min != NO_VAL ||
                          request.time_limit <= partition.max_time;
-    return (partition.state_up & PARTITION_SUBMIT) != 0 && in_time &&
+    const slurmctld_resv_t* reservation =
+        request.reservation != nullptr ? find_resv_name(request.reservation) : nullptr;
+    const bool in_reach = reservation == nullptr || reservation->node_bitmap == nullptr ||
+                          (reservation->flags & RESERVE_FLAG_FLEX) != 0 ||
+                          bit_overlap_any(reservation->node_bitmap, partition.node_bitmap) != 0;
+    return (partition.state_up & PARTITION_SUBMIT) != 0 && in_time && in_reach &&
            slurm::may_use(partition, request.user_id);
 }
 

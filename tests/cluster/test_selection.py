@@ -38,7 +38,7 @@ def test_one_reserved_host_keeps_other_jobs_off_its_whole_static_slice(lab):
 @pytest.mark.parametrize("name", ["s", "d"])
 def test_a_job_gets_a_slice_inside_its_reservation(lab, name):
     reserved = reserve(lab, f"Nodes=lab-{name}-[2-3]")
-    assert dry_run(lab, TWO, "--reservation=r", "-t5", "-p", name).nodes == reserved
+    assert dry_run(lab, TWO, "--reservation=r", "-t5").nodes == reserved
     assert finish(lab, TWO, "--reservation=r", "-t5") == reserved
 
 
