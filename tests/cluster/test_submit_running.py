@@ -106,7 +106,7 @@ def test_the_job_has_its_hosts_whole_unless_it_asks_for_less_memory(lab):
 
 
 @pytest.mark.parametrize(
-    "options, tasks", [("-n6", 6), ("--ntasks-per-node=1", 2), ("--ntasks-per-node=3 -c2", 6)]
+    "options, tasks", [("-n8", 8), ("--ntasks-per-node=1", 2), ("--ntasks-per-node=2 -c2", 4)]
 )
 def test_task_counts_cover_the_slice(lab, options, tasks):
     script = "echo $SLURM_NTASKS; srun hostname"
