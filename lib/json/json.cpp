@@ -110,7 +110,7 @@ bool Json::is_true() const {
 }
 
 std::string Json::text() const {
-    if (!json_is_string(value_)) {
+    if (json_string_value(value_) == nullptr) {
         return {};
     }
     return {json_string_value(value_), json_string_length(value_)};

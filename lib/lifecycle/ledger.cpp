@@ -189,6 +189,24 @@ bool Ledger::holds_back(JobId job) const {
     return false;
 }
 
+void Ledger::unlodge(JobId job, Slice& slice, Time now) {
+    std::erase(slice.jobs, job);
+    if (slice.jobs.empty() && slice.state == State::ready) {
+        slice.since = now;
+        write_records(slice);
+    }
+}
+
+void Ledger::leave(JobId job, const std::string& slice_id, Time now) {
+    Slice* slice = by_id_.at(slice_id);
+    if (const auto entry = tenancies_.find(job);
+        entry != tenancies_.end() && std::erase(entry->second.slices, slice) > 0) {
+        unlodge(job, *slice, now);
+        brief(entry->second);
+        ++revision_;
+    }
+}
+
 bool Ledger::end(JobId job, Time now) {
     stranded_.erase(job);
     const auto entry = tenancies_.find(job);
@@ -196,11 +214,7 @@ bool Ledger::end(JobId job, Time now) {
         return false;
     }
     for (Slice* slice : entry->second.slices) {
-        std::erase(slice->jobs, job);
-        if (slice->jobs.empty() && slice->state == State::ready) {
-            slice->since = now;
-            write_records(*slice);
-        }
+        unlodge(job, *slice, now);
     }
     waiting_.erase(job);
     tenancies_.erase(entry);

@@ -64,6 +64,8 @@ public:
                Time now);
     /// Whether the job has to wait for a slice.
     [[nodiscard]] bool holds_back(JobId job) const;
+    /// A job with no layout has given up its last host in the slice, and runs on.
+    void leave(JobId job, const std::string& slice_id, Time now);
     /// False if the job was on none of our slices.
     bool end(JobId job, Time now);
 
@@ -85,6 +87,7 @@ private:
     Slice& enter(Pool& pool, Slice slice);
     Slice& make(Pool& pool, Slice slice, std::string_view needed_by, Time now);
     void lodge(const Lodger& job, Slice& slice);
+    void unlodge(JobId job, Slice& slice, Time now);
     void move_to(Slice& slice, Slice::State state, Time now);
     void write_records(const Slice& slice);
     void brief(const Tenancy& tenancy);

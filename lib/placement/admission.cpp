@@ -183,7 +183,8 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
         nearest.empty() ? "ask the admin for a TPU node set" : "try " + either(nearest);
     if (!offers.empty()) {
         return refuse("no node set can ever serve it ({}): {}; {}",
-                      counted(type.hosts() * resolved.slices, "host"), join(offers, ", "), way_out);
+                      counted(std::uint64_t{type.hosts()} * resolved.slices, "host"),
+                      join(offers, ", "), way_out);
     }
     return is_described
                ? refuse("this version cannot make {} slices; {}", type.family->name, way_out)
@@ -215,7 +216,7 @@ Result<> check_gres(const Submission& submission, const SliceType& type, std::ui
     for (const auto& gres : submission.gres_per_job) {
         if (is_tpu(gres) && !agrees(gres, type, per_host * nodes)) {
             return refuse("{} for the job contradicts it, which has {}; leave that out",
-                          printable(gres), counted(per_host * nodes, "chip"));
+                          printable(gres), counted(std::uint64_t{per_host} * nodes, "chip"));
         }
     }
     if (std::ranges::any_of(submission.gres_per_task_or_socket, is_tpu)) {

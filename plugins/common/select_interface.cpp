@@ -31,7 +31,6 @@ slices::StockPlugin cons_tres;
 // clang-format off
 FORWARD(int, job_init, (SlurmList jobs), (jobs))
 FORWARD(int, node_init, (), ())
-FORWARD(int, job_resized, (job_record_t* job, node_record_t* node), (job, node))
 FORWARD(int, job_suspend, (job_record_t* job, bool indefinitely), (job, indefinitely))
 FORWARD(int, job_resume, (job_record_t* job, bool indefinitely), (job, indefinitely))
 FORWARD(bitstr_t*, step_pick_nodes, (job_record_t* job, void* info, uint32_t count, bitstr_t** free),
@@ -43,7 +42,6 @@ FORWARD(int, select_nodeinfo_unpack, (void** info, buf_t* from, uint16_t version
         (info, from, version))
 FORWARD(void*, select_nodeinfo_alloc, (), ())
 FORWARD(int, select_nodeinfo_free, (void* info), (info))
-FORWARD(int, select_nodeinfo_set_all, (), ())
 FORWARD(int, select_nodeinfo_get, (void* info, select_nodedata_type what, node_states state, void* data),
         (info, what, state, data))
 FORWARD(void*, select_jobinfo_alloc, (), ())
@@ -92,6 +90,12 @@ SLICES_EXPORT int select_p_state_save(char* folder) {
     return STOCK(state_save)(folder);
 }
 
+SLICES_EXPORT int select_p_select_nodeinfo_set_all() {
+    static auto* const stock = STOCK(select_nodeinfo_set_all);
+    guarded("nodeinfo_set_all", ours::in_service);
+    return stock();
+}
+
 SLICES_EXPORT int select_p_job_begin(job_record_t* job) {
     static auto* const stock = STOCK(job_begin);
     return guarded("job_begin", false, [&] { return ours::begin_job(*job); }) ? stock(job)
@@ -113,6 +117,11 @@ SLICES_EXPORT int select_p_job_expand(job_record_t* from, job_record_t* to) {
     return guarded("job_expand", false, [&] { return ours::may_merge(*from, *to); })
                ? STOCK(job_expand)(from, to)
                : ESLURM_NOT_SUPPORTED;
+}
+
+SLICES_EXPORT int select_p_job_resized(job_record_t* job, node_record_t* node) {
+    guarded("job_resized", [&] { ours::job_leaves(*job, *node); });
+    return STOCK(job_resized)(job, node);
 }
 
 SLICES_EXPORT int select_p_job_fini(job_record_t* job) {
@@ -169,8 +178,14 @@ SLICES_EXPORT int select_p_job_test(job_record_t* job, bitstr_t* nodes, uint32_t
 
 int ours::JobTest::ask_cons_tres() const {
     static auto* const stock = STOCK(job_test);
-    return stock(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted,
-                 reserved);
+    // cons_tres's copy of TopologyParam=TopoOptional. Later releases ask topology/slices instead.
+    static auto* const topology_optional = cons_tres.find<bool>("topo_optional");
+    const bool configured =
+        std::exchange(*topology_optional, *topology_optional || ignores_switches);
+    const int result =
+        stock(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted, reserved);
+    *topology_optional = configured;
+    return result;
 }
 
 SLICES_EXPORT bitstr_t* select_p_resv_test(resv_desc_msg_t* request, uint32_t count,

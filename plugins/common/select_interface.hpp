@@ -22,6 +22,8 @@ struct JobTest {
 #else
     bitstr_t* reserved;
 #endif
+    /// The nodes are all ours, of which the site's switches know nothing.
+    bool ignores_switches = false;
 
     [[nodiscard]] int ask_cons_tres() const;
     /// The start that backfill has in mind, where it says; else 0.
@@ -41,10 +43,14 @@ bool begin_job(job_record_t& job);
 void job_runs(job_record_t& job);
 bool holds_back(const job_record_t& job);
 bool may_merge(const job_record_t& from, const job_record_t& to);
+/// It shrinks, or runs on without a node that it has lost.
+void job_leaves(const job_record_t& job, const node_record_t& node);
 void end_job(job_record_t& job);
 
 void state_being_read();
 void state_settled();
 void state_saved();
+/// Called often, and also when slurmctld carries on after a reconfiguration that failed.
+void in_service();
 
 } // namespace slices::select

@@ -28,7 +28,6 @@ extern "C" {
 #include <src/common/gres.h>
 #include <src/common/select.h>
 #include <src/common/slurm_accounting_storage.h>
-#include <src/common/slurm_topology.h>
 #include <src/slurmctld/preempt.h>
 #include <src/slurmctld/srun_comm.h>
 #endif
@@ -56,7 +55,6 @@ extern "C" {
 #pragma weak power_up_node_bitmap
 #else
 #pragma weak power_node_bitmap
-#pragma weak switch_record_cnt
 #endif
 
 namespace slices::slurm {
@@ -147,19 +145,5 @@ inline Bitmap unreserved_nodes(job_record_t& job) {
     return result == SLURM_SUCCESS && owned ? std::move(owned)
                                             : Bitmap(bit_alloc(node_record_count));
 }
-
-/// While it lives, cons_tres pays no heed to the site's switches, which know nothing of our hosts.
-/// From 24.11 on, topology/slices sees to that.
-class IgnoreSwitches {
-#if !SLICES_SLURM_AT_LEAST(24, 11)
-public:
-    IgnoreSwitches() : count_(std::exchange(switch_record_cnt, 0)) {}
-    IgnoreSwitches(const IgnoreSwitches&) = delete;
-    ~IgnoreSwitches() { switch_record_cnt = count_; }
-
-private:
-    int count_;
-#endif
-};
 
 } // namespace slices::slurm

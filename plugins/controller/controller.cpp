@@ -46,4 +46,11 @@ void Controller::stand_down() {
     in_charge_ = false;
 }
 
+void Controller::carry_on() {
+    if (!in_charge_ && !awaits_load_ && !generation_.empty()) {
+        in_charge_ = true;
+        keeper_.start();
+    }
+}
+
 } // namespace slices

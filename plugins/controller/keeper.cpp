@@ -104,6 +104,10 @@ void Keeper::round() {
     eventfd_read(doorbell_.get(), &ignored);
 
     const auto call = sources[1].revents != 0 ? switchboard_->take_call() : std::nullopt;
+    // Slurm skips its last save if it finds a lock held as it stops.
+    if (slurmctld_config.shutdown_time != 0) {
+        controller_.stand_down();
+    }
     if (!controller_.is_in_charge()) {
         return;
     }

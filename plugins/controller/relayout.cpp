@@ -72,6 +72,10 @@ void begin_relayout(job_record_t& job, const std::string& layout, const job_desc
     Controller::get().keeper().nudge();
 }
 
+bool is_unsettled(JobId job) {
+    return unsettled && unsettled->job == job;
+}
+
 void settle_relayout() {
     auto last = std::exchange(unsettled, std::nullopt);
     job_record_t* job = last ? find_job_record(last->job) : nullptr;

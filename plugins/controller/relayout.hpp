@@ -24,6 +24,9 @@ void set_task_count(Variables<Count> environment, uint32_t tasks) {
 /// `update` holds the size, partitions, chips and comment that go with `layout`.
 void begin_relayout(job_record_t& job, const std::string& layout, const job_desc_msg_t& update);
 
+/// Whether the job's record may name a layout that Slurm has refused.
+bool is_unsettled(JobId job);
+
 /// Undoes the last `begin_relayout`, unless Slurm has applied its update.
 void settle_relayout();
 

@@ -39,7 +39,7 @@ bool blames_its_vm(const node_record_t& node) {
                                                        "Duplicate jobid",
                                                        "batch job complete failure"};
     return (has(node, NODE_STATE_INVALID_REG) && node.reason_uid == slurm_conf.slurm_user_id) ||
-           has(node, NODE_STATE_REBOOT_ISSUED) ||
+           (has(node, NODE_STATE_REBOOT_ISSUED) && !has(node, NODE_STATE_DRAIN)) ||
            std::ranges::any_of(reasons, [&](std::string_view reason) {
                return text_of(node.reason).starts_with(reason);
            });
@@ -59,11 +59,12 @@ void offer_if_in_service(node_record_t& node) {
 
 /// Lifts what was held against a VM that is going, and requests that its going fulfils.
 void forgive(node_record_t& node) {
-    if ((is_down(node) || has(node, NODE_STATE_DRAIN)) && blames_its_vm(node)) {
+    const bool blameless = blames_its_vm(node);
+    if (blameless) {
         node.node_state &= ~NODE_STATE_DRAIN;
-        if (is_down(node)) {
-            node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);
-        }
+    }
+    if (is_down(node) && (blameless || has(node, NODE_STATE_REBOOT_ISSUED))) {
+        node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);
     }
     // Slurm's power saving lifts a drain but leaves its reason. Ours stays while the VM does.
     if (!is_down(node) && !has(node, NODE_STATE_DRAIN | NODE_STATE_FAIL) && blames_its_vm(node) &&
@@ -115,7 +116,8 @@ Ensemble ensemble_of(const job_record_t& job, const Briefing& briefing) {
         ensemble.slices += demand->slices;
     }
     list_iterator_destroy(cursor);
-    return ensemble;
+    // More than the hardware can join are separate programs that happen to start together.
+    return check_multislice(own->type, ensemble.slices) ? ensemble : Ensemble();
 }
 
 void tell_of_loss(job_record_t& job, std::string cause) {
@@ -152,7 +154,8 @@ HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
 
 void SlurmCluster::await_boot(const NodeSet& set, HostIndex host, Time booted_after) {
     node_record_t& node = hosts_.node(set, host);
-    if (has(node, NODE_STATE_POWERED_DOWN)) {
+    // This call also erases the reason, which a drained node must keep.
+    if (has(node, NODE_STATE_POWERED_DOWN) && !has(node, NODE_STATE_DRAIN | NODE_STATE_FAIL)) {
         clusteracct_storage_g_node_up(acct_db_conn, &node, time(nullptr));
     }
     set_power(node, NODE_STATE_POWERING_UP | NODE_STATE_NO_RESPOND);
@@ -254,7 +257,12 @@ void SlurmCluster::brief(JobId id, const Briefing& briefing) {
     set_record(*job, record);
     Briefing whole = briefing;
     whole.ensemble = ensemble_of(*job, briefing);
-    Variables(job->spank_job_env, job->spank_job_env_size).set(briefing_variable, whole.text());
+    // A longer variable could not be passed to the prolog. Only a job with no layout, on hundreds
+    // of slices, comes near that, and it can do without.
+    constexpr std::size_t longest = 120'000;
+    const std::string text = whole.text();
+    Variables(job->spank_job_env, job->spank_job_env_size)
+        .set(briefing_variable, text.size() <= longest ? text : std::string_view());
     // This reaches salloc's shell, which runs where no prolog does.
     Variables(job->details->env_sup, job->details->env_cnt).set(layout_variable, briefing.layout);
 }

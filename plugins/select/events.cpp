@@ -60,6 +60,20 @@ bool may_merge(const job_record_t& from, const job_record_t& to) {
     return record_of(from).slice_ids.empty() && record_of(to).slice_ids.empty();
 }
 
+void job_leaves(const job_record_t& job, const node_record_t& node) {
+    Site* site = Controller::get().site();
+    const Host left = site != nullptr ? site->hosts.host_at(static_cast<int>(node.index)) : Host();
+    const Slice* slice =
+        left.set != nullptr ? site->ledger.pool_of(*left.set).slice_on[left.index] : nullptr;
+    if (slice != nullptr && std::ranges::none_of(slice->hosts, [&](HostIndex host) {
+            return host != left.index &&
+                   bit_test(job.node_bitmap, site->hosts.nodes_of(*left.set)[host]) != 0;
+        })) {
+        site->ledger.leave(job.job_id, slice->id, wall_clock());
+        Controller::get().keeper().nudge();
+    }
+}
+
 void end_job(job_record_t& job) {
     Controller& controller = Controller::get();
     if (controller.site() == nullptr || !controller.site()->ledger.end(job.job_id, wall_clock())) {
@@ -84,6 +98,12 @@ void state_being_read() {
 
 void state_settled() {
     Controller::get().load();
+}
+
+void in_service() {
+    if (slurmctld_config.shutdown_time == 0) {
+        Controller::get().carry_on();
+    }
 }
 
 void state_saved() {

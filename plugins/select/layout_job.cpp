@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "controller/jobs.hpp"
+#include "controller/relayout.hpp"
 #include "select/layout_job.hpp"
 
 namespace slices::select {
@@ -235,7 +236,7 @@ int confirm(const Site& site, const Choice& choice, JobTest test) {
     const bool is_plan = test.mode == SELECT_MODE_WILL_RUN;
     test.min_nodes = test.max_nodes = test.req_nodes = static_cast<uint32_t>(hosts.size());
     test.preemptable = victims.get();
-    [[maybe_unused]] const slurm::IgnoreSwitches flat;
+    test.ignores_switches = true;
     const int result =
         test.mode == SELECT_MODE_RUN_NOW ? test.ask_cons_tres() : confirm_plan(*choice.set, test);
     if (result == SLURM_SUCCESS && is_plan) {
@@ -254,7 +255,7 @@ int confirm(const Site& site, const Choice& choice, JobTest test) {
 int test_layout_job(Controller& controller, const JobTest& test) {
     job_record_t& job = *test.job;
     const auto demand = demand_of(job);
-    if (controller.site() == nullptr || !demand) {
+    if (controller.site() == nullptr || !demand || is_unsettled(job.job_id)) {
         // It waits for better times. To fail this test would tell Slurm that it can never run.
         return test.mode == SELECT_MODE_TEST_ONLY ? test.ask_cons_tres() : ESLURM_NODES_BUSY;
     }

@@ -98,7 +98,7 @@ int pack(const JobTest& test, const std::vector<std::vector<int>>& unspoilt) {
 
 } // namespace
 
-int test_plain_job(const Site* site, const JobTest& test) {
+int test_plain_job(const Site* site, JobTest test) {
     if (site == nullptr && test.mode != SELECT_MODE_TEST_ONLY) {
         withhold_powered_down(test.nodes);
     }
@@ -106,10 +106,7 @@ int test_plain_job(const Site* site, const JobTest& test) {
         return test.ask_cons_tres();
     }
     withhold_unshared(*site, test);
-    std::optional<slurm::IgnoreSwitches> flat;
-    if (bit_super_set(test.nodes, site->hosts.all()) != 0) {
-        flat.emplace();
-    }
+    test.ignores_switches = bit_super_set(test.nodes, site->hosts.all()) != 0;
     return test.mode == SELECT_MODE_RUN_NOW ? pack(test, unspoilt_slices(*site, test))
                                             : test.ask_cons_tres();
 }

@@ -8,7 +8,7 @@ namespace slices::select {
 
 /// For a job without a layout. Where none of our hosts is on offer this is cons_tres and no more.
 /// `site` may be null.
-int test_plain_job(const Site* site, const JobTest& test);
+int test_plain_job(const Site* site, JobTest test);
 
 bool begin_plain_job(Site& site, job_record_t& job);
 

@@ -38,6 +38,13 @@ def test_a_job_of_several_hosts_spoils_as_few_slices_as_it_can(lab):
     assert nodes(lab, occupy(lab, "-ps", "-N3", "--gres=tpu:1")) == "lab-s-[0,4-5]"
 
 
+def test_a_job_that_shrinks_gives_back_the_slice_that_it_has_left(lab):
+    job = occupy(lab, "-ps", "-wlab-s-[1-2]")
+    assert spoilt(lab) == 2
+    lab.run("scontrol", "update", f"job={job}", "NodeList=lab-s-1")
+    assert finish(lab, f"{TWO},slices=2", "-ps") == "lab-s-[2-5]"
+
+
 def test_a_slice_that_is_out_of_service_is_used_first(lab):
     drain(lab, "lab-s-2")
     assert finish(lab, "-ps", "--gres=tpu:2") == "lab-s-3"

@@ -1,0 +1,18 @@
+"""An admin's reboot of one host replaces its slice."""
+
+from scheduling import cluster, pairs, status, update
+
+
+def test_a_reboot_replaces_the_slice_and_leaves_the_admins_drain(start_lab):
+    lab = start_lab(cluster(pairs("s", 1)), slurm_conf="RebootProgram=/bin/true\n")
+
+    def ready():
+        return {s["id"] for s in status(lab)["slices"] if s["state"] == "ready"}
+
+    before = ready()
+    update(lab, "NodeName=lab-s-1", "State=drain", "Reason=bad cable")
+    lab.run("scontrol", "reboot", "lab-s-1")
+    lab.wait_until(lambda: ready() - before, "the slice's successor")
+    node = lab.node("lab-s-1")
+    assert "DRAIN" in node["State"] and "DOWN" not in node["State"]
+    assert node["Reason"].startswith("bad cable")
