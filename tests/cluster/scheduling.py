@@ -62,6 +62,11 @@ def clear(lab):
         lab.run("scontrol", "delete", f"ReservationName={name}")
     if drained := lab.run("sinfo", "-hN", "--states=drain", "--format=%N").stdout.split():
         update(lab, f"NodeName={','.join(drained)}", "State=undrain")
+    # A node that is undrained counts as not responding until it has registered again.
+    lab.wait_until(
+        lambda: not re.search(r"\*|comp", lab.run("sinfo", "-hN", "--format=%t").stdout),
+        "the nodes to answer",
+    )
 
 
 def queue(lab):

@@ -70,7 +70,8 @@ def test_a_job_that_is_warned_goes_on_from_its_checkpoint(lab):
         lambda: re.search(r"worker (\d) saved step (\d+)", lab.output(job)), "a checkpoint"
     )
     lab.wait_for_job(job, "PENDING")
-    lab.run("scontrol", "update", f"job={job}", "StartTime=now")
+    # Hosts refuse a credential made in the same second as the old one was revoked.
+    lab.run("scontrol", "update", f"job={job}", "StartTime=now+2")
     resumed = f"worker {saved[1]} starts at step {saved[2]}\n"
     lab.wait_until(lambda: resumed in lab.output(job), "the job to go on")
     assert int(saved[2]) > 0

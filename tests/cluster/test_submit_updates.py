@@ -109,7 +109,7 @@ def test_an_admins_comment_leaves_the_record_alone(lab, words):
     ids=["larger", "smaller", "another family", "tasks", "tasks on each host"],
 )
 def test_a_pending_job_runs_with_its_new_layout(lab, options, wanted, tasks):
-    script = f"srun sh -c '{SAY_LAYOUT}'"
+    script = f"srun --gres=none sh -c '{SAY_LAYOUT}'"
     job = held(lab, "--layout=v5p=2x2x2", *options.split(), script=script, user="nobody")
     update(lab, job, f"Comment=layout={wanted[0].upper()}")
     lab.run("scontrol", "release", job)

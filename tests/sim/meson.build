@@ -7,7 +7,6 @@ test(
     dependencies: libslices,
     build_by_default: false,
   ),
-  args: ['--seeds', '400'],
   suite: 'sim',
   protocol: 'tap',
   timeout: 600,

@@ -158,7 +158,12 @@ int complain(const std::vector<std::string>& complaints) {
     for (const std::string& complaint : complaints) {
         std::fprintf(stderr, "sslice: %s\n", complaint.c_str());
     }
-    return complaints.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (complaints.empty()) {
+        return EXIT_SUCCESS;
+    }
+    // Under srun -K our exit ends the step, and Slurm drops the output that is still on its way.
+    std::this_thread::sleep_for(Seconds(2));
+    return EXIT_FAILURE;
 }
 
 int probe_and_report(const Board& board, Seconds timeout, bool json) {
