@@ -30,6 +30,8 @@ DEADLINE_SECONDS = 120
 
 FINAL_JOB_STATES = {"COMPLETED", "CANCELLED", "FAILED", "NODE_FAIL", "PREEMPTED", "TIMEOUT"}
 
+_STEP_WAITED = re.compile(r"^srun: (Job \d+ step creation .*retrying|Step created for ).*\n", re.M)
+
 
 def wait_until(condition, what, seconds=DEADLINE_SECONDS):
     """Returns the condition's first true value."""
@@ -156,7 +158,8 @@ class Lab:
     def output(self, job_id):
         """What the job has written to its default file so far."""
         file = self.home / f"slurm-{job_id}.out"
-        return file.read_text() if file.exists() else ""
+        # srun says so whenever a step has had to wait, which depends on the machine's load.
+        return _STEP_WAITED.sub("", file.read_text()) if file.exists() else ""
 
     def cloud(self):
         return json.loads(self.run("lab", "cloud", "list").stdout)

@@ -103,7 +103,7 @@ def test_reshaping_capacity_and_quota_are_told_apart(start_lab):
 
 
 def test_the_report_lists_slices_with_their_jobs(lab):
-    job = occupy(lab, TWO)
+    job = occupy(lab, TWO, "-wlab-s-0")
     busy, idle = status(lab)["slices"]
     assert {key: busy[key] for key in ("layout", "state", "hosts", "jobs", "zone")} == {
         "layout": "v5p=2x2x2",
