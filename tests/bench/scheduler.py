@@ -69,10 +69,11 @@ class Cluster:
         """Jobs examined for each second that backfill runs, over two cycles."""
         self.lab.run("sdiag", "--reset")
         backfill = r"Backfilling stats.*?"
+        last = max(map(int, self.lab.run("squeue", "-h", "-o", "%i").stdout.split()))
 
         def cycled():
             # Backfill rests until something changes.
-            self.lab.run("scontrol", "update", "job=1", f"name=at-{time.monotonic()}")
+            self.lab.run("scontrol", "update", f"job={last}", f"name=at-{time.monotonic()}")
             return self.sdiag(backfill + r"Total cycles: (\d+)") >= 2
 
         self.lab.wait_until(cycled, "two cycles of backfill", 600)
