@@ -1,6 +1,7 @@
 scdoc = find_program('scdoc', required: false, disabler: true)
 pages = [
   'sliced.8',
+  'slices-benchmarks.7',
   'slices-environment.7',
   'slices-lab.7',
   'slices-layout.7',
