@@ -73,6 +73,7 @@ void list_processes(Environment& variables, const Seat& seat) {
     const std::uint32_t first_port =
         (has_chiplets(seat) ? chiplet_port : chip_port) + seat.host_chips.front();
     std::vector<std::string> ports;
+    ports.reserve(seat.tasks_per_host);
     for (std::uint32_t place = 0; place < seat.tasks_per_host; ++place) {
         ports.push_back(std::to_string(first_port + place));
     }

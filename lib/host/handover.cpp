@@ -38,7 +38,7 @@ std::optional<std::string> file_held_by(const fs::path& process,
                                         const std::vector<std::string>& files) {
     for (const fs::path& descriptor : entries_of(process / "fd")) {
         std::error_code ignored;
-        const std::string target = fs::read_symlink(descriptor, ignored);
+        std::string target = fs::read_symlink(descriptor, ignored);
         if (std::ranges::count(files, target) > 0) {
             return target;
         }

@@ -10,7 +10,8 @@ namespace {
 void check_has(const Environment& got, const Environment& wanted,
                const Where& where = Where::current()) {
     for (const auto& [name, value] : wanted) {
-        check_equal(name + "=" + value_in(got, name), name + "=" + value, where);
+        check_equal(fmt::format("{}={}", name, value_in(got, name)),
+                    fmt::format("{}={}", name, value), where);
     }
 }
 
