@@ -1,5 +1,7 @@
 """An admin's reboot of one host replaces its slice."""
 
+import time
+
 from scheduling import cluster, pairs, status, update
 
 
@@ -10,6 +12,9 @@ def test_a_reboot_replaces_the_slice_and_leaves_the_admins_drain(start_lab):
         return {s["id"] for s in status(lab)["slices"] if s["state"] == "ready"}
 
     before = ready()
+    # Slurm takes a boot in the same second as the request for the reboot itself.
+    booted = time.time()
+    lab.wait_until(lambda: time.time() > booted + 2, "the boot to lie in the past")
     update(lab, "NodeName=lab-s-1", "State=drain", "Reason=bad cable")
     lab.run("scontrol", "reboot", "lab-s-1")
     lab.wait_until(lambda: ready() - before, "the slice's successor")
