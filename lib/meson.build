@@ -24,5 +24,6 @@ libslices = declare_dependency(
 )
 
 subdir('json')
+subdir('boot')
 subdir('gce')
 subdir('host')

@@ -10,6 +10,7 @@ namespace slices {
 
 struct CheckOptions {
     std::optional<std::string> config;
+    bool cloud = false;
     bool json = false;
 };
 

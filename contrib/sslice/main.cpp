@@ -77,6 +77,8 @@ void add_check(CLI::App& app, Action& action) {
     const auto check = add_subcommand<CheckOptions>(
         app, action, "check", "Find mistakes in slices.conf, and in the slurm.conf beside it");
     add_config_option(check.parser, check.options.config);
+    check.parser->add_flag("--cloud", check.options.cloud,
+                           "Also try credentials, zones, machine types and reservations");
 }
 
 void add_config(CLI::App& app, Action& action) {

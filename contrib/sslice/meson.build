@@ -26,7 +26,7 @@ sslice = executable(
   'survey.cpp',
   installation,
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [libjson, libslurm],
+  dependencies: [libgce, libjson, libslurm],
   install: true,
   install_rpath: private_dir,
 )

@@ -7,6 +7,11 @@
 namespace slices {
 
 std::string SliceType::text() const {
+    if (!is_tpu()) {
+        return fmt::format("{},machine={}",
+                           gpu != nullptr ? fmt::format("{}x{}", gpu->name, gpus) : "cpu",
+                           machine->name);
+    }
     std::string result = shape_request(*family, shape);
     if (machine != machines_for(*family, shape).front()) {
         result += fmt::format(",machine={}", machine->name);

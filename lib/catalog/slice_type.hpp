@@ -1,4 +1,4 @@
-// A TPU slice as a whole: its shape, the hosts it is made of, and how it is wired.
+// A slice as a whole: its shape, the hosts it is made of, and how it is wired.
 #pragma once
 
 #include "catalog/geometry.hpp"
@@ -10,15 +10,22 @@
 
 namespace slices {
 
-/// A legal slice. Two slices of one type are interchangeable.
+/// A legal slice. Two slices of one type are interchangeable. A VM with GPUs, or with no
+/// accelerator, is a slice of one host; it has no `family`, and only `hosts` and `text` apply.
 struct SliceType {
     const TpuFamily* family = nullptr;
     Shape shape;
     const MachineType* machine = nullptr;
     bool twisted = false;
+    const GpuModel* gpu = nullptr;
+    std::uint32_t gpus = 0;
 
-    [[nodiscard]] std::uint32_t hosts() const { return shape.chips() / machine->chips; }
+    [[nodiscard]] bool is_tpu() const { return family != nullptr; }
+    [[nodiscard]] std::uint32_t hosts() const {
+        return is_tpu() ? shape.chips() / machine->chips : 1;
+    }
     /// The layout that asks for it: "v5p=2x2x4", with machine= and twisted= where they are needed.
+    /// Other VMs always have their machine type: "t4x2,machine=n1-standard-16".
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::string google_name() const; ///< "v5p-32"
     [[nodiscard]] Shape host_shape() const;        ///< The chips of one host.

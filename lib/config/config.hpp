@@ -15,15 +15,46 @@ namespace slices {
 /// What INFINITE is read as: beyond any real time, yet safe to add to one.
 inline constexpr Seconds forever = std::chrono::years(100);
 
+/// A file system that a VM mounts before it takes work.
+struct Mount {
+    enum class Kind { nfs, gcsfuse };
+
+    Kind kind = Kind::nfs;
+    std::string source; ///< SERVER:/PATH, or BUCKET[/FOLDER].
+    std::string target;
+    std::string options; ///< As in fstab(5).
+
+    bool operator==(const Mount&) const = default;
+};
+
+/// A network interface after the first.
+struct ExtraNic {
+    std::string network;
+    std::string subnetwork;
+
+    bool operator==(const ExtraNic&) const = default;
+};
+
 /// What a set's VMs are made from. A global setting is the default for every set.
 struct VmSettings {
-    std::string image; ///< The catalog's, unless the site names another.
+    /// The catalog's, unless the site names another. For the Cloud TPU API, a runtime version.
+    std::string image;
     std::uint32_t disk_gb = 100;
+    std::string disk_type; ///< Of the boot disk; the machine type's own if empty.
+    std::uint32_t local_ssds = 0;
     std::string network = "default";
     std::string subnetwork;
+    std::vector<ExtraNic> extra_nics;
+    bool public_ip = false;
+    std::vector<std::string> network_tags;
     std::string service_account;
     std::string startup_script; ///< The script's text, not its path.
     std::map<std::string, std::string> labels;
+    /// HOST:PORT of each slurmctld. Empty if slices.conf names none, until `fill_from_slurm_conf`.
+    std::vector<std::string> controllers;
+    /// projects/P/secrets/S/versions/V in Secret Manager; empty if the image has the munge key.
+    std::string munge_secret;
+    std::vector<Mount> mounts;
 
     bool operator==(const VmSettings&) const = default;
 };
@@ -33,7 +64,7 @@ struct NodeSet {
 
     std::string name;
     Mode mode = Mode::dynamic;
-    const TpuFamily* family = nullptr; ///< Exactly one of `family` and `gpu` is set.
+    const TpuFamily* family = nullptr; ///< At most one of `family` and `gpu` is set.
     const GpuModel* gpu = nullptr;
     std::uint32_t chips_per_host = 0;
     const MachineType* machine = nullptr;
@@ -44,7 +75,9 @@ struct NodeSet {
     std::string reservation;
     Seconds capacity_wait{300};
     Seconds keep_warm{300};
+    Seconds max_lifetime{0}; ///< Of one slice, from its order; 0 if unlimited.
     bool reuse_across_users = true;
+    std::map<Capacity, double> prices; ///< Of one host for an hour, where the site gives them.
     VmSettings vm;
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
     std::vector<std::pair<std::string, std::string>> partition;
@@ -68,9 +101,11 @@ struct Config {
     Seconds register_timeout{600};    ///< From a slice's VMs running to its last host registering.
     Seconds orphan_grace{120};        ///< How long a slice that Slurm does not know may live.
     Seconds template_retention{3600}; ///< How long an unused template or policy is kept.
+    std::string metrics_address;      ///< HOST:PORT; empty keeps metrics off the network.
     std::vector<LoginSet> login_sets;
-    std::vector<NodeSet> node_sets;    ///< In file order.
-    std::vector<std::string> warnings; ///< Legal but doubtful settings, each with its place.
+    std::vector<std::string> own_login_nodes; ///< Those that the site runs itself.
+    std::vector<NodeSet> node_sets;           ///< In file order.
+    std::vector<std::string> warnings;        ///< Legal but doubtful settings, each with its place.
 
     [[nodiscard]] const NodeSet* find_node_set(std::string_view name) const;
 

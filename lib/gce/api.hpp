@@ -2,9 +2,9 @@
 // and operations. Every URL is built from names, never taken from a reply.
 #pragma once
 
+#include "gce/auth/token_source.hpp"
 #include "gce/names.hpp"
 #include "gce/replies.hpp"
-#include "gce/token_source.hpp"
 #include "json/json.hpp"
 
 namespace slices::gce {

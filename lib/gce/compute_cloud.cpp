@@ -1,6 +1,6 @@
 #include "gce/compute_cloud.hpp"
 
-#include "gce/curl_transport.hpp"
+#include "gce/auth/curl_transport.hpp"
 #include "gce/tracker.hpp"
 
 #include <sys/random.h>
@@ -30,6 +30,7 @@ Endpoints Endpoints::from_environment() {
         .compute = setting("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE",
                            "https://compute.googleapis.com/compute/v1/"),
         .metadata_host = setting("GCE_METADATA_HOST", "metadata.google.internal"),
+        .tpu = setting("CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU", "https://tpu.googleapis.com/"),
     };
     if (!endpoints.compute.ends_with('/')) {
         endpoints.compute += '/';

@@ -12,8 +12,10 @@ namespace slices::gce {
 struct Endpoints {
     std::string compute;       ///< A base URL that ends in /compute/v1/.
     std::string metadata_host; ///< HOST or HOST:PORT
+    std::string tpu;           ///< The Cloud TPU API's root, to which "v2/" is added.
 
-    /// Google's, unless CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE or GCE_METADATA_HOST name others.
+    /// Google's, unless CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE,
+    /// CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU or GCE_METADATA_HOST name others.
     static Endpoints from_environment();
 };
 
@@ -22,6 +24,7 @@ struct Site {
     std::string cluster;
     std::vector<std::string> zones;
     Seconds template_retention;
+    std::vector<std::string> tpu_api_zones; ///< Those of node sets that need the Cloud TPU API.
 };
 
 /// Single-threaded. Nothing moves but during `wait`, and no other call blocks.

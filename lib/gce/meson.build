@@ -1,26 +1,30 @@
+gce_sources = files(
+  'api.cpp',
+  'bodies.cpp',
+  'compute_cloud.cpp',
+  'errors.cpp',
+  'health.cpp',
+  'lookout.cpp',
+  'loop.cpp',
+  'marks.cpp',
+  'names.cpp',
+  'replies.cpp',
+  'slice.cpp',
+  'stock.cpp',
+  'tracker.cpp',
+  'transport.cpp',
+)
+gce_dependencies = [libjson, curl]
+subdir('auth')
+subdir('site')
+
 libgce = declare_dependency(
   link_with: shared_library(
     'slices-gce',
-    'api.cpp',
-    'bodies.cpp',
-    'compute_cloud.cpp',
-    'curl_transport.cpp',
-    'errors.cpp',
-    'health.cpp',
-    'logins.cpp',
-    'lookout.cpp',
-    'loop.cpp',
-    'marks.cpp',
-    'names.cpp',
-    'replies.cpp',
-    'slice.cpp',
-    'stock.cpp',
-    'token_source.cpp',
-    'tracker.cpp',
-    'transport.cpp',
+    gce_sources + boot_sources,
     # GCC warns of its own coroutine frames when their file is included in a unity build.
     cpp_args: cpp.get_supported_arguments('-Wno-subobject-linkage'),
-    dependencies: [libjson, curl],
+    dependencies: gce_dependencies,
     install: true,
     install_dir: private_dir,
     install_rpath: private_dir,

@@ -53,7 +53,9 @@ bool Tracker::advance(Time now) {
         listed_at = loop_.on_wall_clock(*listed_at);
     }
     const bool news = std::exchange(published_, false) || listed_at != view_.listed_at ||
-                      lookout_.trouble().has_value() != view_.trouble.has_value();
+                      lookout_.trouble().has_value() != view_.trouble.has_value() ||
+                      logins_.running() != view_.running_logins;
+    view_.running_logins = logins_.running();
     view_.listed_at = listed_at;
     view_.trouble = lookout_.trouble();
     return news || loop_.has_notices();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gce/compute_cloud.hpp"
-#include "gce/logins.hpp"
+#include "gce/site/logins.hpp"
 #include "gce/slice.hpp"
 
 #include <set>

@@ -70,6 +70,9 @@ struct Layout {
 /// A refusal starts with "layout TEXT: " and names the cause and the nearest legal request.
 Result<Layout> parse_layout(std::string_view text);
 
+/// The reverse of `SliceType::text`.
+std::optional<SliceType> parse_slice_type(std::string_view text);
+
 /// Settles what the text left open and checks it against `nodes`, the job's -N. A bare TPU family
 /// becomes the default shape of that many hosts (shared among its slices); without -N, `preferred`
 /// if given, or else one 4-chip host. A GPU count becomes a count for each node.

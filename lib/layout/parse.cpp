@@ -182,4 +182,27 @@ Result<Layout> parse_layout(std::string_view text) {
     return about(text, read_layout(text));
 }
 
+std::optional<SliceType> parse_slice_type(std::string_view text) {
+    if (const auto layout = parse_layout(text)) {
+        if (const auto* tpu = std::get_if<TpuRequest>(&layout->hardware)) {
+            return tpu->type;
+        }
+    }
+    constexpr std::string_view key = ",machine=";
+    const auto at = text.find(key);
+    if (at == std::string_view::npos) {
+        return std::nullopt;
+    }
+    const auto layout = parse_layout(text.substr(0, at));
+    SliceType type{.machine = find_machine_type(text.substr(at + key.size()))};
+    if (!layout || type.machine == nullptr) {
+        return std::nullopt;
+    }
+    if (const auto* gpu = std::get_if<GpuRequest>(&layout->hardware)) {
+        type.gpu = gpu->model;
+        type.gpus = gpu->per_host;
+    }
+    return type.text() == text ? std::optional(type) : std::nullopt;
+}
+
 } // namespace slices

@@ -6,12 +6,16 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace slices {
 
 /// One try at making a slice in one zone with one kind of capacity.
+///
+/// An order for VMs without TPUs is for a batch: all its hosts are made or none is, and each is a
+/// slice of its own from the start, whose id is `batch_member(id, its host's name)`.
 struct SliceOrder {
     std::string id; ///< Lower-case letters and digits, 12 at most. Never used for another slice.
     std::uint32_t attempt = 0; ///< Counts the orders placed for this id.
@@ -21,9 +25,22 @@ struct SliceOrder {
     std::string zone;
     Capacity capacity = Capacity::on_demand;
     std::string reservation;
-    Seconds lease{0}; ///< For flex-start.
+    /// How long the VMs may run. Flex-start always has one; for other kinds 0 is unlimited, and
+    /// any other is passed on wherever Google can enforce it.
+    Seconds lease{0};
+    std::string lineage; ///< Which saved state of Slurm's it was ordered for. Like an id in form.
     VmSettings vm;
 };
+
+/// "bcdfghjkmn-7" for the host "lab-gpu-7".
+inline std::string batch_member(std::string_view batch, std::string_view host) {
+    return std::string(batch).append(host.substr(host.rfind('-')));
+}
+
+/// The id of the order that makes this slice.
+inline std::string_view batch_of(std::string_view id) {
+    return id.substr(0, id.find('-'));
+}
 
 struct LoginOrder {
     std::string name;
@@ -54,6 +71,11 @@ struct CloudSlice {
     Capacity capacity = Capacity::on_demand;
     Phase phase = Phase::ordering;
     std::optional<Error> problem;
+    bool exceeds_quota = false; ///< The order alone needs more than the quota in `problem` allows.
+    std::string lineage;
+    /// Once active, for VMs that do not bear their hosts' names: the address of each host.
+    std::vector<std::string> addresses;
+    std::optional<Time> maintenance; ///< When the first known window of any of its VMs opens.
 };
 
 struct CloudView {
@@ -63,6 +85,7 @@ struct CloudView {
     /// By id. A failed listing leaves the entries as they were. A slice appears with the call to
     /// `create`, and leaves only when the cloud has confirmed that nothing of it remains.
     std::map<std::string, CloudSlice> slices;
+    std::set<std::string> running_logins; ///< Of those that `keep_logins` was given.
     /// Why the view is getting old, if it is.
     std::optional<Error> trouble;
 };
@@ -77,7 +100,7 @@ public:
     virtual void create(const SliceOrder& order) = 0;
     /// Also withdraws an order that is still on its way.
     virtual void remove(const std::string& id) = 0;
-    /// Makes those of these VMs that do not exist.
+    /// Makes or starts those of these VMs that do not run.
     virtual void keep_logins(const std::vector<LoginOrder>& logins) = 0;
 };
 

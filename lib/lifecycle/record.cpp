@@ -33,12 +33,6 @@ std::optional<Fields> unwrap(std::string_view record) {
     return Fields::parse(record.substr(this_version.size()));
 }
 
-std::optional<SliceType> parse_type(std::string_view text) {
-    const auto layout = parse_layout(text);
-    const auto* request = layout ? std::get_if<TpuRequest>(&layout->hardware) : nullptr;
-    return request != nullptr ? request->type : std::nullopt;
-}
-
 std::optional<Capacity> capacity_in(const Fields& fields, std::string_view key) {
     const std::string name = fields.text(key);
     if (name.empty()) {
@@ -77,7 +71,7 @@ Fields slice_fields(const Slice& slice) {
 }
 
 std::optional<Slice> slice_from(const Fields& fields) {
-    const auto type = parse_type(fields.text("layout"));
+    const auto type = parse_slice_type(fields.text("layout"));
     const auto* const state = std::ranges::find(state_names, fields.text("state"));
     const auto made = fields.time("made");
     if (fields.text("id").empty() || !type || state == state_names.end() || !made) {

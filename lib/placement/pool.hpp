@@ -49,6 +49,8 @@ struct Slice {
     std::string zone;
     Capacity capacity = Capacity::on_demand;
     std::optional<Time> expires; ///< When the cloud will take it away or service it.
+    /// Of its hosts, in order, if its VMs do not bear their names. Known once it is active.
+    std::vector<std::string> addresses;
 
     std::optional<UserId> user; ///< Whom it is kept for, where users do not share slices.
     std::string note;           ///< What it waits for, or why it goes.
@@ -64,6 +66,7 @@ struct Pool {
     std::list<Slice> slices;
     /// By host; null for a loose one. A slice that is being deleted may have lost hosts to a newer.
     std::vector<Slice*> slice_on;
+    bool paused = false; ///< No job is to start on it, and no slice to be made.
 };
 
 /// Whether this version can make the set's VMs at all.

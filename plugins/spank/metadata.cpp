@@ -1,7 +1,7 @@
 #include "spank/metadata.hpp"
 
+#include "gce/auth/curl_transport.hpp"
 #include "gce/compute_cloud.hpp"
-#include "gce/curl_transport.hpp"
 #include "spank/job_files.hpp"
 
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "gce/curl_transport.hpp"
+#include "gce/auth/curl_transport.hpp"
 
 #include <poll.h>
 

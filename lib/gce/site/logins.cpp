@@ -1,4 +1,4 @@
-#include "gce/logins.hpp"
+#include "gce/site/logins.hpp"
 
 #include "gce/bodies.hpp"
 #include "gce/errors.hpp"
@@ -34,6 +34,11 @@ Task<> Logins::tend(std::shared_ptr<Login> login) {
     std::string reported;
     while (!login->dropped) {
         const auto there = co_await make_if_missing(*login);
+        if (there) {
+            running_.insert(login->order.name);
+        } else if (!failed_as(there, ErrorKind::transient)) {
+            running_.erase(login->order.name);
+        }
         const std::string trouble = there ? "" : there.error().message;
         if (trouble != std::exchange(reported, trouble) && !there) {
             loop_.notice(fmt::format("login VM {}: {}", login->order.name, trouble));

@@ -1,4 +1,4 @@
-#include "gce/token_source.hpp"
+#include "gce/auth/token_source.hpp"
 
 #include "gce/errors.hpp"
 #include "json/json.hpp"

@@ -6,6 +6,7 @@
 #include "lifecycle/cloud.hpp"
 
 #include <memory>
+#include <set>
 
 namespace slices::gce {
 
@@ -15,6 +16,8 @@ public:
 
     /// Replaces the list of VMs to keep.
     void keep(const std::vector<LoginOrder>& orders);
+    /// Those that were running when last seen.
+    [[nodiscard]] const std::set<std::string>& running() const { return running_; }
 
 private:
     struct Login {
@@ -29,6 +32,7 @@ private:
     Api& api_;
     std::string cluster_;
     std::map<std::string, std::shared_ptr<Login>> logins_;
+    std::set<std::string> running_;
 };
 
 } // namespace slices::gce

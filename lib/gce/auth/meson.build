@@ -1,0 +1,1 @@
+gce_sources += files('curl_transport.cpp', 'token_source.cpp')
