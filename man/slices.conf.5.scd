@@ -2,7 +2,7 @@ slices.conf(5)
 
 # NAME
 
-slices.conf - the TPU slices and login nodes of a Slurm cluster
+slices.conf - the accelerators and login nodes of a Slurm cluster
 
 # DESCRIPTION
 
@@ -68,10 +68,24 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 	The machine series that login nodes may have besides N2, such as *n4,e2*.
 	Default: *n2*.
 
+*LoginNodes*=_host_,...
+	Login nodes that the site runs itself, such as *login[0-1]*. They stand in
+	for a login set, and are neither made, watched nor checked. By default,
+	there are none.
+
+*MetricsAddress*=_host_:_port_
+	Where *sliced* serves Prometheus metrics, such as *127.0.0.1:9464*. Anyone
+	who can connect can read them. By default, it opens no port.
+
 # VM KEYS
 
 These may be global, or stand on a *NodeSet* or *LoginSet* line. A set's own
-value replaces the global one, but for *Labels*, which add up.
+value replaces the global one, but for *Labels* and *Mounts*, which add up. A
+changed value holds for new VMs, and leaves running ones alone.
+
+Slices of v3, v4 and v5e are made by the Cloud TPU API, which takes no image and
+has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
+*DiskType* or *LocalSSDs*, and the last three are refused on their lines.
 
 *Image*=_name_|_path_
 	The boot image, such as *projects/my-project/global/images/family/slurm*.
@@ -79,9 +93,20 @@ value replaces the global one, but for *Labels*, which add up.
 	has Debian 12. Those hold no Slurm, so either name an image that does, or
 	install it with *StartupScript*.
 
+	On a set of v3, v4 or v5e this is a runtime version, such as
+	*tpu-ubuntu2204-base*, and by default the one that Google names for the
+	family.
+
 *DiskSize*=_gigabytes_
-	The size of the boot disk, from 10 to 65536. Its type follows from the
-	machine type. Default: *100*.
+	The size of the boot disk, from 10 to 65536. Default: *100*.
+
+*DiskType*=_type_
+	The type of the boot disk, such as *pd-ssd*. By default, it follows from the
+	machine type.
+
+*LocalSSDs*=_number_
+	How many local SSDs each VM has attached, up to 32, besides any that come
+	with its machine type. Default: *0*.
 
 *Network*=_name_|_path_
 	The VPC network. Each TPU set must share its network with a login set.
@@ -90,6 +115,18 @@ value replaces the global one, but for *Labels*, which add up.
 *Subnetwork*=_name_|_path_
 	The subnetwork. If a path names its region, the set's zones must be in that
 	region. By default, Compute Engine chooses.
+
+*ExtraNICs*=_network_=_subnetwork_,...
+	Further network interfaces, each on a network of its own. Both are names or
+	paths. By default, a VM has one interface.
+
+*PublicIP*=*yes*|*no*
+	Whether the first interface has an external address. Without one, a VM needs
+	Cloud NAT or Private Google Access to reach Google's services.
+	Default: *no*.
+
+*NetworkTags*=_tag_,...
+	Up to 64 tags for firewall rules to match. By default, there are none.
 
 *ServiceAccount*=_address_
 	The service account that the VMs act as. By default, none is named.
@@ -103,10 +140,31 @@ value replaces the global one, but for *Labels*, which add up.
 	Up to 56 labels for the VMs, in lower case. Names that start with
 	*slurm-slices* are taken. By default, there are none.
 
+*Controller*=_host_[:_port_],...
+	Where a booting VM finds *slurmctld*, the primary first. An IPv6 address
+	stands in brackets, and the usual port is 6817. By default, these are taken
+	from *SlurmctldHost* and *SlurmctldPort* in *slurm.conf*.
+
+*MungeSecret*=_name_|_path_
+	The secret in Secret Manager that holds the munge key, such as *munge* or
+	*projects/my-project/secrets/munge/versions/2*. Without a version, the
+	latest is used. *ServiceAccount* must be allowed to read it. By default, the
+	image must hold the key.
+
+*Mounts*=_source_:_target_[:_option_+...],...
+	File systems that a VM mounts before it takes work, in this order. A
+	_source_ is _server_:/_path_ for NFS, or *gs://*_bucket_[/_folder_] for
+	gcsfuse. Paths hold letters, digits, dots, hyphens and underscores. The
+	options are those of *fstab*(5), joined by + in place of commas, as in
+	*nas:/export/home:/home:hard+vers=4.1,gs://corpus:/data:ro*. A set's mount
+	replaces a global one with the same target. By default, there are none.
+
 # LOGIN SETS
 
-A cluster with a TPU set needs at least one login set. Its VMs are named
-_cluster_-_name_-0 and up.
+A login set's VMs are named _cluster_-_name_-0 and up.
+
+A cluster with a TPU set needs *LoginNodes*, or a login set on the same network.
+All its login sets must be of an allowed series, and outside AI zones.
 
 *LoginSet*=_name_
 	Up to 50 lower-case letters, digits and hyphens, with a letter first and no
@@ -117,10 +175,13 @@ _cluster_-_name_-0 and up.
 
 *MachineType*=_type_
 	In a cluster with a TPU set, it must be of the N2 series or one in
-	*LoginSeries*. Default: *n2-standard-4*.
+	*LoginSeries*. It is never a TPU machine type. Default: *n2-standard-4*.
 
 *Zones*=_zone_,...
 	Where the VMs may be made. Required.
+
+*Price*=_number_
+	What one VM costs for an hour. By default, it is unknown.
 
 # NODE SETS
 
@@ -130,11 +191,10 @@ named _cluster_-_name_-0 and up.
 *NodeSet*=_name_
 	As for *LoginSet*, but not *default*. Required.
 
-*Type*=_family_|_gpus_
-	A TPU family by any of its names, such as *v5p* or *v5litepod*, or the GPUs
-	of one VM, such as *a100x4*. *sslice list* shows them all. Sets of GPUs, and
-	of v3, v4 and v5e, are described to Slurm, but this version cannot provision
-	them. Required.
+*Type*=_family_|_gpus_|*cpu*
+	A TPU family by any of its names, such as *v5p* or *v5litepod*; the GPUs of
+	one VM, such as *a100x4*; or *cpu* for VMs without accelerators. *sslice
+	list* shows them all. Each VM without TPUs is a slice by itself. Required.
 
 *Mode*=*static*|*dynamic*
 	A static set has slices of one *Topology* on consecutive nodes. They are
@@ -154,7 +214,7 @@ named _cluster_-_name_-0 and up.
 	Chooses among the machine types of *Type*, such as *ct6e-standard-1t* or
 	*ct6e-standard-8t* for hosts of one chip or eight. By default, the usual one
 	for *Topology*; with no *Topology*, the family's 4-chip host; for GPUs, the
-	smallest that holds them.
+	smallest that holds them; for *cpu*, *n2-standard-4*.
 
 *Zones*=_zone_,...
 	The zones to try, in order of preference. A TPU set cannot use an AI zone,
@@ -162,7 +222,8 @@ named _cluster_-_name_-0 and up.
 
 *Capacity*=_kind_,...
 	The kinds of capacity to try, in order of preference: *on-demand*, *spot*,
-	*reservation* or *flex-start*. Default: *on-demand*.
+	*reservation* or *flex-start*. Flex-start is only for dynamic sets of GPUs,
+	v5p, v6e and TPU7x. Default: *on-demand*.
 
 *Reservation*=_name_|_path_
 	The Compute Engine reservation to use. Required if *Capacity* lists
@@ -174,6 +235,16 @@ named _cluster_-_name_-0 and up.
 *KeepWarm*=_time_
 	How long an idle slice of a dynamic set is kept for the next job.
 	Default: *5:00*.
+
+*MaxLifetime*=_time_
+	The longest that a slice may live, from 30 seconds to 120 days. Compute
+	Engine enforces it too, so it holds when the controller is gone; the Cloud
+	TPU API does not. Keep *MaxTime* below it. Default: *INFINITE*.
+
+*Price*=_number_|_kind_=_number_,...
+	What one host costs for an hour, in any one currency: *4.20* for every kind
+	of capacity, or *spot=1.30,on-demand=4.20*. *sslice check* and *sslice
+	usage* then show costs. By default, it is unknown.
 
 *ReuseAcrossUsers*=*yes*|*no*
 	Whether a warm slice may serve another user than its last. Default: *yes*.

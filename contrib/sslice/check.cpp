@@ -22,7 +22,8 @@ std::vector<std::string> capacity_names(const NodeSet& set) {
 }
 
 std::optional<std::string> topology_of(const NodeSet& set) {
-    return set.topology ? std::optional(set.topology->shape.text()) : std::nullopt;
+    const bool has_shape = set.topology && set.topology->is_tpu();
+    return has_shape ? std::optional(set.topology->shape.text()) : std::nullopt;
 }
 
 void print_sets(const Config& config) {

@@ -1,6 +1,8 @@
 #include "config/config.hpp"
 
 #include "base/text.hpp"
+#include "config/doubts.hpp"
+#include "config/pairing.hpp"
 #include "config/sets.hpp"
 #include "config/values.hpp"
 
@@ -19,15 +21,6 @@ Scope scope_of(const Statement& statement) {
         }
     }
     return global_scope;
-}
-
-/// "default" and "projects/THIS/global/networks/default" are one network.
-std::string network_path(const Config& config, const std::string& network) {
-    if (network.starts_with("projects/")) {
-        return network;
-    }
-    return fmt::format("projects/{}/global/networks/{}", config.project,
-                       network.substr(network.rfind('/') + 1));
 }
 
 /// Puts a Config together from a document, and checks the rules that span several lines.
@@ -50,7 +43,7 @@ public:
             if (!global_.has("Project")) {
                 mistakes_.add(Place{file}, "Project is missing; add a line Project=ID");
             }
-            check_logins_for_tpus();
+            check_pairing(config_, global_, login_sections_, node_sections_);
         }
         if (const auto verdict = mistakes_.verdict(); !verdict) {
             return pass_on(verdict);
@@ -114,7 +107,7 @@ private:
         if (scope == node_scope) {
             add_node_set(section);
         } else {
-            config_.login_sets.push_back(finish_login_set(section));
+            config_.login_sets.push_back(finish_login_set(section, global_));
         }
         return true;
     }
@@ -147,53 +140,6 @@ private:
                                                      *default_set_));
             }
             default_set_ = set.name;
-        }
-    }
-
-    /// Cluster Director's rules for pairing TPUs with login nodes.
-    void check_logins_for_tpus() {
-        bool has_tpus = false;
-        for (std::size_t i = 0; i < node_sections_.size(); ++i) {
-            if (config_.node_sets[i].family == nullptr) {
-                continue;
-            }
-            if (config_.login_sets.empty()) {
-                return node_sections_[i].blame(
-                    "NodeSet", "a TPU node set needs a login node; add a line such as "
-                               "LoginSet=login MachineType=n2-standard-4 Zones=ZONE");
-            }
-            has_tpus = true;
-            check_network(config_.node_sets[i], node_sections_[i]);
-        }
-        for (std::size_t i = 0; has_tpus && i < login_sections_.size(); ++i) {
-            check_series(config_.login_sets[i], login_sections_[i]);
-        }
-    }
-
-    void check_network(const NodeSet& set, Section& section) {
-        const std::string network = network_path(config_, set.vm.network);
-        for (std::size_t i = 0; i < login_sections_.size(); ++i) {
-            if (network_path(config_, config_.login_sets[i].vm.network) == network ||
-                !login_sections_[i].sound({"Network"})) {
-                return;
-            }
-        }
-        if (section.sound({"Network"}) && global_.sound({"Network", "Project"})) {
-            section.blame("Network", fmt::format("no login set is on the network {}, so none could "
-                                                 "reach these TPUs; give one the same Network",
-                                                 set.vm.network));
-        }
-    }
-
-    void check_series(const LoginSet& set, Section& section) {
-        const auto& allowed = global_.draft.login_series;
-        const std::string series = set.machine_type.substr(0, set.machine_type.find('-'));
-        if (section.sound({"MachineType"}) && global_.sound({"LoginSeries"}) &&
-            std::ranges::count(allowed, series) == 0) {
-            section.blame("MachineType",
-                          fmt::format("login nodes for TPUs must be of the N2 series, or one in "
-                                      "LoginSeries; write n2-standard-4, or add {} to LoginSeries",
-                                      series));
         }
     }
 

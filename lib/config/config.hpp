@@ -64,11 +64,11 @@ struct NodeSet {
 
     std::string name;
     Mode mode = Mode::dynamic;
-    const TpuFamily* family = nullptr; ///< At most one of `family` and `gpu` is set.
+    const TpuFamily* family = nullptr; ///< At most one of `family` and `gpu`; neither for CPUs.
     const GpuModel* gpu = nullptr;
     std::uint32_t chips_per_host = 0;
     const MachineType* machine = nullptr;
-    std::optional<SliceType> topology; ///< Always set on a static TPU set.
+    std::optional<SliceType> topology; ///< Always set on a static set.
     std::uint32_t hosts = 0;
     std::vector<std::string> zones;
     std::vector<Capacity> capacity{Capacity::on_demand};
@@ -90,6 +90,7 @@ struct LoginSet {
     std::uint32_t count = 1;
     std::string machine_type = "n2-standard-4";
     std::vector<std::string> zones;
+    std::optional<double> price; ///< Of one VM for an hour.
     VmSettings vm;
 
     bool operator==(const LoginSet&) const = default;
@@ -134,5 +135,11 @@ std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf
 
 /// The ClusterName in a slurm.conf, in lower case as Slurm takes it.
 Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf);
+
+/// The StateSaveLocation in a slurm.conf, or Slurm's default.
+Result<std::filesystem::path> read_state_save_location(const std::filesystem::path& slurm_conf);
+
+/// Gives the controllers that a slurm.conf names to each set for which slices.conf names none.
+Result<> fill_from_slurm_conf(Config& config, const std::filesystem::path& slurm_conf);
 
 } // namespace slices

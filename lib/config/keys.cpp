@@ -1,8 +1,11 @@
 #include "config/keys.hpp"
 
 #include "base/text.hpp"
+#include "config/partition_values.hpp"
+#include "config/slurm_conf.hpp"
 #include "config/text_file.hpp"
 #include "config/values.hpp"
+#include "config/vm_values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,6 +28,27 @@ Result<Seconds> parse_deadline(std::string_view text) {
         return refuse("this must be above zero and not INFINITE; write a time such as 10:00");
     }
     return time;
+}
+
+/// Compute Engine's bounds on a VM's run time. 0 stands for no limit.
+Result<Seconds> parse_lifetime(std::string_view text) {
+    auto time = parse_time(text);
+    if (time == forever) {
+        return Seconds(0);
+    }
+    if (time && (*time < Seconds(30) || *time > std::chrono::days(120))) {
+        return refuse("write a time from 0:30 to 120-0, or INFINITE");
+    }
+    return time;
+}
+
+Result<> read_login_nodes(Draft& draft, const Setting& setting) {
+    const auto names = expand_host_list(setting.value);
+    const auto is_host = [](const std::string& name) { return is_made_of(lower(name), "-._"); };
+    if (names && (names->empty() || !std::ranges::all_of(*names, is_host))) {
+        return refuse("this is not a list of hosts; write one like login[0-1]");
+    }
+    return store(draft.site.own_login_nodes, names);
 }
 
 Result<> read_login_series(Draft& draft, const Setting& setting) {
@@ -60,6 +84,43 @@ Result<> read_labels(Draft& draft, const Setting& setting) {
         }
     }
     return store(draft.vm.labels, std::move(labels));
+}
+
+/// A set's mounts follow the global ones, and replace those with the same target.
+Result<> read_mounts(Draft& draft, const Setting& setting) {
+    return parse_mounts(setting.value).map([&](const std::vector<Mount>& mounts) {
+        for (const Mount& mount : mounts) {
+            const auto same = std::ranges::find(draft.vm.mounts, mount.target, &Mount::target);
+            (same == draft.vm.mounts.end() ? draft.vm.mounts.emplace_back() : *same) = mount;
+        }
+    });
+}
+
+Result<> read_price(Draft& draft, const Setting& setting) {
+    draft.price = parse_decimal(setting.value);
+    if (draft.price) {
+        return {};
+    }
+    const auto items = parse_list(setting.value);
+    if (!items) {
+        return pass_on(items);
+    }
+    for (const std::string& item : *items) {
+        const auto pair = split(item, '=');
+        const auto price = pair.size() == 2 ? parse_decimal(trim(pair[1])) : std::nullopt;
+        if (!price) {
+            return refuse("write a number with a decimal point and no currency, such as 4.20, or "
+                          "one for each kind of capacity, such as spot=1.30,on-demand=4.20");
+        }
+        const auto kind = parse_capacity(trim(pair[0]));
+        if (!kind) {
+            return pass_on(kind);
+        }
+        if (!draft.nodes.prices.emplace(*kind, *price).second) {
+            return refuse("{} is listed twice; remove one", name_of(*kind));
+        }
+    }
+    return {};
 }
 
 Result<> read_node_set_name(Draft& draft, const Setting& setting) {
@@ -99,12 +160,15 @@ Result<> read_type(Draft& draft, const Setting& setting) {
             set.machine = gpus->machine;
             return {};
         }
+        if (std::holds_alternative<CpuRequest>(layout->hardware)) {
+            return {};
+        }
     }
     std::vector<std::string> families;
     for (const auto& family : tpu_families()) {
         families.emplace_back(family.name);
     }
-    return refuse("{}write a TPU family ({}), or the GPUs of one VM, such as a100x4",
+    return refuse("{}write a TPU family ({}), the GPUs of one VM, such as a100x4, or cpu",
                   layout ? "" : excerpt(layout.error().message) + "; ", either(families));
 }
 
@@ -134,78 +198,7 @@ Result<> read_capacity(Draft& draft, const Setting& setting) {
     return {};
 }
 
-// A partition's settings are copied into slurm.conf. These readers pass only what Slurm takes as
-// one value, so that none can end its line or start another setting.
-
-using PartitionValue = Result<std::string>;
-
-PartitionValue time_limit(std::string_view text) {
-    return parse_time(text).map(
-        [&](Seconds time) { return std::string(time == forever ? "INFINITE" : text); });
-}
-
-PartitionValue yes_or_no(std::string_view text) {
-    return parse_yes_no(text).map([](bool yes) { return std::string(yes ? "YES" : "NO"); });
-}
-
-/// Slurm holds these in 16 bits, and keeps the last two values for itself.
-PartitionValue number(std::string_view text) {
-    return parse_count(text, 0, 65533).map([](std::uint32_t n) { return std::to_string(n); });
-}
-
-PartitionValue number_or_unlimited(std::string_view text) {
-    return is_infinite(text) ? "UNLIMITED" : number(text);
-}
-
-PartitionValue names(std::string_view text) {
-    return parse_list(text).and_then([](const std::vector<std::string>& items) -> PartitionValue {
-        for (const auto& item : items) {
-            if (!is_made_of(lower(item), "-_.@")) {
-                return refuse("{} is not a name; use letters, digits and any of - _ . @",
-                              excerpt(item));
-            }
-        }
-        return join(items, ",");
-    });
-}
-
-PartitionValue one_name(std::string_view text) {
-    return split(text, ',').size() == 1 ? names(text) : refuse("write one name");
-}
-
-/// Not SUSPEND or GANG: a stopped process keeps its chips open, so no other job could use them.
-PartitionValue preempt_mode(std::string_view text) {
-    return parse_choice(text, {"OFF", "CANCEL", "REQUEUE"});
-}
-
-PartitionValue state(std::string_view text) {
-    return parse_choice(text, {"UP", "DOWN", "DRAIN", "INACTIVE"});
-}
-
-bool is_weight(std::string_view text) {
-    if (text.find_last_of("kmgtp") + 1 == text.size() && !text.empty()) {
-        text.remove_suffix(1);
-    }
-    return text.find_first_not_of("0123456789.") == std::string_view::npos &&
-           text.find_first_not_of('.') != std::string_view::npos &&
-           std::ranges::count(text, '.') <= 1;
-}
-
-PartitionValue billing_weights(std::string_view text) {
-    return parse_list(text).and_then([](const std::vector<std::string>& items) -> PartitionValue {
-        for (const auto& item : items) {
-            const std::string folded = lower(item);
-            const auto pair = split(folded, '=');
-            if (pair.size() != 2 || !is_made_of(pair[0], "-_./:") || !is_weight(pair[1])) {
-                return refuse("{} is not TRES=WEIGHT; write a list like CPU=0.1,GRES/tpu=10",
-                              excerpt(item));
-            }
-        }
-        return join(items, ",");
-    });
-}
-
-template <PartitionValue (*parse)(std::string_view)>
+template <partition_values::Value (*parse)(std::string_view)>
 Result<> for_partition(Draft& draft, const Setting& setting) {
     return parse(setting.value).map([&](const std::string& value) {
         draft.nodes.partition.emplace_back(setting.key, value);
@@ -213,6 +206,7 @@ Result<> for_partition(Draft& draft, const Setting& setting) {
 }
 
 constexpr std::uint32_t max_disk_gb = 65536;
+constexpr std::uint32_t max_local_ssds = 32;
 constexpr std::uint32_t max_logins = 1000;
 
 // A row for a key whose value `EXPRESSION` reads from `text` into one field of the draft.
@@ -229,17 +223,28 @@ constexpr auto keys = std::to_array<Key>({
     {"OrphanGrace", global_scope, INTO(site.orphan_grace, parse_deadline(text))},
     {"TemplateRetention", global_scope, INTO(site.template_retention, parse_time(text))},
     {"LoginSeries", global_scope, read_login_series},
+    {"LoginNodes", global_scope, read_login_nodes},
+    {"MetricsAddress", global_scope, INTO(site.metrics_address, parse_address(text))},
 
-    {"Image", all_scopes, INTO(vm.image, parse_resource(text, "images"))},
+    {"Image", all_scopes, INTO(vm.image, parse_image(text))},
     {"DiskSize", all_scopes, INTO(vm.disk_gb, parse_gigabytes(text, 10, max_disk_gb))},
+    {"DiskType", all_scopes, INTO(vm.disk_type, parse_disk_type(text))},
+    {"LocalSSDs", all_scopes, INTO(vm.local_ssds, parse_count(text, 0, max_local_ssds))},
     {"Network", all_scopes, INTO(vm.network, parse_resource(text, "networks"))},
     {"Subnetwork", all_scopes, INTO(vm.subnetwork, parse_resource(text, "subnetworks"))},
+    {"ExtraNICs", all_scopes, INTO(vm.extra_nics, parse_nics(text))},
+    {"PublicIP", all_scopes, INTO(vm.public_ip, parse_yes_no(text))},
+    {"NetworkTags", all_scopes, INTO(vm.network_tags, parse_network_tags(text))},
     {"ServiceAccount", all_scopes, INTO(vm.service_account, parse_service_account(text))},
     {"StartupScript", all_scopes, read_startup_script},
     {"Labels", all_scopes, read_labels},
+    {"Controller", all_scopes, INTO(vm.controllers, parse_controllers(text))},
+    {"MungeSecret", all_scopes, INTO(vm.munge_secret, parse_secret(text))},
+    {"Mounts", all_scopes, read_mounts},
 
     {"Zones", set_scopes, INTO(zones, parse_zones(text))},
     {"MachineType", set_scopes, read_machine_type},
+    {"Price", set_scopes, read_price},
 
     {"LoginSet", login_scope, INTO(name, parse_set_name(text))},
     {"Count", login_scope, INTO(logins.count, parse_count(text, 1, max_logins))},
@@ -253,30 +258,31 @@ constexpr auto keys = std::to_array<Key>({
     {"Reservation", node_scope, INTO(nodes.reservation, parse_resource(text, "reservations"))},
     {"CapacityWait", node_scope, INTO(nodes.capacity_wait, parse_time(text))},
     {"KeepWarm", node_scope, INTO(nodes.keep_warm, parse_time(text))},
+    {"MaxLifetime", node_scope, INTO(nodes.max_lifetime, parse_lifetime(text))},
     {"ReuseAcrossUsers", node_scope, INTO(nodes.reuse_across_users, parse_yes_no(text))},
 
-    {"AllowAccounts", node_scope, for_partition<names>},
-    {"AllowGroups", node_scope, for_partition<names>},
-    {"AllowQos", node_scope, for_partition<names>},
-    {"Default", node_scope, for_partition<yes_or_no>},
-    {"DefaultTime", node_scope, for_partition<time_limit>},
-    {"DenyAccounts", node_scope, for_partition<names>},
-    {"DenyQos", node_scope, for_partition<names>},
-    {"DisableRootJobs", node_scope, for_partition<yes_or_no>},
-    {"GraceTime", node_scope, for_partition<number>},
-    {"Hidden", node_scope, for_partition<yes_or_no>},
-    {"MaxNodes", node_scope, for_partition<number_or_unlimited>},
-    {"MaxTime", node_scope, for_partition<time_limit>},
-    {"MinNodes", node_scope, for_partition<number>},
-    {"OverTimeLimit", node_scope, for_partition<number_or_unlimited>},
-    {"PreemptMode", node_scope, for_partition<preempt_mode>},
-    {"PriorityJobFactor", node_scope, for_partition<number>},
-    {"PriorityTier", node_scope, for_partition<number>},
-    {"QOS", node_scope, for_partition<one_name>},
-    {"ReqResv", node_scope, for_partition<yes_or_no>},
-    {"RootOnly", node_scope, for_partition<yes_or_no>},
-    {"State", node_scope, for_partition<state>},
-    {"TRESBillingWeights", node_scope, for_partition<billing_weights>},
+    {"AllowAccounts", node_scope, for_partition<partition_values::names>},
+    {"AllowGroups", node_scope, for_partition<partition_values::names>},
+    {"AllowQos", node_scope, for_partition<partition_values::names>},
+    {"Default", node_scope, for_partition<partition_values::yes_or_no>},
+    {"DefaultTime", node_scope, for_partition<partition_values::time_limit>},
+    {"DenyAccounts", node_scope, for_partition<partition_values::names>},
+    {"DenyQos", node_scope, for_partition<partition_values::names>},
+    {"DisableRootJobs", node_scope, for_partition<partition_values::yes_or_no>},
+    {"GraceTime", node_scope, for_partition<partition_values::number>},
+    {"Hidden", node_scope, for_partition<partition_values::yes_or_no>},
+    {"MaxNodes", node_scope, for_partition<partition_values::number_or_unlimited>},
+    {"MaxTime", node_scope, for_partition<partition_values::time_limit>},
+    {"MinNodes", node_scope, for_partition<partition_values::number>},
+    {"OverTimeLimit", node_scope, for_partition<partition_values::number_or_unlimited>},
+    {"PreemptMode", node_scope, for_partition<partition_values::preempt_mode>},
+    {"PriorityJobFactor", node_scope, for_partition<partition_values::number>},
+    {"PriorityTier", node_scope, for_partition<partition_values::number>},
+    {"QOS", node_scope, for_partition<partition_values::one_name>},
+    {"ReqResv", node_scope, for_partition<partition_values::yes_or_no>},
+    {"RootOnly", node_scope, for_partition<partition_values::yes_or_no>},
+    {"State", node_scope, for_partition<partition_values::state>},
+    {"TRESBillingWeights", node_scope, for_partition<partition_values::billing_weights>},
 });
 
 #undef INTO

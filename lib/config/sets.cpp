@@ -11,27 +11,72 @@ namespace {
 /// For VMs that need no TPU driver.
 constexpr std::string_view plain_image = "projects/debian-cloud/global/images/family/debian-12";
 
+/// A VM's subnetworks must be in its region, and each of its interfaces on another network.
+void check_interfaces(const VmSettings& vm, Section& section, std::string_view project) {
+    std::vector<ExtraNic> nics{{vm.network, vm.subnetwork}};
+    nics.insert(nics.end(), vm.extra_nics.begin(), vm.extra_nics.end());
+    std::vector<std::string> networks;
+    for (const ExtraNic& nic : nics) {
+        networks.push_back(network_path(project, nic.network));
+        if (std::ranges::count(networks, networks.back()) > 1) {
+            return section.blame("ExtraNICs", fmt::format("two interfaces are on the network {}; "
+                                                          "give each a network of its own",
+                                                          nic.network));
+        }
+        const auto path = split(nic.subnetwork, '/');
+        const auto regions = std::ranges::find(path, "regions");
+        for (const auto& zone : section.draft.zones) {
+            if (path.end() - regions >= 2 && region_of(zone) != regions[1]) {
+                return section.blame("Zones",
+                                     fmt::format("the subnetwork {} is in {}, and {} is not; keep "
+                                                 "to zones of the subnetwork's region",
+                                                 path.back(), regions[1], zone));
+            }
+        }
+    }
+}
+
 template <typename Set>
-void finish_common(Set& set, Section& section, std::string_view usual_image) {
+void finish_common(Set& set, Section& section, const Section& global) {
     section.require("Zones", "name at least one, such as Zones=us-east5-a");
     set.name = section.draft.name;
     set.zones = section.draft.zones;
     set.vm = section.draft.vm;
-    if (set.vm.image.empty()) {
-        set.vm.image = usual_image;
+    const std::string& project = global.draft.site.project;
+    if (std::ranges::count(set.vm.munge_secret, '/') == 2) { // NAME/versions/V
+        set.vm.munge_secret = fmt::format("projects/{}/secrets/{}", project, set.vm.munge_secret);
     }
-    const auto path = split(set.vm.subnetwork, '/');
-    const auto regions = std::ranges::find(path, "regions");
-    if (path.end() - regions < 2) {
-        return;
+    check_interfaces(set.vm, section, project);
+}
+
+void finish_image(VmSettings& vm, Section& section, std::string_view usual_image) {
+    if (vm.image.empty()) {
+        vm.image = usual_image;
+    } else if (const auto image = parse_resource(vm.image, "images"); !image) {
+        section.blame("Image", "this is not an image; " + image.error().message);
     }
-    for (const auto& zone : set.zones) {
-        if (region_of(zone) != regions[1]) {
-            return section.blame("Zones", fmt::format("the Subnetwork is in {}, and {} is not; "
-                                                      "keep to zones of the subnetwork's region",
-                                                      regions[1], zone));
+}
+
+/// The Cloud TPU API has runtime versions for images, and no say in disks. Global settings of
+/// either are meant for the other sets.
+void finish_for_tpu_api(NodeSet& set, Section& section) {
+    const std::string made_by = fmt::format("{} is made by the Cloud TPU API", set.family->name);
+    if (!section.has("Image")) {
+        set.vm.image = set.family->runtime_version;
+    } else if (section.sound({"Image"}) && set.vm.image.find('/') != std::string::npos) {
+        section.blame("Image", fmt::format("{}, which boots no image of a site's own; name a "
+                                           "runtime version, such as {}",
+                                           made_by, set.family->runtime_version));
+    }
+    for (const std::string_view key : {"DiskSize", "DiskType", "LocalSSDs"}) {
+        if (section.has(key) && section.sound({key})) {
+            section.blame(key, made_by + ", which has no such setting; remove it");
         }
     }
+    const VmSettings usual;
+    set.vm.disk_gb = usual.disk_gb;
+    set.vm.disk_type = usual.disk_type;
+    set.vm.local_ssds = usual.local_ssds;
 }
 
 /// The one of `offered` that MachineType names. Null if that is left out, or wrong.
@@ -104,26 +149,56 @@ void finish_tpus(NodeSet& set, Section& section, const Section& global) {
         set.machine = &usual_machine(*set.family);
     }
     set.chips_per_host = set.machine->chips;
-
-    if (const auto zone = std::ranges::find_if(set.zones, is_ai_zone); zone != set.zones.end()) {
-        section.blame("Zones", fmt::format("{} is an AI zone, where TPU node sets are not offered; "
-                                           "choose an ordinary zone of {}",
-                                           *zone, region_of(*zone)));
-    }
+    refuse_ai_zones(section, "TPU node sets");
 }
 
-void finish_gpus(NodeSet& set, Section& section) {
-    if (section.draft.topology) {
-        section.blame("Topology", "only TPUs have a topology; remove it");
-    }
+std::vector<const MachineType*> machines_with_gpus_of(const NodeSet& set) {
     std::vector<const MachineType*> offered;
     for (const GpuOffer& offer : set.gpu->offers) {
         if (offer.count == set.chips_per_host) {
             offered.push_back(offer.machine);
         }
     }
-    if (const MachineType* machine = chosen_machine(offered, section)) {
+    return offered;
+}
+
+std::vector<const MachineType*> machines_without_chips() {
+    auto offered = machine_types();
+    std::erase_if(offered, [](const MachineType* machine) { return machine->chips > 0; });
+    return offered;
+}
+
+/// VMs with GPUs, or with no accelerator: each is a slice by itself.
+void finish_single_vms(NodeSet& set, Section& section) {
+    if (section.draft.topology) {
+        section.blame("Topology", "only TPUs have a topology; remove it");
+    }
+    const bool has_gpus = set.gpu != nullptr;
+    if (const MachineType* machine = chosen_machine(
+            has_gpus ? machines_with_gpus_of(set) : machines_without_chips(), section)) {
         set.machine = machine;
+    } else if (!has_gpus) {
+        set.machine = find_machine_type(LoginSet().machine_type);
+    }
+    if (set.mode == NodeSet::Mode::fixed) {
+        set.topology = {.machine = set.machine, .gpu = set.gpu, .gpus = set.chips_per_host};
+    }
+}
+
+void check_flex_start(const NodeSet& set, Section& section) {
+    if (std::ranges::count(set.capacity, Capacity::flex_start) == 0 || !section.sound({"Type"})) {
+        return;
+    }
+    const auto blame = [&](std::string_view cause) {
+        section.blame("Capacity", fmt::format("{}; remove flex-start", cause));
+    };
+    if (needs_tpu_api(set)) {
+        blame(fmt::format("{} is made by the Cloud TPU API, which has no flex-start",
+                          set.family->name));
+    } else if (set.family == nullptr && set.gpu == nullptr) {
+        blame("Google Cloud sells only accelerators this way");
+    } else if (set.mode == NodeSet::Mode::fixed) {
+        blame("a flex-start VM lasts for one job's time limit, and a static set is always up");
     }
 }
 
@@ -162,39 +237,58 @@ NodeSet finish_node_set(Section& section, const Section& global) {
     section.require("Type", "name a TPU family or a VM's GPUs, such as Type=v5p or Type=a100x4");
     section.require("Hosts", "say how many nodes the set has, such as Hosts=8");
     NodeSet set = section.draft.nodes;
-    finish_common(set, section, set.family != nullptr ? set.family->image : plain_image);
+    finish_common(set, section, global);
+    if (needs_tpu_api(set)) {
+        finish_for_tpu_api(set, section);
+    } else {
+        finish_image(set.vm, section, set.family != nullptr ? set.family->image : plain_image);
+    }
     if (set.family != nullptr) {
         finish_tpus(set, section, global);
-    } else if (set.gpu != nullptr) {
-        finish_gpus(set, section);
+    } else if (section.sound({"Type"})) {
+        finish_single_vms(set, section);
     }
+    if (section.draft.price) {
+        for (const Capacity kind : set.capacity) {
+            set.prices[kind] = *section.draft.price;
+        }
+    }
+    check_flex_start(set, section);
     check_reservation(set, section);
     check_partition(section);
     return set;
 }
 
-LoginSet finish_login_set(Section& section) {
+LoginSet finish_login_set(Section& section, const Section& global) {
     LoginSet set = section.draft.logins;
-    finish_common(set, section, plain_image);
+    finish_common(set, section, global);
+    finish_image(set.vm, section, plain_image);
     if (section.has("MachineType")) {
         set.machine_type = section.draft.machine_type;
+    }
+    const MachineType* machine = find_machine_type(set.machine_type);
+    if (machine != nullptr && tpu_family_of(*machine) != nullptr) {
+        section.blame("MachineType", "this is a TPU machine type, which cannot be a login node; "
+                                     "write n2-standard-4");
+    }
+    set.price = section.draft.price;
+    if (!section.draft.nodes.prices.empty() && section.sound({"Price"})) {
+        section.blame("Price", "login VMs are always on-demand; write one number, such as 0.19");
     }
     return set;
 }
 
-void find_doubts(const NodeSet& set, const Section& section, Mistakes& doubts) {
-    if (set.mode == NodeSet::Mode::fixed && section.has("KeepWarm")) {
-        doubts.add(section.at("KeepWarm"), "a static set is always up, so this has no effect");
+void refuse_ai_zones(Section& section, std::string_view what) {
+    const auto& zones = section.draft.zones;
+    if (const auto zone = std::ranges::find_if(zones, is_ai_zone); zone != zones.end()) {
+        section.blame("Zones", fmt::format("{} is an AI zone, where {} are not offered; choose an "
+                                           "ordinary zone of {}",
+                                           *zone, what, region_of(*zone)));
     }
-    const std::string not_yet = "are described to Slurm, but this version cannot provision them";
-    if (set.gpu != nullptr) {
-        doubts.add(section.at("Type"), "node sets of GPUs " + not_yet);
-        for (const auto& caveat : gpu_caveats(*set.gpu, *set.machine)) {
-            doubts.add(section.at("Type"), caveat);
-        }
-    } else if (set.family != nullptr && set.family->api == TpuApi::cloud_tpu) {
-        doubts.add(section.at("Type"), "node sets that need the Cloud TPU API " + not_yet);
-    }
+}
+
+bool needs_tpu_api(const NodeSet& set) {
+    return set.family != nullptr && set.family->api == TpuApi::cloud_tpu;
 }
 
 } // namespace slices

@@ -7,9 +7,11 @@ namespace slices {
 
 /// Each blames in `section` what is wrong. The set is fit for use only if nothing was.
 NodeSet finish_node_set(Section& section, const Section& global);
-LoginSet finish_login_set(Section& section);
+LoginSet finish_login_set(Section& section, const Section& global);
 
-/// What is legal in a finished set, but probably not what its author wants.
-void find_doubts(const NodeSet& set, const Section& section, Mistakes& doubts);
+/// Blames a set that lists an AI zone. `what` is the plural of what the set holds.
+void refuse_ai_zones(Section& section, std::string_view what);
+
+bool needs_tpu_api(const NodeSet& set);
 
 } // namespace slices

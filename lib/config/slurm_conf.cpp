@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "config/keys.hpp"
+#include "config/vm_values.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -71,6 +72,54 @@ std::optional<Names> take_expression(std::string_view& rest) {
     return names;
 }
 
+Result<SlurmConf> read_slurm_conf(const std::filesystem::path& file) {
+    return read_document(file, Dialect::slurm).map([](const Document& document) {
+        return SlurmConf::from(document.statements);
+    });
+}
+
+std::string_view value_or(const SlurmConf& conf, std::string_view key, std::string_view usual) {
+    const Setting* setting = last_setting(conf.settings, key);
+    return setting == nullptr || setting->value.empty() ? usual : setting->value;
+}
+
+/// The address of each controller, or else its name. The primary is first.
+std::vector<std::string_view> controller_hosts(const SlurmConf& conf) {
+    std::vector<std::string_view> hosts;
+    for (const Setting& setting : conf.settings) {
+        if (setting.is("SlurmctldHost")) {
+            for (auto host : split(setting.value, ',')) { // NAME or NAME(ADDRESS)
+                host.remove_prefix(host.find('(') + 1);
+                hosts.push_back(host.substr(0, host.find(')')));
+            }
+        }
+    }
+    if (hosts.empty()) { // The older keys, which Slurm still takes.
+        hosts = split(value_or(conf, "ControlAddr", value_or(conf, "ControlMachine", "")), ',');
+        hosts.push_back(value_or(conf, "BackupAddr", value_or(conf, "BackupController", "")));
+        std::erase(hosts, "");
+    }
+    return hosts;
+}
+
+Result<Names> controllers_of(const SlurmConf& conf) {
+    const auto ports = value_or(conf, "SlurmctldPort", usual_slurmctld_port);
+    Names controllers;
+    for (const auto host : controller_hosts(conf)) {
+        const bool is_ipv6 = host.find(':') != std::string_view::npos;
+        const auto address = parse_address(fmt::format(
+            "{}:{}", is_ipv6 ? fmt::format("[{}]", host) : host, ports.substr(0, ports.find('-'))));
+        if (!address) {
+            return refuse("SlurmctldHost and SlurmctldPort give no address that a VM could use");
+        }
+        controllers.push_back(*address);
+    }
+    if (controllers.empty()) {
+        return refuse("SlurmctldHost is missing");
+    }
+    return controllers;
+}
+
 } // namespace
 
 SlurmConf SlurmConf::from(const std::vector<Statement>& statements) {
@@ -130,17 +179,49 @@ std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf
 }
 
 Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf) {
-    const auto document = read_document(slurm_conf, Dialect::slurm);
-    if (!document) {
-        return pass_on(document);
+    const auto conf = read_slurm_conf(slurm_conf);
+    if (!conf) {
+        return pass_on(conf);
     }
-    const SlurmConf conf = SlurmConf::from(document->statements);
-    const Setting* name = last_setting(conf.settings, "ClusterName");
-    if (name == nullptr || name->value.empty()) {
+    const auto name = value_or(*conf, "ClusterName", "");
+    if (name.empty()) {
         return refuse("{}: ClusterName is missing; add a line ClusterName=NAME",
                       printable(slurm_conf.native()));
     }
-    return lower(name->value);
+    return lower(name);
+}
+
+Result<std::filesystem::path> read_state_save_location(const std::filesystem::path& slurm_conf) {
+    return read_slurm_conf(slurm_conf).map([](const SlurmConf& conf) {
+        return std::filesystem::path(value_or(conf, "StateSaveLocation", "/var/spool"));
+    });
+}
+
+Result<> fill_from_slurm_conf(Config& config, const std::filesystem::path& slurm_conf) {
+    std::vector<VmSettings*> lacking;
+    for (LoginSet& set : config.login_sets) {
+        lacking.push_back(&set.vm);
+    }
+    for (NodeSet& set : config.node_sets) {
+        lacking.push_back(&set.vm);
+    }
+    std::erase_if(lacking, [](const VmSettings* vm) { return !vm->controllers.empty(); });
+    if (lacking.empty()) {
+        return {};
+    }
+    const auto conf = read_slurm_conf(slurm_conf);
+    if (!conf) {
+        return pass_on(conf);
+    }
+    const auto controllers = controllers_of(*conf);
+    if (!controllers) {
+        return refuse("{}: {}; mend that, or write Controller=HOST:PORT in slices.conf",
+                      printable(slurm_conf.native()), controllers.error().message);
+    }
+    for (VmSettings* vm : lacking) {
+        vm->controllers = *controllers;
+    }
+    return {};
 }
 
 } // namespace slices

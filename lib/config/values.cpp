@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace slices {
 namespace {
@@ -60,6 +61,18 @@ Result<bool> parse_yes_no(std::string_view text) {
         return false;
     }
     return refuse("write yes or no");
+}
+
+std::optional<double> parse_decimal(std::string_view text) {
+    constexpr std::size_t most_digits = 20;
+    double value = 0;
+    const char* end = text.data() + text.size();
+    if (text.empty() || text.size() > most_digits ||
+        text.find_first_not_of("0123456789.") != std::string_view::npos ||
+        std::from_chars(text.data(), end, value).ptr != end) {
+        return std::nullopt;
+    }
+    return value;
 }
 
 Result<std::uint32_t> parse_gigabytes(std::string_view text, std::uint32_t least,
@@ -224,6 +237,14 @@ Result<std::string> parse_resource(std::string_view text, std::string_view colle
                       collection);
     }
     return std::string(text);
+}
+
+std::string network_path(std::string_view project, std::string_view network) {
+    if (network.starts_with("projects/")) {
+        return std::string(network);
+    }
+    return fmt::format("projects/{}/global/networks/{}", project,
+                       network.substr(network.rfind('/') + 1));
 }
 
 Result<std::vector<std::string>> parse_zones(std::string_view text) {

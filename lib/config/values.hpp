@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ inline constexpr std::size_t max_name_length = 63;
 
 Result<std::uint32_t> parse_count(std::string_view text, std::uint32_t least, std::uint32_t most);
 Result<bool> parse_yes_no(std::string_view text);
+
+/// Digits with at most one decimal point, whatever the locale.
+std::optional<double> parse_decimal(std::string_view text);
 
 /// A count of gigabytes, with or without a unit: 200, 200G or 200GB.
 Result<std::uint32_t> parse_gigabytes(std::string_view text, std::uint32_t least,
@@ -48,6 +52,9 @@ Result<std::map<std::string, std::string>> parse_labels(std::string_view text);
 /// A resource's name, or a path to it through `collection`, such as "networks". Of a whole URL,
 /// only the path from "projects/" on is kept.
 Result<std::string> parse_resource(std::string_view text, std::string_view collection);
+
+/// One spelling for "default" and "projects/THIS/global/networks/default".
+std::string network_path(std::string_view project, std::string_view network);
 
 Result<std::vector<std::string>> parse_zones(std::string_view text);
 std::string_view region_of(std::string_view zone);

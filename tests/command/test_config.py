@@ -225,8 +225,6 @@ def test_check_sums_up_a_file_on_its_own(site):
     [
         ("p100", "retired"),
         ("h100x2", "only as spot"),
-        ("l4", "GPUs are described to Slurm, but this version cannot provision"),
-        ("v5litepod", "Cloud TPU API are described to Slurm, but this version cannot provision"),
     ],
 )
 def test_warnings_leave_the_exit_status_alone(site, hardware, warning):

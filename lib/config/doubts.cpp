@@ -1,0 +1,48 @@
+#include "config/doubts.hpp"
+
+#include "config/sets.hpp"
+#include "config/values.hpp"
+
+namespace slices {
+namespace {
+
+void doubt_lifetime(const NodeSet& set, const Section& section, Mistakes& doubts) {
+    if (set.max_lifetime == Seconds(0)) {
+        return;
+    }
+    const bool limited = section.has("MaxTime") && section.sound({"MaxTime"});
+    if (!limited || *parse_time(section.at("MaxTime").value) >= set.max_lifetime) {
+        doubts.add(section.at("MaxLifetime"),
+                   "a job that needs longer than this can never finish; set a MaxTime below it");
+    }
+    if (needs_tpu_api(set)) {
+        doubts.add(section.at("MaxLifetime"),
+                   "the Cloud TPU API has no such limit, so it holds only while sliced runs");
+    }
+}
+
+void doubt_prices(const NodeSet& set, const Section& section, Mistakes& doubts) {
+    for (const Capacity kind : set.capacity) {
+        if (!set.prices.empty() && !set.prices.contains(kind)) {
+            doubts.add(section.at("Price"),
+                       fmt::format("{} has no price, so costs will leave it out", name_of(kind)));
+        }
+    }
+}
+
+} // namespace
+
+void find_doubts(const NodeSet& set, const Section& section, Mistakes& doubts) {
+    if (set.mode == NodeSet::Mode::fixed && section.has("KeepWarm")) {
+        doubts.add(section.at("KeepWarm"), "a static set is always up, so this has no effect");
+    }
+    if (set.gpu != nullptr) {
+        for (const auto& caveat : gpu_caveats(*set.gpu, *set.machine)) {
+            doubts.add(section.at("Type"), caveat);
+        }
+    }
+    doubt_lifetime(set, section, doubts);
+    doubt_prices(set, section, doubts);
+}
+
+} // namespace slices

@@ -1,0 +1,188 @@
+#include "config/vm_values.hpp"
+
+#include "base/text.hpp"
+#include "config/syntax.hpp"
+#include "config/values.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+/// A list of at most `most` items, each of which `parse` reads.
+template <typename Item, typename Parse>
+Result<std::vector<Item>> parse_each(std::string_view text, std::size_t most, Parse parse) {
+    const auto pieces = parse_list(text);
+    if (!pieces) {
+        return pass_on(pieces);
+    }
+    if (pieces->size() > most) {
+        return refuse("the list has {} items; keep to {}", pieces->size(), most);
+    }
+    std::vector<Item> items;
+    for (const std::string& piece : *pieces) {
+        Result<Item> item = parse(piece);
+        if (!item) {
+            return pass_on(item);
+        }
+        items.push_back(std::move(*item));
+    }
+    return items;
+}
+
+/// Takes a host's name or address from the front of `rest`. Empty if there is none.
+std::string_view take_host(std::string_view& rest) {
+    const bool bracketed = rest.starts_with('[');
+    const auto host = rest.substr(0, bracketed ? rest.find(']') + 1 : rest.find(':'));
+    const bool fits = bracketed ? is_made_of(lower(host), "[:.]") && host.size() > 2
+                                : is_made_of(lower(host), "-._") && host.front() != '-';
+    if (!fits) {
+        return {};
+    }
+    rest.remove_prefix(host.size());
+    return host;
+}
+
+/// Nothing that fstab(5), systemd or a shell would give a meaning, and one spelling for a folder.
+bool is_plain_path(std::string_view path) {
+    return is_made_of(lower(path), "-_./") &&
+           std::ranges::none_of(split(path.substr(1), '/'), [](std::string_view part) {
+               return part.empty() || part == "." || part == "..";
+           });
+}
+
+std::string_view without_final_slash(std::string_view path) {
+    return path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+}
+
+/// Removes the text up to the next colon from `rest`, and the colon.
+std::string_view take_field(std::string_view& rest) {
+    const auto field = rest.substr(0, rest.find(':'));
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+    return field;
+}
+
+Result<Mount> parse_mount(std::string_view text) {
+    constexpr std::string_view bucket_scheme = "gs://";
+    Mount mount;
+    std::string_view rest = text;
+    bool has_source = false;
+    if (lower(rest).starts_with(bucket_scheme)) {
+        rest.remove_prefix(bucket_scheme.size());
+        mount.kind = Mount::Kind::gcsfuse;
+        mount.source = without_final_slash(take_field(rest));
+        has_source = is_plain_path('/' + mount.source) && !mount.source.empty() &&
+                     mount.source.front() != '-';
+    } else if (const auto server = take_host(rest); !server.empty() && rest.starts_with(":/")) {
+        rest.remove_prefix(1);
+        const auto path = without_final_slash(take_field(rest));
+        mount.source = fmt::format("{}:{}", server, path);
+        has_source = is_plain_path(path);
+    }
+    mount.target = without_final_slash(take_field(rest));
+    if (!has_source || !mount.target.starts_with('/') || mount.target == "/" ||
+        !is_plain_path(mount.target)) {
+        return refuse("{} is not a mount; write SERVER:/PATH:/TARGET or gs://BUCKET:/TARGET, with "
+                      "paths of letters, digits and - _ . and any options after it as :ro+hard",
+                      excerpt(text));
+    }
+    for (const auto option : split(rest, '+')) {
+        if (!is_made_of(lower(option), "-_.=/:") || option.front() == '-') {
+            return refuse("\"{}\" is not a mount option; write some like ro+vers=4.1",
+                          excerpt(option));
+        }
+    }
+    mount.options = rest;
+    std::ranges::replace(mount.options, '+', ',');
+    return mount;
+}
+
+Result<ExtraNic> parse_nic(std::string_view text) {
+    const auto pair = split(text, '=');
+    if (pair.size() != 2) {
+        return refuse("{} is not NETWORK=SUBNETWORK; name both", excerpt(text));
+    }
+    const auto network = parse_resource(pair[0], "networks");
+    const auto subnetwork = parse_resource(pair[1], "subnetworks");
+    if (!network || !subnetwork) {
+        return pass_on(network ? subnetwork : network);
+    }
+    return ExtraNic{*network, *subnetwork};
+}
+
+Result<std::string> parse_network_tag(std::string_view text) {
+    if (!is_resource_name(text)) {
+        return refuse("{} is not a network tag; use lower-case letters, digits and hyphens, with "
+                      "a letter first",
+                      excerpt(text));
+    }
+    return std::string(text);
+}
+
+} // namespace
+
+Result<std::string> parse_address(std::string_view text, std::string_view usual_port) {
+    std::string_view rest = text;
+    const auto host = take_host(rest);
+    const auto port = parse_count(rest.starts_with(':') ? rest.substr(1) : usual_port, 1, 65535);
+    if (host.empty() || !port || !(rest.empty() || rest.starts_with(':'))) {
+        return refuse("{} is not an address; write HOST:PORT, with an IPv6 address in [ ]",
+                      excerpt(text));
+    }
+    return fmt::format("{}:{}", host, *port);
+}
+
+Result<std::vector<std::string>> parse_controllers(std::string_view text) {
+    return parse_each<std::string>(
+        text, 16, [](std::string_view one) { return parse_address(one, usual_slurmctld_port); });
+}
+
+Result<std::vector<Mount>> parse_mounts(std::string_view text) {
+    auto mounts = parse_each<Mount>(text, 64, parse_mount);
+    if (mounts) {
+        for (const Mount& mount : *mounts) {
+            if (std::ranges::count(*mounts, mount.target, &Mount::target) > 1) {
+                return refuse("{} is the target of two mounts; remove one", excerpt(mount.target));
+            }
+        }
+    }
+    return mounts;
+}
+
+Result<std::vector<ExtraNic>> parse_nics(std::string_view text) {
+    return parse_each<ExtraNic>(text, 15, parse_nic);
+}
+
+Result<std::vector<std::string>> parse_network_tags(std::string_view text) {
+    return parse_each<std::string>(text, 64, parse_network_tag);
+}
+
+Result<std::string> parse_disk_type(std::string_view text) {
+    std::string type = lower(text);
+    if (!is_resource_name(type) || !(type.starts_with("pd-") || type.starts_with("hyperdisk-"))) {
+        return refuse("this is no type of boot disk; write one like pd-ssd or hyperdisk-balanced");
+    }
+    return type;
+}
+
+Result<std::string> parse_image(std::string_view text) {
+    const bool is_runtime_version = is_made_of(text, "-.") && text.size() <= max_name_length;
+    return is_runtime_version ? std::string(text) : parse_resource(text, "images");
+}
+
+Result<std::string> parse_secret(std::string_view text) {
+    const auto parts = split(text, '/');
+    const bool has_project = parts.size() >= 4 && parts[0] == "projects" &&
+                             parse_project(parts[1]) && parts[2] == "secrets";
+    const std::size_t name = has_project ? 3 : 0;
+    const bool has_version = parts.size() == name + 3 && parts[name + 1] == "versions" &&
+                             is_made_of(lower(parts.back()), "-_");
+    if (!(has_version || parts.size() == name + 1) || !is_made_of(lower(parts[name]), "-_") ||
+        parts[name].size() > 255) {
+        return refuse("write the name of a secret in Secret Manager, or a path such as "
+                      "projects/PROJECT/secrets/NAME/versions/1");
+    }
+    return fmt::format("{}{}", text, has_version ? "" : "/versions/latest");
+}
+
+} // namespace slices

@@ -1,0 +1,29 @@
+// Readers for the values that say how a VM is connected and how it boots. Their refusals are like
+// those of values.hpp.
+#pragma once
+
+#include "config/config.hpp"
+
+namespace slices {
+
+inline constexpr std::string_view usual_slurmctld_port = "6817";
+
+/// HOST:PORT, with an IPv6 address in brackets. The port may be left out if there is a usual one.
+Result<std::string> parse_address(std::string_view text, std::string_view usual_port = {});
+Result<std::vector<std::string>> parse_controllers(std::string_view text);
+
+/// SOURCE:TARGET[:OPTION+OPTION],... where a source is SERVER:/PATH or gs://BUCKET[/FOLDER].
+Result<std::vector<Mount>> parse_mounts(std::string_view text);
+
+/// NETWORK=SUBNETWORK,...
+Result<std::vector<ExtraNic>> parse_nics(std::string_view text);
+Result<std::vector<std::string>> parse_network_tags(std::string_view text);
+Result<std::string> parse_disk_type(std::string_view text);
+
+/// An image's name or path, or a runtime version of the Cloud TPU API.
+Result<std::string> parse_image(std::string_view text);
+
+/// [projects/P/secrets/]NAME[/versions/V]. The result has a version, and a project if `text` has.
+Result<std::string> parse_secret(std::string_view text);
+
+} // namespace slices
