@@ -136,7 +136,9 @@ SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
         files.slurm_conf.push_back(line_of("NodeName=" + nodes, node_settings(set)));
         files.slurm_conf.push_back(line_of(
             fmt::format("PartitionName={} Nodes={}", set.name, nodes), partition_settings(set)));
-        files.gres_conf.push_back(line_of("NodeName=" + nodes, gres_settings(set)));
+        if (set.chips_per_host > 0) {
+            files.gres_conf.push_back(line_of("NodeName=" + nodes, gres_settings(set)));
+        }
     }
     files.plugstack_conf = {std::string(banner), "required " + spank_path(site).native()};
     return files;

@@ -58,6 +58,8 @@ std::vector<Wanted> cluster_settings(const Config& config,
         {"ResumeTimeout", "13000", Need::nothing},
         // Cloud nodes do not know each other's addresses, so none can pass a message on.
         {"TreeWidth", "65533", Need::nothing},
+        // Ends an salloc or srun that has died with its login node, and so frees its slice.
+        {"InactiveLimit", "120", Need::nothing},
     };
     if (installation::slurm_version < "23.02") {
         // Without it, powered-down cloud nodes are hidden, even from root.
@@ -79,7 +81,7 @@ std::string node_list(std::string_view cluster, const NodeSet& set) {
 std::vector<Wanted> node_settings(const NodeSet& set) {
     const MachineType& machine = *set.machine;
     const auto cores = machine.vcpus / machine.threads_per_core;
-    return {
+    std::vector<Wanted> settings{
         {"State", "CLOUD"},
         // Said outright, or a NodeName=DEFAULT line of the site's could say otherwise.
         {"CPUs", std::to_string(machine.vcpus), Need::same_if_set},
@@ -88,10 +90,15 @@ std::vector<Wanted> node_settings(const NodeSet& set) {
         {"CoresPerSocket", std::to_string(cores / machine.numa_nodes)},
         {"ThreadsPerCore", std::to_string(machine.threads_per_core)},
         {"RealMemory", std::to_string(usable_memory_mib(machine)), Need::at_most},
-        {"Gres", fmt::format("{}:{}:{}", gres_name(set), accelerator_name(set), set.chips_per_host),
-         Need::listed},
-        {"Features", features(set), Need::listed},
     };
+    if (set.chips_per_host > 0) {
+        settings.push_back(
+            {"Gres",
+             fmt::format("{}:{}:{}", gres_name(set), accelerator_name(set), set.chips_per_host),
+             Need::listed});
+    }
+    settings.push_back({"Features", features(set), Need::listed});
+    return settings;
 }
 
 std::vector<Wanted> partition_settings(const NodeSet& set) {
@@ -126,7 +133,10 @@ std::vector<Wanted> gres_settings(const NodeSet& set) {
 }
 
 std::string_view accelerator_name(const NodeSet& set) {
-    return set.family != nullptr ? set.family->name : set.gpu->name;
+    if (set.family != nullptr) {
+        return set.family->name;
+    }
+    return set.gpu != nullptr ? set.gpu->name : "cpu";
 }
 
 std::vector<std::string> missing_items(const Wanted& wanted, std::string_view present) {

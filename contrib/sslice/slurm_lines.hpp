@@ -39,9 +39,10 @@ std::string node_list(std::string_view cluster, const NodeSet& set);
 
 std::vector<Wanted> node_settings(const NodeSet& set);
 std::vector<Wanted> partition_settings(const NodeSet& set);
+/// For a set that has accelerators.
 std::vector<Wanted> gres_settings(const NodeSet& set);
 
-/// The name of the set's TPU family or GPU model.
+/// The name of the set's TPU family or GPU model, or "cpu".
 std::string_view accelerator_name(const NodeSet& set);
 
 /// The items of `wanted` that the comma-separated list `present` lacks.

@@ -141,7 +141,7 @@ std::vector<std::string> nearest_requests(const Config& config, const Layout& re
         }
     };
     for (const NodeSet& set : config.node_sets) {
-        if (!is_provisioned(set)) {
+        if (set.family == nullptr) {
             continue;
         }
         add_once(families, std::string(set.family->name));
@@ -162,12 +162,10 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
     const SliceType& type = type_of(resolved);
     std::vector<std::string> could;
     std::vector<std::string> offers;
-    bool is_described = false;
     for (const NodeSet& set : config.node_sets) {
-        is_described = is_described || set.family == type.family;
         if (any_serves({&set}, resolved)) {
             could.push_back("-p " + set.name);
-        } else if (set.family == type.family && is_provisioned(set)) {
+        } else if (set.family == type.family) {
             offers.push_back(what_it_offers(set));
         }
     }
@@ -186,9 +184,7 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
                       counted(std::uint64_t{type.hosts()} * resolved.slices, "host"),
                       join(offers, ", "), way_out);
     }
-    return is_described
-               ? refuse("this version cannot make {} slices; {}", type.family->name, way_out)
-               : refuse("no node set has {} hosts; {}", type.family->name, way_out);
+    return refuse("no node set has {} hosts; {}", type.family->name, way_out);
 }
 
 bool is_tpu(std::string_view gres) {
@@ -376,15 +372,9 @@ Result<> admit_without_layout(const std::vector<Partition>& partitions) {
     }
     const Partition& partition = partitions.front();
     const NodeSet& set = *partition.sets.front();
-    if (!is_provisioned(set)) {
-        return refuse("partition {}: this version cannot make {} VMs; choose another partition",
-                      partition.name, set.machine->name);
-    }
-    const SliceType example =
-        set.topology.value_or(SliceType{set.family, set.machine->shape, set.machine});
     return refuse("partition {} makes a slice for each job, so the job must say which; add "
                   "--layout={}, or choose another partition",
-                  partition.name, example.text());
+                  partition.name, set.topology.value_or(host_type(set)).text());
 }
 
 } // namespace slices

@@ -48,7 +48,8 @@ struct Slice {
     std::uint32_t attempt = 0; ///< 0 until a zone and a kind of capacity have been chosen.
     std::string zone;
     Capacity capacity = Capacity::on_demand;
-    std::optional<Time> expires; ///< When the cloud will take it away or service it.
+    std::optional<Time> expires;    ///< When the cloud will take it away or service it.
+    std::optional<Time> lease_ends; ///< The part of `expires` that no change of plan can move.
     /// Of its hosts, in order, if its VMs do not bear their names. Known once it is active.
     std::vector<std::string> addresses;
 
@@ -71,6 +72,9 @@ struct Pool {
 
 /// Whether this version can make the set's VMs at all.
 bool is_provisioned(const NodeSet& set);
+
+/// What one of the set's hosts is when it is a slice by itself.
+SliceType host_type(const NodeSet& set);
 
 /// Whether a set can ever hold `count` slices of this type at once.
 bool can_serve(const NodeSet& set, const SliceType& type, std::uint32_t count,

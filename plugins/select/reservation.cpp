@@ -11,8 +11,7 @@ void narrow_for_reservation(bitstr_t* nodes, uint32_t count) {
         return;
     }
     for (const NodeSet* set : site->sets_among(nodes)) {
-        if (set->mode != NodeSet::Mode::fixed || !is_provisioned(*set) ||
-            count % set->topology->hosts() != 0) {
+        if (set->mode != NodeSet::Mode::fixed || count % set->topology->hosts() != 0) {
             continue;
         }
         const Demand demand{.type = *set->topology, .slices = count / set->topology->hosts()};

@@ -12,10 +12,10 @@ namespace slices::topology {
 namespace {
 
 std::string describe(const Slice& slice) {
-    const auto wraps = slice.type.wraps();
-    std::string wrap;
+    std::string wrap = slice.type.is_tpu() ? "" : "N/A";
     for (std::uint32_t axis = 0; axis < slice.type.shape.rank; ++axis) {
-        wrap += fmt::format("{}{}", axis == 0 ? "" : ",", wraps.at(axis) ? "yes" : "no");
+        wrap +=
+            fmt::format("{}{}", axis == 0 ? "" : ",", slice.type.wraps().at(axis) ? "yes" : "no");
     }
     return fmt::format("SliceName={} Layout={} Wrap={} State={} Zone={} Nodes={}\n", slice.id,
                        slice.type.text(), wrap, name_of(slice.state),

@@ -72,7 +72,6 @@ def test_a_site_with_reserved_spot_and_gpu_hosts(start_lab):
     assert hosts == [f"lab-p32-{index}" for index in range(4)]
     assert hardware(lab, hosts) == {("ct5p-hightpu-4t", "pd-balanced")}
     assert hosts_of(lab, "--layout=v6e,capacity=spot") == ["lab-e-0"]
-    assert "this version cannot make" in refusal(lab, "srun", "-p", "gpu", "true")
 
 
 def output_of(lab, *options, script):

@@ -105,10 +105,11 @@ TEST(a_lease_needs_a_time_limit) {
     check_contains(error_of(cluster.admit("v5p-32,capacity=flex-start")), "give --time");
 }
 
-TEST(what_cannot_be_made_yet_is_refused) {
-    const Cluster cluster({"old Type=v4 Mode=dynamic Hosts=4", dynamic_v5p});
-    check_contains(error_of(cluster.admit("v4")), "cannot make v4 slices; try v5p");
-    check_contains(error_of(admit_without_layout({cluster.partitions[0]})), "cannot make");
+TEST(a_torus_is_twisted_only_where_the_cloud_can_twist_it) {
+    const Cluster cluster(
+        {"old Type=v4 Mode=dynamic Hosts=32", "d Type=v5p Mode=dynamic Hosts=32"});
+    check_equal(cluster.outcome("v4=4x4x8,twisted=yes"), "v4=4x4x8,twisted=yes in old");
+    check_contains(error_of(cluster.admit("v5p=4x4x8,twisted=yes")), "try v5p=4x4x8");
 }
 
 TEST(whatever_a_refusal_suggests_is_admitted) {
