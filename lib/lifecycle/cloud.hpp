@@ -72,6 +72,7 @@ struct CloudSlice {
     Phase phase = Phase::ordering;
     std::optional<Error> problem;
     bool exceeds_quota = false; ///< The order alone needs more than the quota in `problem` allows.
+    bool shutting_down = false; ///< Broken, but its VMs have yet to stop.
     std::string lineage;
     /// Once active, for VMs that do not bear their hosts' names: the address of each host.
     std::vector<std::string> addresses;

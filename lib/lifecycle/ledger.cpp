@@ -1,5 +1,7 @@
 #include "lifecycle/ledger.hpp"
 
+#include "lifecycle/cloud.hpp"
+
 #include <algorithm>
 
 namespace slices {
@@ -17,14 +19,28 @@ constexpr Seconds boot_time_slack{2};
 /// A lease starts before the hosts have booted and registered.
 constexpr Seconds lease_margin{900};
 
-std::string new_id(std::mt19937_64& random) {
-    // Without vowels an id spells no word, and without 0 and 1 none is misread.
-    constexpr std::string_view alphabet = "bcdfghjkmnpqrstvwxz23456789";
-    std::string id(10, ' ');
-    for (char& c : id) {
-        c = alphabet[random() % alphabet.size()];
+Slice wanted_by(const Lodger& job, const NodeSet& set, const SliceType& type) {
+    return {.node_set = set.name,
+            .type = type,
+            .required_capacity = job.capacity,
+            .lease = job.time_limit > Seconds(0) ? job.time_limit + lease_margin : Seconds(0),
+            .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
+}
+
+/// Whether the job would be content with the slice, and could end before the slice does.
+bool suits(const Slice& slice, const Lodger& job, Time now) {
+    if (slice.state == State::deleting || slice.user.value_or(job.user) != job.user) {
+        return false;
     }
-    return id;
+    const Seconds needed = job.time_limit > Seconds(0) ? job.time_limit : forever;
+    if (slice.is_being_made()) {
+        // It may yet be any kind that its first job accepts.
+        return (!job.capacity || job.capacity == slice.required_capacity) &&
+               (slice.lease == Seconds(0) || needed + lease_margin <= slice.lease ||
+                (slice.attempt > 0 && slice.capacity != Capacity::flex_start));
+    }
+    return job.capacity.value_or(slice.capacity) == slice.capacity &&
+           (!slice.expires || now + needed <= *slice.expires);
 }
 
 } // namespace
@@ -54,13 +70,28 @@ Slice& Ledger::enter(Pool& pool, Slice slice) {
     return entered;
 }
 
-Slice& Ledger::make(Pool& pool, Slice slice, std::string_view needed_by, Time now) {
+std::string Ledger::new_id() {
+    // Without vowels an id spells no word, and without 0 and 1 none is misread.
+    constexpr std::string_view alphabet = "bcdfghjkmnpqrstvwxz23456789";
+    std::string id(10, ' ');
+    for (char& c : id) {
+        c = alphabet[random_() % alphabet.size()];
+    }
+    return id;
+}
+
+Slice& Ledger::make(Slice slice, const std::string& order_id, std::string_view needed_by,
+                    Time now) {
+    Pool& pool = pool_of(slice);
     for (const HostIndex host : slice.hosts) {
         if (Slice* older = pool.slice_on[host]) {
             retire(*older, fmt::format("{} needs its hosts", needed_by), false, now);
         }
     }
-    slice.id = new_id(random_);
+    slice.id =
+        slice.type.is_tpu()
+            ? order_id
+            : batch_member(order_id, host_name(cluster_name_, slice.node_set, slice.hosts.front()));
     slice.made = slice.since = now;
     Slice& made = enter(pool, std::move(slice));
     await_boot(made, now);
@@ -129,43 +160,45 @@ void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
     for (const Slice* slice : placement.reused) {
         lodge(job, *by_id_.at(slice->id));
     }
-    Slice wanted{.node_set = set.name,
-                 .type = demand.type,
-                 .required_capacity = demand.capacity,
-                 .lease =
-                     demand.time_limit > Seconds(0) ? demand.time_limit + lease_margin : Seconds(0),
-                 .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
+    Lodger asker = job;
+    asker.capacity = demand.capacity;
+    asker.time_limit = demand.time_limit;
+    Slice wanted = wanted_by(asker, set, demand.type);
     for (const HostIndex host : placement.fresh) {
         wanted.hosts.push_back(host);
         if (wanted.hosts.size() == demand.type.hosts()) {
-            lodge(job, make(pool_of(wanted), wanted, fmt::format("job {}", job.id), now));
+            lodge(job, make(wanted, new_id(), fmt::format("job {}", job.id), now));
             wanted.hosts.clear();
         }
     }
     brief(tenancies_.at(job.id));
 }
 
-bool Ledger::is_shared_with(UserId user, const NodeSet& set, HostIndex host) const {
-    const Slice* slice = pool_of(set).slice_on[host];
+bool Ledger::is_shared_with(const Lodger& job, const NodeSet& set, HostIndex host, Time now) const {
+    const Pool& pool = pool_of(set);
+    const Slice* slice = pool.slice_on[host];
+    if (pool.paused) {
+        return false;
+    }
     if (set.mode == NodeSet::Mode::fixed) {
-        return slice != nullptr && slice->state == State::ready;
+        return slice != nullptr && slice->state == State::ready && suits(*slice, job, now);
     }
     return lone_host_type(set) &&
-           (slice == nullptr || slice->jobs.empty() || slice->user.value_or(user) == user);
+           (slice == nullptr || slice->jobs.empty() || suits(*slice, job, now));
 }
 
 void Ledger::share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts,
                    Time now) {
     const auto lone_type = lone_host_type(set);
+    const std::string batch = new_id();
     for (const HostIndex host : hosts) {
         Slice* slice = pool_of(set).slice_on[host];
         if (lone_type && (slice == nullptr || slice->state == State::deleting ||
-                          slice->user.value_or(job.user) != job.user)) {
-            Slice wanted{.node_set = set.name,
-                         .type = *lone_type,
-                         .hosts = {host},
-                         .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
-            slice = &make(pool_of(wanted), wanted, fmt::format("job {}", job.id), now);
+                          (slice->jobs.empty() && !suits(*slice, job, now)))) {
+            Slice wanted = wanted_by(job, set, *lone_type);
+            wanted.hosts = {host};
+            slice = &make(wanted, lone_type->is_tpu() ? new_id() : batch,
+                          fmt::format("job {}", job.id), now);
         }
         lodge(job, *slice);
     }
@@ -282,7 +315,7 @@ void Ledger::apply(const Command& command, Time now) {
 
 bool Ledger::is_vacant(const Pool& pool, HostIndex first_host) const {
     const NodeSet& set = *pool.set;
-    if (set.mode != NodeSet::Mode::fixed || !is_provisioned(set) || first_host >= set.hosts ||
+    if (set.mode != NodeSet::Mode::fixed || first_host >= set.hosts ||
         first_host % set.topology->hosts() != 0) {
         return false;
     }
@@ -306,7 +339,7 @@ void Ledger::found(const Command& command, Time now) {
     while (slice.hosts.size() < slice.type.hosts()) {
         slice.hosts.push_back(command.first_host + static_cast<HostIndex>(slice.hosts.size()));
     }
-    make(pool_of(slice), slice, "a static slice", now);
+    make(slice, new_id(), "a static slice", now);
 }
 
 void Ledger::aim(Slice& slice, const Command& command, Time now) {
@@ -475,7 +508,7 @@ SlurmView Ledger::view() const {
         for (const Slice& slice : pool.slices) {
             view.slices.push_back(report_on(slice));
         }
-        if (pool.set->mode != NodeSet::Mode::fixed || !is_provisioned(*pool.set)) {
+        if (pool.set->mode != NodeSet::Mode::fixed) {
             continue;
         }
         for (HostIndex host = 0; host < pool.set->hosts; host += pool.set->topology->hosts()) {

@@ -23,7 +23,9 @@ struct Lodger {
     JobId id = 0;
     JobId gang = 0; ///< Its own id, or that of its heterogeneous job.
     UserId user = 0;
-    std::string layout; ///< Empty if it has none.
+    std::string layout;               ///< Empty if it has none.
+    std::optional<Capacity> capacity; ///< The only kind that it accepts.
+    Seconds time_limit{0};            ///< 0 if unlimited.
 };
 
 /// A job that was on our hosts when Slurm saved its state.
@@ -57,8 +59,12 @@ public:
     /// Gives a layout job what the fit test found for it, with no victims left.
     void assign(const Lodger& job, const NodeSet& set, const Demand& demand,
                 const Placement& placement, Time now);
-    /// Whether a job with no layout may be given this host now.
-    [[nodiscard]] bool is_shared_with(UserId user, const NodeSet& set, HostIndex host) const;
+    /// Whether a job that needs no TPU slice of its own may be given this host now.
+    [[nodiscard]] bool is_shared_with(const Lodger& job, const NodeSet& set, HostIndex host,
+                                      Time now) const;
+    [[nodiscard]] bool is_shared_with(UserId user, const NodeSet& set, HostIndex host) const {
+        return is_shared_with(Lodger{.user = user}, set, host, wall_clock());
+    }
     /// Gives it such hosts; once for each set that it has hosts of.
     void share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts,
                Time now);
@@ -85,7 +91,9 @@ private:
     Pool& pool_of(const Slice& slice);
     [[nodiscard]] const NodeSet& set_of(const Slice& slice) const;
     Slice& enter(Pool& pool, Slice slice);
-    Slice& make(Pool& pool, Slice slice, std::string_view needed_by, Time now);
+    /// `order_id` is shared by the VMs of a batch.
+    Slice& make(Slice slice, const std::string& order_id, std::string_view needed_by, Time now);
+    std::string new_id();
     void lodge(const Lodger& job, Slice& slice);
     void unlodge(JobId job, Slice& slice, Time now);
     void move_to(Slice& slice, Slice::State state, Time now);

@@ -239,7 +239,7 @@ void ModelSlurm::schedule(Job& job) {
     }
     if (!job.demand) {
         const HostIndex host = world_.below(set.hosts);
-        if (offered[host] && ledger_->is_shared_with(job.lodger.user, set, host)) {
+        if (offered[host] && ledger_->is_shared_with(job.lodger, set, host, world_.now())) {
             world_.tell("job {} shares {}", job.lodger.id, node(set, host).name);
             occupy(job, {host});
             job.state = Job::State::configuring;
