@@ -47,6 +47,11 @@ even by SIGKILL.
 	They are always up, and slurm-slices does not manage them. The default is 0,
 	or 1 with *--stock*.
 
+*--gpu-nodes* _TYPE_:_COUNT_,...
+	Adds ordinary nodes plain-gpu-0 and up, of 8 CPUs each, in the partition
+	_plain-gpu_. With a100:4,t4:1 the first has four GPUs of type a100, and the
+	second one of type t4.
+
 *--slurm-conf* _FILE_
 	More lines for slurm.conf. A key in _FILE_ replaces the same key from the
 	lab or from *sslice config*, but a list such as SchedulerParameters keeps the
@@ -123,7 +128,9 @@ The current folder, and the files named in options, cannot be in /run or /dev.
 
 Proxy variables, and those that begin with SLURM\_, SBATCH\_, SALLOC\_, SRUN\_,
 CLOUDSDK\_, GCE\_ or GOOGLE\_, do not enter the lab. It sets SLURM_CONF,
-GCE_METADATA_HOST and CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE.
+GCE_METADATA_HOST, and CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE, \_TPU and
+\_SECRETMANAGER. CLOUDSDK_CONFIG names an empty folder, so that the machine's
+own gcloud credentials are not found.
 
 # EXIT STATUS
 

@@ -294,6 +294,14 @@ def test_a_tpu_host_has_its_chips_and_no_slices_conf(start_lab):
     assert "slurm.conf" in conf and "slices.conf" not in conf
 
 
+def test_an_ordinary_node_can_have_typed_gpus(start_lab):
+    lab = start_lab(gpu_nodes="a100:4,t4:1")
+    script = "hostname; ls /dev/nvidia?; grep -l 0x10de /sys/bus/pci/devices/*/vendor | wc -l"
+    seen = lab.run("srun", "-p", "plain-gpu", "--gres=gpu:t4:1", "sh", "-c", script)
+    assert seen.stdout.split() == ["plain-gpu-1", "/dev/nvidia0", "1"]
+    assert lab.node("plain-gpu-0")["Gres"] == "gpu:a100:4"
+
+
 def test_halting_a_vm_ends_its_processes_and_its_name(start_lab):
     lab = start_lab(SITE + STATIC)
     lab.run("lab", "kill", "sliced")

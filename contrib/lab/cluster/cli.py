@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -72,6 +73,13 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
         type=count,
         help="nodes that are always up (with --stock, 1)",
     )
+    run.add_argument(
+        "--gpu-nodes",
+        metavar="TYPE:COUNT,...",
+        type=gpus,
+        default=[],
+        help="nodes that are always up, each with these GPUs",
+    )
     run.add_argument("--stock", action="store_true", help="Slurm alone, without slurm-slices")
     run.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
 
@@ -87,6 +95,13 @@ def count(text: str) -> int:
     if int(text) < 0:
         raise ValueError(text)
     return int(text)
+
+
+def gpus(text: str) -> list[tuple[str, int]]:
+    nodes = [re.fullmatch(r"([\w-]+):([1-9][0-9]?)", node) for node in text.split(",")]
+    if not all(nodes):
+        raise ValueError(text)
+    return [(node[1], int(node[2])) for node in nodes if node]
 
 
 def _command(args: argparse.Namespace) -> list[str]:

@@ -18,6 +18,7 @@ from .options import Options
 
 CLUSTER = "lab"
 PLAIN_PARTITION = "plain"
+GPU_PARTITION = "plain-gpu"
 
 _GENERATED = paths.CONF / "slurm-slices.conf"
 _REPEATABLE_KEYS = {"", "downnodes", "include", "nodename", "nodeset", "partitionname"}
@@ -26,7 +27,7 @@ _SCRIPT = re.compile(r'^[^#\n]*?\bStartupScript[ \t]*=[ \t]*("[^"\n]+"|[^\s#]+)'
 
 
 def write(options: Options) -> None:
-    base = _base_settings() + _ordinary_nodes(options.ordinary_nodes)
+    base = _base_settings() + _ordinary_nodes(options.ordinary_nodes) + _gpu_nodes(options)
     extra = options.slurm_conf.read_text().splitlines() if options.slurm_conf else []
     if options.stock:
         generated = []
@@ -40,12 +41,19 @@ def write(options: Options) -> None:
         base.append(f"Include {_GENERATED.name}")
     _write_lines(paths.SLURM_CONF, _without(base, generated + extra) + extra)
     _write_lines(paths.CONF / "cgroup.conf", [f"CgroupPlugin={_idle_cgroup_plugin()}"])
+    for index, (kind, count) in enumerate(options.gpu_nodes):
+        with (paths.CONF / "gres.conf").open("a") as gres:
+            files = f"/dev/nvidia[0-{count - 1}]"
+            gres.write(f"NodeName={GPU_PARTITION}-{index} Name=gpu Type={kind} File={files}\n")
     if options.topology_conf:
         (paths.CONF / "topology.conf").write_bytes(options.topology_conf.read_bytes())
 
 
-def plain_node_names(count: int) -> list[str]:
-    return [f"{PLAIN_PARTITION}-{index}" for index in range(count)]
+def plain_nodes(options: Options) -> dict[str, int]:
+    """The nodes that are always up, and how many GPUs each has."""
+    return {f"{PLAIN_PARTITION}-{index}": 0 for index in range(options.ordinary_nodes)} | {
+        f"{GPU_PARTITION}-{index}": count for index, (_, count) in enumerate(options.gpu_nodes)
+    }
 
 
 def is_node(name: str) -> bool:
@@ -86,6 +94,20 @@ def _ordinary_nodes(count: int) -> list[str]:
     return [
         f"NodeName={nodes} CPUs=4 RealMemory=8192",
         f"PartitionName={PLAIN_PARTITION} Nodes={nodes} Default=YES DefMemPerCPU=2048",
+    ]
+
+
+def _gpu_nodes(options: Options) -> list[str]:
+    if not options.gpu_nodes:
+        return []
+    nodes = f"{GPU_PARTITION}-[0-{len(options.gpu_nodes) - 1}]"
+    return [
+        "GresTypes=gpu",
+        *(
+            f"NodeName={GPU_PARTITION}-{index} CPUs=8 RealMemory=16384 Gres=gpu:{kind}:{count}"
+            for index, (kind, count) in enumerate(options.gpu_nodes)
+        ),
+        f"PartitionName={GPU_PARTITION} Nodes={nodes} DefMemPerCPU=2048",
     ]
 
 

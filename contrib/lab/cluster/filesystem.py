@@ -20,7 +20,7 @@ _DRAFT = Path("/run/draft")
 
 def mount_controller(logs: Path | None) -> None:
     _mount_empty(Path("/run"))
-    for folder in (paths.BIN, paths.ETC, paths.LOGS, paths.MUNGE_SOCKET.parent):
+    for folder in (paths.BIN, paths.ETC, paths.GCLOUD, paths.LOGS, paths.MUNGE_SOCKET.parent):
         folder.mkdir(parents=True)
     linux.bind(paths.ETC, paths.CONF)
     if logs:

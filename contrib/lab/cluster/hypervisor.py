@@ -17,16 +17,18 @@ class Hypervisor(emulator.Hypervisor):
     def __init__(self, network: Network) -> None:
         self._network = network
         self._machines: dict[str, Machine] = {}
-        self._catalog = None
+        self._tpu_machines = {}
         if paths.SSLICE.exists():
-            self._catalog = json.loads(subprocess.check_output([paths.SSLICE, "list", "--json"]))
+            catalog = json.loads(subprocess.check_output([paths.SSLICE, "list", "--json"]))
+            self._tpu_machines = {
+                entry["name"]: entry for entry in sysfs.tpu_machine_types(catalog)
+            }
 
     def boot(self, vm: emulator.Vm) -> None:
-        hardware = []
         try:
-            if self._catalog:
-                hardware = sysfs.mounts(vm.machine_type, self._catalog, paths.HARDWARE)
-            self._start(vm.name, vm.address, hardware)
+            self._start(
+                vm.name, vm.address, self._hardware(vm.machine_type, getattr(vm, "gpu_count", 0))
+            )
         except (LabError, OSError, subprocess.CalledProcessError) as error:
             complain(f"cannot boot {vm.name}: {error}")
             raise
@@ -34,9 +36,9 @@ class Hypervisor(emulator.Hypervisor):
     def halt(self, vm: emulator.Vm) -> None:
         self._machines.pop(vm.name).halt()
 
-    def boot_own(self, name: str) -> None:
+    def boot_own(self, name: str, gpus: int = 0) -> None:
         """Boots a machine that the cloud knows nothing of."""
-        self._start(name, self._network.own_address(name), [])
+        self._start(name, self._network.own_address(name), self._hardware("", gpus))
 
     def is_up(self, name: str) -> bool:
         return name in self._machines
@@ -45,6 +47,10 @@ class Hypervisor(emulator.Hypervisor):
         if machine := self._machines.get(name):
             return machine
         raise LabError(f"no VM named {name} is up; there are {', '.join(sorted(self._machines))}")
+
+    def _hardware(self, machine_type: str, gpus: int) -> list[tuple[Path, Path]]:
+        machine = sysfs.gpu_machine(gpus) if gpus else self._tpu_machines.get(machine_type)
+        return sysfs.mounts(machine, paths.HARDWARE) if machine else []
 
     def _start(self, name: str, address: str, hardware: list[tuple[Path, Path]]) -> None:
         if self.is_up(name):

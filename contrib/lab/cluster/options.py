@@ -17,6 +17,7 @@ class Options:
     logs: Path | None
     boot_delay: float
     ordinary_nodes: int
+    gpu_nodes: list[tuple[str, int]]  # The type and number of each one's GPUs.
     stock: bool
 
     def check(self) -> None:

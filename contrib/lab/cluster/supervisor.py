@@ -67,17 +67,17 @@ class Lab:
 
     def start(self) -> Machine:
         """Returns the login VM, once all that should always be up is up."""
-        plain_nodes = conf.plain_node_names(self._options.ordinary_nodes)
+        plain_nodes = conf.plain_nodes(self._options)
         for name in plain_nodes:
             self._network.own_address(name)  # slurmctld looks these up as it starts.
         self.cloud.start()
         self._controller.start_all()
-        for name in plain_nodes:
-            self._hypervisor.boot_own(name)
+        for name, gpus in plain_nodes.items():
+            self._hypervisor.boot_own(name, gpus)
         login = self._start_login_vm()
         if plain_nodes:
             self._controller.slurmctld.wait_until(
-                lambda: _are_idle(plain_nodes), "the ordinary nodes to register"
+                lambda: _are_idle(list(plain_nodes)), "the ordinary nodes to register"
             )
         if sliced := self._controller.sliced:
             sliced.wait_until(_static_slices_ready, "the static slices", self._options.boot_delay)
@@ -119,6 +119,9 @@ def _set_environment() -> None:
         SLURM_CONF=str(paths.SLURM_CONF),
         GCE_METADATA_HOST=cloud,
         CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=f"http://{cloud}/compute/v1/",
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU=f"http://{cloud}/tpu/",
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_SECRETMANAGER=f"http://{cloud}/secretmanager/",
+        CLOUDSDK_CONFIG=str(paths.GCLOUD),  # Or sliced would find the machine's own credentials.
     )
 
 

@@ -1,8 +1,8 @@
-"""The sysfs and /dev trees of a TPU machine type.
+"""The sysfs and /dev trees of a machine with TPUs or GPUs.
 
 They are built from documentation, not captured from hardware. The catalog gives the counts and the
-PCI ids, and Linux gives the form of each file. PCI addresses, IOMMU groups and the even spread of
-chips over NUMA nodes are made up, and no product code may rely on them.
+PCI ids, and Linux gives the form of each file. PCI addresses, IOMMU groups, the GPUs' device id and
+the even spread of chips over NUMA nodes are made up, and no product code may rely on them.
 """
 
 import os
@@ -18,12 +18,13 @@ from typing import Any
 MachineType = Mapping[str, Any]
 
 GOOGLE_VENDOR = 0x1AE0
+NVIDIA_VENDOR = 0x10DE
 PCI_DEVICES = Path("sys/bus/pci/devices")
 
 # Linux keeps this major number for experiments, so no driver answers to it. Opening such a file
 # fails with ENXIO where a cgroup allows it, and with EPERM where it is fenced off.
 UNCLAIMED_MAJOR = 60
-VFIO_CONTAINER_MINOR = 255
+CONTROL_FILES = {"vfio": {"vfio/vfio": 255}, "nvidia": {"nvidiactl": 255, "nvidia-uvm": 254}}
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class PciFunction:
     subsystem_device: int
     pci_class: int
     numa_node: int = 0
-    is_tpu: bool = False
+    is_chip: bool = False
+    vendor: int = GOOGLE_VENDOR
 
 
 # Every VM has these, and they carry the same vendor id as the chips.
@@ -41,16 +43,13 @@ NVME_DISK = PciFunction("0000:00:01.0", 0x001F, 0x0058, 0x010802)
 NETWORK_CARD = PciFunction("0000:00:02.0", 0x0042, 0x0058, 0x020000)
 
 
-def mounts(machine_type: str, catalog: dict[str, Any], scratch: Path) -> list[tuple[Path, Path]]:
+def mounts(machine: MachineType, scratch: Path) -> list[tuple[Path, Path]]:
     """The (source, target) bind mounts that give a lab VM the chips of its machine type.
 
     The VM keeps the CPUs and memory of the real machine, since its tasks have to run on them, and
     every chip is local to all of those. VMs of one type share a tree, which is cached in scratch.
     """
-    machine = next((m for m in tpu_machine_types(catalog) if m["name"] == machine_type), None)
-    if machine is None:
-        return []
-    root = scratch / f"sysfs-{machine_type}"
+    root = scratch / f"sysfs-{machine['name']}"
     if not root.exists():
         _publish_devices(root, machine)
     sources = [root / PCI_DEVICES, *sorted((root / "dev").iterdir())]
@@ -60,6 +59,19 @@ def mounts(machine_type: str, catalog: dict[str, Any], scratch: Path) -> list[tu
 def tpu_machine_types(catalog: Mapping[str, Any]) -> list[MachineType]:
     """The entries of `sslice list --json` that have TPU chips."""
     return [machine for machine in catalog["machine_types"] if machine.get("pci_device")]
+
+
+def gpu_machine(gpus: int) -> MachineType:
+    """Enough for mounts(). For write_root(), lay it over an entry of `sslice list --json`."""
+    return {
+        "name": f"{gpus}-gpus",
+        "chips": gpus,
+        "device_files": "nvidia",
+        "pci_vendor": NVIDIA_VENDOR,
+        "pci_class": 0x030200,
+        "pci_device": 0x20B0,
+        "pci_functions_per_chip": 1,
+    }
 
 
 def write_root(root: Path, machine: MachineType, smt: bool = True) -> None:
@@ -124,27 +136,29 @@ def _write_numa_nodes(root: Path, cpus_of_node: Sequence[Sequence[int]], memory_
 
 
 def _write_devices(root: Path, machine: MachineType, cpus_of_node: Sequence[Sequence[int]]) -> None:
-    functions = [NVME_DISK, NETWORK_CARD, *_tpu_functions(machine, len(cpus_of_node))]
+    functions = [NVME_DISK, NETWORK_CARD, *_chip_functions(machine, len(cpus_of_node))]
     # A real host may number its groups anew at each boot, in no relation to the addresses.
     groups = random.Random(machine["name"]).sample(range(len(functions)), len(functions))
-    tpus_seen = 0
+    chips_seen = 0
     for function, group in zip(functions, groups):
         folder = root / PCI_DEVICES / function.address
         _write_pci_function(folder, function, cpus_of_node[function.numa_node])
         (folder / "iommu_group").symlink_to(f"../../../../kernel/iommu_groups/{group}")
-        if not function.is_tpu:
+        if not function.is_chip:
             continue
         if machine["device_files"] == "vfio":
             _make_device_file(root / f"dev/vfio/{group}", group)
+        elif machine["device_files"] == "nvidia":
+            _make_device_file(root / f"dev/nvidia{chips_seen}", chips_seen)
         else:
-            (folder / f"accel/accel{tpus_seen}").mkdir(parents=True)
-            _make_device_file(root / f"dev/accel{tpus_seen}", tpus_seen)
-        tpus_seen += 1
-    if machine["device_files"] == "vfio":
-        _make_device_file(root / "dev/vfio/vfio", VFIO_CONTAINER_MINOR)
+            (folder / f"accel/accel{chips_seen}").mkdir(parents=True)
+            _make_device_file(root / f"dev/accel{chips_seen}", chips_seen)
+        chips_seen += 1
+    for name, minor in CONTROL_FILES.get(machine["device_files"], {}).items():
+        _make_device_file(root / "dev" / name, minor)
 
 
-def _tpu_functions(machine: MachineType, numa_nodes: int) -> Iterable[PciFunction]:
+def _chip_functions(machine: MachineType, numa_nodes: int) -> Iterable[PciFunction]:
     for chip in range(machine["chips"]):
         node = chip * numa_nodes // machine["chips"]
         for function in range(machine["pci_functions_per_chip"]):
@@ -153,18 +167,19 @@ def _tpu_functions(machine: MachineType, numa_nodes: int) -> Iterable[PciFunctio
                 device=machine["pci_device"],
                 # Where the catalog names none, any value must do.
                 subsystem_device=machine.get("pci_subsystem_device") or 0x00AD,
-                pci_class=0xFF0000,
+                pci_class=machine.get("pci_class", 0xFF0000),
                 numa_node=node,
-                is_tpu=True,
+                is_chip=True,
+                vendor=machine.get("pci_vendor", GOOGLE_VENDOR),
             )
 
 
 def _write_pci_function(folder: Path, function: PciFunction, cpus: Sequence[int]) -> None:
     _write_files(
         folder,
-        vendor=f"{GOOGLE_VENDOR:#06x}",
+        vendor=f"{function.vendor:#06x}",
         device=f"{function.device:#06x}",
-        subsystem_vendor=f"{GOOGLE_VENDOR:#06x}",
+        subsystem_vendor=f"{function.vendor:#06x}",
         subsystem_device=f"{function.subsystem_device:#06x}",
         numa_node=function.numa_node,
         local_cpulist=_cpu_list(cpus),
