@@ -129,7 +129,8 @@ bool bears_mark(std::string_view description, std::string_view cluster) {
     return read_mark(description, cluster).is_object();
 }
 
-Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice) {
+Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice,
+                               std::size_t longest) {
     if (!is_id(slice.id)) {
         return refuse("slice id '{}' is not 1 to {} lower-case letters and digits", slice.id,
                       longest_id);
@@ -149,16 +150,17 @@ Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice
     mark.set("node_set", slice.node_set);
     mark.set("layout", slice.layout);
     mark.set("capacity", name_of(slice.capacity));
+    mark.set("lineage", slice.lineage);
     mark.set("hosts", Json::object({{"prefix", prefix}, {"ranges", as_ranges(*numbers)}}));
-    if (mark.compact().size() > longest_description && suits_a_bitmap(*numbers)) {
+    if (mark.compact().size() > longest && suits_a_bitmap(*numbers)) {
         mark.set("hosts", Json::object({{"prefix", prefix},
                                         {"first", numbers->front()},
                                         {"bitmap", as_bitmap(*numbers)}}));
     }
-    if (mark.compact().size() > longest_description) {
+    if (mark.compact().size() > longest) {
         return refuse("these {} hosts are too scattered to be recorded in {} characters; make "
                       "node set {} smaller",
-                      slice.hosts.size(), longest_description, slice.node_set);
+                      slice.hosts.size(), longest, slice.node_set);
     }
     return mark.compact();
 }
@@ -172,6 +174,7 @@ std::optional<CloudSlice> read_slice_mark(std::string_view description, std::str
         .node_set = mark["node_set"].text(),
         .layout = mark["layout"].text(),
         .hosts = read_hosts(mark["hosts"]),
+        .lineage = mark["lineage"].text(),
     };
     if (!capacity || !is_id(slice.id) || slice.hosts.empty()) {
         return std::nullopt;

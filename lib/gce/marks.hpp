@@ -6,15 +6,16 @@
 
 namespace slices::gce {
 
-/// Google's limit, in characters.
+/// Compute Engine's limit, in characters.
 inline constexpr std::size_t longest_description = 2048;
 
 /// For templates, policies and login VMs.
 std::string cluster_mark(std::string_view cluster);
 bool bears_mark(std::string_view description, std::string_view cluster);
 
-/// For a group: all that a new process needs to take the slice over.
-Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice);
+/// For what an order makes: all that a new process needs to take it over.
+Result<std::string> slice_mark(std::string_view cluster, const CloudSlice& slice,
+                               std::size_t longest = longest_description);
 /// Leaves the zone and the phase unset. Empty unless the mark is this cluster's, and whole.
 std::optional<CloudSlice> read_slice_mark(std::string_view description, std::string_view cluster);
 

@@ -8,6 +8,7 @@ gce_sources = files(
   'loop.cpp',
   'marks.cpp',
   'names.cpp',
+  'properties.cpp',
   'replies.cpp',
   'slice.cpp',
   'stock.cpp',

@@ -22,6 +22,11 @@ inline constexpr std::string_view templates = "instanceTemplates";
 inline constexpr std::string_view policies = "resourcePolicies";
 inline constexpr std::string_view instances = "instances";
 
+/// Labels that lists are filtered by, with `name_prefix` as their value. Every VM of ours has the
+/// first, and those that belong to no group have the second too.
+inline constexpr std::string_view cluster_label = "slurm-slices";
+inline constexpr std::string_view batch_label = "slurm-slices-batch";
+
 /// For one segment of a URL's path, or one value of its query.
 std::string escaped(std::string_view text);
 

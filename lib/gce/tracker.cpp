@@ -73,7 +73,8 @@ void Tracker::create(const SliceOrder& order) {
                .layout = order.type.text(),
                .hosts = order.hosts,
                .zone = order.zone,
-               .capacity = order.capacity})
+               .capacity = order.capacity,
+               .lineage = order.lineage})
             .order(order);
     }
     publish();

@@ -33,6 +33,35 @@ TEST(a_lease_is_at_least_ten_minutes_and_a_week_if_unset) {
     }
 }
 
+TEST(other_capacity_is_deleted_after_its_lease_where_google_can_do_that) {
+    const std::tuple<Capacity, Seconds, const char*, const char*> cases[] = {
+        {Capacity::on_demand, 0s, "", ""},
+        {Capacity::on_demand, 1s, "30", "DELETE"},
+        {Capacity::on_demand, std::chrono::days(121), "", ""},
+        {Capacity::spot, 0s, "", "STOP"},
+        {Capacity::spot, std::chrono::days(8), "691200", "DELETE"},
+        {Capacity::reservation, 1h, "", "DELETE"},
+    };
+    for (const auto& [capacity, lease, sent, action] : cases) {
+        const Json rules = properties_with(capacity, lease)["scheduling"];
+        check_equal(rules["maxRunDuration"]["seconds"].text(), sent);
+        check_equal(rules["instanceTerminationAction"].text(), action);
+    }
+}
+
+TEST(a_vm_that_reads_a_secret_or_a_bucket_gets_the_scope_for_it) {
+    const auto account = [](const VmSettings& vm) {
+        const Json body = login_vm("lab", {"lab-login-0", "us-east5-a", "n2-standard-4", vm}).body;
+        const auto accounts = body["serviceAccounts"].elements();
+        return accounts.empty() ? "" : accounts[0]["email"].text();
+    };
+    check_equal(account({}), "");
+    check_equal(account({.mounts = {{Mount::Kind::nfs, "server:/home", "/home"}}}), "");
+    check_equal(account({.mounts = {{Mount::Kind::gcsfuse, "bucket", "/data"}}}), "default");
+    check_equal(account({.munge_secret = "projects/p/secrets/s/versions/1"}), "default");
+    check_equal(account({.service_account = "a@b.invalid"}), "a@b.invalid");
+}
+
 TEST(a_template_is_named_by_its_content_and_a_policy_by_its_topology) {
     const auto first = prerequisites_of("lab", order());
     SliceOrder other = order("b", "v5p=4x4x4");

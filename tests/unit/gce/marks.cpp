@@ -11,7 +11,8 @@ CloudSlice slice_on(std::uint32_t hosts, std::uint32_t stride) {
                      .attempt = 7,
                      .node_set = "set",
                      .layout = "tpu7x=16x24x24",
-                     .capacity = Capacity::spot};
+                     .capacity = Capacity::spot,
+                     .lineage = "xyz"};
     for (std::uint32_t i = 0; i < hosts; ++i) {
         slice.hosts.push_back(fmt::format("lab-set-{}", 5 + i * stride));
     }
@@ -29,7 +30,7 @@ TEST(a_mark_gives_the_slice_back_even_on_2304_scattered_hosts) {
         const CloudSlice read = read_slice_mark(mark, "lab").value();
         check(std::tie(read.id, read.attempt, read.node_set, read.layout, read.capacity) ==
               std::tie(slice.id, slice.attempt, slice.node_set, slice.layout, slice.capacity));
-        check(read.hosts == slice.hosts);
+        check(read.hosts == slice.hosts && read.lineage == slice.lineage);
     }
 }
 

@@ -1,0 +1,223 @@
+#include "gce/properties.hpp"
+
+#include "boot/metadata.hpp"
+#include "gce/names.hpp"
+
+#include <algorithm>
+
+namespace slices::gce {
+namespace {
+
+constexpr Seconds shortest_lease{30};
+constexpr Seconds longest_lease = std::chrono::days(120);
+constexpr Seconds shortest_flex_lease = std::chrono::minutes(10);
+constexpr Seconds longest_flex_lease = std::chrono::days(7);
+
+struct Recipe {
+    const VmSettings& vm;
+    VmRole role;
+    Form form;
+    std::string_view zone;
+    std::string_view machine_type;
+    std::string_view usual_image;
+    std::string_view usual_disk; ///< Empty leaves it to Google, whose default suits the machine.
+    bool needs_gvnic = false;
+
+    [[nodiscard]] std::string type(std::string_view collection, std::string_view name) const {
+        return form == Form::lone ? fmt::format("{}/{}/{}", zone_scope(zone), collection, name)
+                                  : std::string(name);
+    }
+};
+
+/// A setting may be a bare name, or a path into another project.
+std::string link(const std::string& setting, const std::string& parent) {
+    return setting.find('/') == std::string::npos ? parent + "/" + setting : setting;
+}
+
+Json disks(const Recipe& recipe) {
+    const VmSettings& vm = recipe.vm;
+    const std::string image = vm.image.empty() ? std::string(recipe.usual_image) : vm.image;
+    Json boot = Json::object({
+        {"sourceImage", link(image, "global/images")},
+        {"diskSizeGb", std::to_string(vm.disk_gb)},
+    });
+    if (const std::string_view type = vm.disk_type.empty() ? recipe.usual_disk : vm.disk_type;
+        !type.empty()) {
+        boot.set("diskType", recipe.type("diskTypes", type));
+    }
+    Json all = Json::array();
+    all.append(Json::object({{"boot", true}, {"autoDelete", true}, {"initializeParams", boot}}));
+    for (std::uint32_t i = 0; i < vm.local_ssds; ++i) {
+        const Json scratch = Json::object({{"diskType", recipe.type("diskTypes", "local-ssd")}});
+        all.append(Json::object({{"type", "SCRATCH"},
+                                 {"interface", "NVME"},
+                                 {"autoDelete", true},
+                                 {"initializeParams", scratch}}));
+    }
+    return all;
+}
+
+Json network_interface(const Recipe& recipe, const std::string& network,
+                       const std::string& subnetwork) {
+    Json interface = Json::object();
+    if (!network.empty()) {
+        interface.set("network", link(network, "global/networks"));
+    }
+    if (!subnetwork.empty()) {
+        interface.set("subnetwork",
+                      link(subnetwork, region_scope(region_of(recipe.zone)) + "/subnetworks"));
+    }
+    if (recipe.needs_gvnic) {
+        interface.set("nicType", "GVNIC");
+    }
+    return interface;
+}
+
+Json network_interfaces(const Recipe& recipe) {
+    Json first = network_interface(recipe, recipe.vm.network, recipe.vm.subnetwork);
+    if (recipe.vm.public_ip) {
+        first.set("accessConfigs", Json::array({Json::object({{"type", "ONE_TO_ONE_NAT"}})}));
+    }
+    Json all = Json::array({first});
+    for (const auto& nic : recipe.vm.extra_nics) {
+        all.append(network_interface(recipe, nic.network, nic.subnetwork));
+    }
+    return all;
+}
+
+/// A VM that the API makes has no service account unless it is given one.
+bool needs_account(const VmSettings& vm) {
+    return !vm.service_account.empty() || !vm.munge_secret.empty() ||
+           std::ranges::count(vm.mounts, Mount::Kind::gcsfuse, &Mount::kind) > 0;
+}
+
+Json properties_from(std::string_view cluster, const Recipe& recipe) {
+    const VmSettings& vm = recipe.vm;
+    Json items = Json::array();
+    for (const auto& [key, value] : boot_metadata(cluster, vm, recipe.role)) {
+        items.append(Json::object({{"key", key}, {"value", value}}));
+    }
+    Json properties = Json::object({
+        {"machineType", recipe.type("machineTypes", recipe.machine_type)},
+        {"disks", disks(recipe)},
+        {"networkInterfaces", network_interfaces(recipe)},
+        {"labels", labels_for(cluster, vm)},
+        {"metadata", Json::object({{"items", items}})},
+    });
+    if (!vm.network_tags.empty()) {
+        properties.set("tags", Json::object({{"items", vm.network_tags}}));
+    }
+    if (needs_account(vm)) {
+        const Json account = Json::object({
+            {"email", vm.service_account.empty() ? "default" : vm.service_account},
+            {"scopes", Json::array({cloud_platform_scope})},
+        });
+        properties.set("serviceAccounts", Json::array({account}));
+    }
+    return properties;
+}
+
+/// Other VMs use an ordinary reservation as standard VMs.
+bool is_bound_to_reservation(const SliceOrder& order) {
+    return order.capacity == Capacity::reservation && order.type.is_tpu();
+}
+
+std::string_view provisioning_model(const SliceOrder& order) {
+    switch (order.capacity) {
+    case Capacity::spot:
+        return "SPOT";
+    case Capacity::flex_start:
+        return "FLEX_START";
+    default:
+        return is_bound_to_reservation(order) ? "RESERVATION_BOUND" : "STANDARD";
+    }
+}
+
+Json scheduling(const SliceOrder& order) {
+    const bool migrates = !order.type.is_tpu() && order.type.gpu == nullptr &&
+                          provisioning_model(order) == "STANDARD";
+    Json rules = Json::object({
+        {"onHostMaintenance", migrates ? "MIGRATE" : "TERMINATE"},
+        {"automaticRestart", order.capacity != Capacity::spot},
+        {"provisioningModel", provisioning_model(order)},
+    });
+    const auto lease = lease_of(order);
+    if (lease) {
+        rules.set("maxRunDuration", duration_body(*lease));
+    }
+    if (lease || is_bound_to_reservation(order)) {
+        rules.set("instanceTerminationAction", "DELETE");
+    } else if (order.capacity == Capacity::spot) {
+        rules.set("instanceTerminationAction", "STOP");
+    }
+    return rules;
+}
+
+} // namespace
+
+Json node_properties(std::string_view cluster, const SliceOrder& order, Form form) {
+    const SliceType& type = order.type;
+    const Recipe recipe{.vm = order.vm,
+                        .role = VmRole::node,
+                        .form = form,
+                        .zone = order.zone,
+                        .machine_type = type.machine->name,
+                        .usual_image = type.is_tpu() ? type.family->image : "",
+                        .usual_disk = type.machine->boot_disk,
+                        .needs_gvnic = type.is_tpu()};
+    Json properties = properties_from(cluster, recipe);
+    properties.set("scheduling", scheduling(order));
+    if (type.gpu != nullptr && type.machine->chips == 0) {
+        const Json gpus = Json::object({
+            {"acceleratorType", recipe.type("acceleratorTypes", type.gpu->accelerator_type)},
+            {"acceleratorCount", type.gpus},
+        });
+        properties.set("guestAccelerators", Json::array({gpus}));
+    }
+    if (order.capacity == Capacity::reservation) {
+        properties.set("reservationAffinity",
+                       Json::object({{"consumeReservationType", "SPECIFIC_RESERVATION"},
+                                     {"key", "compute.googleapis.com/reservation-name"},
+                                     {"values", Json::array({order.reservation})}}));
+    } else if (order.capacity == Capacity::flex_start) {
+        properties.set("reservationAffinity",
+                       Json::object({{"consumeReservationType", "NO_RESERVATION"}}));
+    }
+    return properties;
+}
+
+Json login_properties(std::string_view cluster, const LoginOrder& order) {
+    return properties_from(cluster, {.vm = order.vm,
+                                     .role = VmRole::login,
+                                     .form = Form::lone,
+                                     .zone = order.zone,
+                                     .machine_type = order.machine_type});
+}
+
+Json labels_for(std::string_view cluster, const VmSettings& vm) {
+    Json labels = Json::object();
+    for (const auto& [key, value] : vm.labels) {
+        labels.set(key, value);
+    }
+    labels.set(cluster_label, name_prefix(cluster));
+    return labels;
+}
+
+std::optional<Seconds> lease_of(const SliceOrder& order) {
+    if (order.capacity == Capacity::flex_start) {
+        return order.lease == Seconds(0)
+                   ? longest_flex_lease
+                   : std::clamp(order.lease, shortest_flex_lease, longest_flex_lease);
+    }
+    if (order.lease == Seconds(0) || order.lease > longest_lease ||
+        is_bound_to_reservation(order)) {
+        return std::nullopt;
+    }
+    return std::max(order.lease, shortest_lease);
+}
+
+Json duration_body(Seconds length) {
+    return Json::object({{"seconds", std::to_string(length.count())}});
+}
+
+} // namespace slices::gce
