@@ -31,6 +31,7 @@ Endpoints Endpoints::from_environment() {
                            "https://compute.googleapis.com/compute/v1/"),
         .metadata_host = setting("GCE_METADATA_HOST", "metadata.google.internal"),
         .tpu = setting("CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU", "https://tpu.googleapis.com/"),
+        .find_credentials = default_credentials,
     };
     if (!endpoints.compute.ends_with('/')) {
         endpoints.compute += '/';

@@ -1,6 +1,7 @@
 // The cloud of lifecycle/cloud.hpp on Google Compute Engine, over real HTTP and the real clock.
 #pragma once
 
+#include "gce/auth/credentials.hpp"
 #include "lifecycle/cloud.hpp"
 
 #include <memory>
@@ -13,6 +14,7 @@ struct Endpoints {
     std::string compute;       ///< A base URL that ends in /compute/v1/.
     std::string metadata_host; ///< HOST or HOST:PORT
     std::string tpu;           ///< The Cloud TPU API's root, to which "v2/" is added.
+    CredentialsFinder find_credentials = no_credentials_file;
 
     /// Google's, unless CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE,
     /// CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU or GCE_METADATA_HOST name others.

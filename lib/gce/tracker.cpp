@@ -17,7 +17,8 @@ bool has_less_claim(const std::shared_ptr<Slice>& one, const std::shared_ptr<Sli
 
 Tracker::Tracker(Transport& transport, const Endpoints& endpoints, const Site& site, Time now,
                  std::uint64_t seed)
-    : loop_(now, seed), tokens_(loop_, transport, endpoints.metadata_host),
+    : loop_(now, seed),
+      tokens_(loop_, transport, endpoints.metadata_host, endpoints.find_credentials),
       api_(loop_, transport, tokens_, endpoints.compute, site.project),
       stock_(loop_, api_, site.cluster, site.template_retention,
              [this] { return lookout_.listed_at().has_value(); }),

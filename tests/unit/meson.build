@@ -19,6 +19,7 @@ subdir('config')
 subdir('placement')
 subdir('lifecycle')
 subdir('gce')
+subdir('site')
 subdir('host')
 
 foreach name, parts : unit_tests

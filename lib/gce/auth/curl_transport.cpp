@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <new>
 
 namespace slices::gce {
@@ -12,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration connect_limit = 10s;
+constexpr std::size_t header_limit = std::size_t{256} << 10;
 constexpr long idle_connections = 64;
 
 /// libcurl's constructors fail only for want of memory.
@@ -39,11 +41,13 @@ struct CurlTransport::Transfer {
     std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{allocated(curl_easy_init()),
                                                              curl_easy_cleanup};
     std::string received;
+    std::size_t header_bytes = 0;
     std::array<char, CURL_ERROR_SIZE> detail{};
 
     void prepare();
     Result<HttpReply> outcome(CURLcode code);
     static std::size_t receive(char* data, std::size_t, std::size_t size, void* transfer);
+    static std::size_t count_header(char*, std::size_t, std::size_t size, void* transfer);
 };
 
 void CurlTransport::Transfer::prepare() {
@@ -63,9 +67,13 @@ void CurlTransport::Transfer::prepare() {
         set(CURLOPT_POSTFIELDS, request.body.c_str());
     }
     if (!request.url.starts_with("https:")) {
-        set(CURLOPT_PROXY,
-            ""); // A proxy would see the token, and cannot reach the metadata server.
+        // A proxy would see the token, and cannot reach the metadata server.
+        set(CURLOPT_PROXY, "");
     }
+    if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0') {
+        set(CURLOPT_CAINFO, file);
+    }
+    set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
     set(CURLOPT_USERAGENT, "slurm-slices (gzip)"); // Google compresses only for agents that say so.
     set(CURLOPT_ACCEPT_ENCODING, "gzip");
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.time_limit.count()));
@@ -75,6 +83,8 @@ void CurlTransport::Transfer::prepare() {
     set(CURLOPT_ERRORBUFFER, detail.data());
     set(CURLOPT_WRITEFUNCTION, &receive);
     set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_HEADERFUNCTION, &count_header);
+    set(CURLOPT_HEADERDATA, this);
 }
 
 std::size_t CurlTransport::Transfer::receive(char* data, std::size_t, std::size_t size,
@@ -87,13 +97,27 @@ std::size_t CurlTransport::Transfer::receive(char* data, std::size_t, std::size_
     return size;
 }
 
+/// libcurl keeps every header, and before 8.3 sets no limit on them.
+std::size_t CurlTransport::Transfer::count_header(char*, std::size_t, std::size_t size,
+                                                  void* transfer) {
+    auto& self = *static_cast<Transfer*>(transfer);
+    self.header_bytes += size;
+    return self.header_bytes > header_limit ? 0 : size;
+}
+
 Result<HttpReply> CurlTransport::Transfer::outcome(CURLcode code) {
+    if (header_bytes > header_limit) {
+        return fail(ErrorKind::transient, "the reply's headers are over {} bytes", header_limit);
+    }
     if (code == CURLE_WRITE_ERROR) {
         return fail(ErrorKind::transient, "the reply is longer than {} bytes", request.reply_limit);
     }
     if (code != CURLE_OK) {
+        // libcurl quotes a proxy's URL that it cannot use, password and all.
+        const std::string_view cause = detail.data();
+        const bool usable = !cause.empty() && cause.find('@') == std::string_view::npos;
         return fail(ErrorKind::transient, "no reply: {}",
-                    detail[0] != '\0' ? detail.data() : curl_easy_strerror(code));
+                    usable ? cause : curl_easy_strerror(code));
     }
     long status = 0;
     curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &status);

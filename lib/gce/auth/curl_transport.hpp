@@ -1,4 +1,6 @@
-// HTTP through libcurl's multi interface, which keeps connections alive between calls.
+// HTTP through libcurl's multi interface, which keeps connections alive between calls. TLS is
+// verified against the system's authorities and SSL_CERT_FILE, and goes by https_proxy and
+// no_proxy.
 #pragma once
 
 #include "gce/transport.hpp"

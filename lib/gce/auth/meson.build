@@ -1,1 +1,8 @@
-gce_sources += files('curl_transport.cpp', 'token_source.cpp')
+gce_sources += files(
+  'credentials.cpp',
+  'curl_transport.cpp',
+  'grant.cpp',
+  'jwt.cpp',
+  'token_source.cpp',
+)
+gce_dependencies += dependency('libcrypto')

@@ -1,13 +1,15 @@
-// Access tokens of this VM's service account, from the metadata server.
+// The access token that every call carries.
 #pragma once
 
+#include "gce/auth/credentials.hpp"
 #include "gce/transport.hpp"
 
 namespace slices::gce {
 
 class TokenSource {
 public:
-    TokenSource(Loop& loop, Transport& transport, std::string metadata_host);
+    TokenSource(Loop& loop, Transport& transport, std::string metadata_host,
+                CredentialsFinder find_credentials);
 
     /// Renews the token shortly before it expires; callers at that moment share one request.
     /// A failure is `transient` or `denied`, and quotes nothing that the server sent.
@@ -20,7 +22,8 @@ private:
 
     Loop& loop_;
     Transport& transport_;
-    std::string host_;
+    std::string metadata_host_;
+    CredentialsFinder find_credentials_;
     std::string token_;
     Time renew_at_;
     Time expires_at_;

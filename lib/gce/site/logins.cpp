@@ -4,10 +4,18 @@
 #include "gce/errors.hpp"
 #include "gce/marks.hpp"
 
+#include <algorithm>
+
 namespace slices::gce {
 namespace {
 
-constexpr Seconds between_looks{60};
+using namespace std::chrono_literals;
+
+/// The listing of slices leaves room for about four more calls a minute.
+constexpr Duration login_look_spacing = 15s;
+constexpr Duration slowest_login_look = 60s;
+constexpr Duration first_login_look = 250ms;
+constexpr Duration slowest_look_at_change = 2s;
 
 } // namespace
 
@@ -22,53 +30,155 @@ void Logins::keep(const std::vector<LoginOrder>& orders) {
         auto& login = logins_[order.name];
         if (!login) {
             login = std::make_shared<Login>();
+            login->place = {zone_scope(order.zone), instances, order.name};
             loop_.spawn(tend(login));
         }
-        *login = {order};
+        login->order = order;
+        login->dropped = false;
     }
     std::erase_if(logins_, [](const auto& entry) { return entry.second->dropped; });
+    std::erase_if(running_, [this](const std::string& name) { return !logins_.contains(name); });
 }
 
-Task<> Logins::tend(std::shared_ptr<Login> login) {
-    Backoff backoff(loop_, Seconds(2), between_looks);
+Duration Logins::between_looks() const {
+    return std::min<Duration>(login_look_spacing * std::ssize(logins_), slowest_login_look);
+}
+
+void Logins::note(const Login& login, bool is_running) {
+    if (login.dropped) {
+        return; // The name may be another entry's by now.
+    }
+    if (is_running) {
+        running_.insert(login.order.name);
+    } else {
+        running_.erase(login.order.name);
+    }
+}
+
+Task<> Logins::tend(Shared login) {
+    std::optional<Backoff> backoff;
     std::string reported;
     while (!login->dropped) {
-        const auto there = co_await make_if_missing(*login);
-        if (there) {
-            running_.insert(login->order.name);
-        } else if (!failed_as(there, ErrorKind::transient)) {
-            running_.erase(login->order.name);
-        }
-        const std::string trouble = there ? "" : there.error().message;
-        if (trouble != std::exchange(reported, trouble) && !there) {
+        const auto outcome = co_await look_and_mend(login);
+        const std::string trouble = outcome ? "" : outcome.error().message;
+        if (trouble != std::exchange(reported, trouble) && !outcome && !login->dropped) {
             loop_.notice(fmt::format("login VM {}: {}", login->order.name, trouble));
         }
-        const bool settled = there || failed_as(there, ErrorKind::conflict);
-        const Time next = settled ? loop_.now() + between_looks : backoff.next();
+        if (outcome) {
+            backoff.reset();
+        } else if (!backoff) {
+            const bool will_pass = outcome.error().kind == ErrorKind::transient;
+            backoff.emplace(loop_, will_pass ? 1s : login_look_spacing,
+                            will_pass ? between_looks() : slowest_login_look);
+        }
+        const Time next = backoff ? backoff->next() : loop_.now() + between_looks();
         co_await loop_.until([&] { return login->dropped; }, next);
     }
 }
 
-Task<Result<>> Logins::make_if_missing(const Login& login) {
-    const std::string zone = login.order.zone;
-    const Blueprint vm = login_vm(cluster_, login.order);
-    const auto is_ours = [this](const std::string& mark) { return bears_mark(mark, cluster_); };
+/// Succeeds if the VM is running in the end.
+Task<Result<>> Logins::look_and_mend(Shared login) {
+    auto status = co_await find(*login);
+    const bool missing = failed_as(status, ErrorKind::not_found);
+    if (missing || status == "TERMINATED" || status == "STOPPED") {
+        note(*login, false);
+        if (const auto mended = co_await mend(login, missing); !mended) {
+            co_return mended;
+        }
+        status = co_await status_of(*login);
+    }
+    if (status || failed_as(status, ErrorKind::conflict) ||
+        failed_as(status, ErrorKind::not_found)) {
+        note(*login, status == "RUNNING");
+    }
+    if (status && *status != "RUNNING") {
+        co_return fail(ErrorKind::transient, "it is {}, and is waited for", *status);
+    }
+    co_return status.map([](const std::string&) {});
+}
 
-    const auto found = co_await api_.get(vm.path, "name,description");
-    if (found && !is_ours((*found)["description"].text())) {
+Task<Result<std::string>> Logins::status_of(const Login& login) {
+    const Path place = login.place;
+    const auto vm = co_await api_.get(place, "name,description,status");
+    if (!vm) {
+        co_return pass_on(vm);
+    }
+    if (!bears_mark((*vm)["description"].text(), cluster_)) {
         co_return fail(ErrorKind::conflict,
-                       "a VM of that name in {} is not ours, and is left alone", zone);
+                       "a VM of that name in {} is not ours, and is left alone",
+                       last_segment(place.scope));
     }
-    if (!failed_as(found, ErrorKind::not_found)) {
-        co_return found ? Result<>() : pass_on(found);
+    co_return (*vm)["status"].text();
+}
+
+/// The VM's status, wherever it is: it stays where it was made when the set's zones are changed.
+Task<Result<std::string>> Logins::find(Login& login) {
+    const auto status = co_await status_of(login);
+    if (!failed_as(status, ErrorKind::not_found)) {
+        co_return status;
     }
-    const Change change{
-        .target = vm.path, .body = vm.body, .withdrawn = [&login] { return login.dropped; }};
-    const auto made = co_await api_.insert(change, is_ours);
-    if (made) {
-        loop_.notice(fmt::format("made login VM {} in {}", vm.path.name, zone));
+    note(login, false);
+    const std::string missing_from = login.place.scope;
+    const std::string query = "filter=" + escaped(fmt::format("name=\"{}\"", login.order.name));
+    const Api::ScopedPageReader read_page = [&](const ScopedPage& page) {
+        for (const auto& vm : page.items) {
+            if (vm.name == login.order.name && bears_mark(vm.description, cluster_)) {
+                login.place.scope = vm.scope;
+            }
+        }
+    };
+    if (const auto listed = co_await api_.list_everywhere(instances, query, read_page); !listed) {
+        co_return fail(ErrorKind::transient, "{}", listed.error().message);
     }
-    co_return made;
+    if (login.place.scope == missing_from) {
+        co_return status;
+    }
+    co_return co_await status_of(login);
+}
+
+Task<Result<>> Logins::mend(Shared login, bool missing) {
+    Change change{
+        .withdrawn = [&] { return login->dropped; },
+        .seen = [&] { return running_.contains(login->order.name); },
+        .accepted =
+            [&] {
+                if (!std::exchange(login->changing, true)) {
+                    loop_.spawn(watch_change(login));
+                }
+            },
+    };
+    Result<> outcome;
+    if (missing) {
+        const Blueprint vm = login_vm(cluster_, login->order);
+        const auto is_ours = [this](const std::string& mark) { return bears_mark(mark, cluster_); };
+        change.target = login->place = vm.path;
+        change.body = vm.body;
+        outcome = co_await api_.insert(change, is_ours);
+    } else {
+        change.target = login->place;
+        outcome = co_await api_.invoke(change, "start");
+    }
+    login->changing = false;
+    if (outcome) {
+        loop_.notice(fmt::format("{} login VM {} in {}", missing ? "made" : "started the stopped",
+                                 change.target.name, last_segment(change.target.scope)));
+    }
+    co_return outcome;
+}
+
+/// Operations are polled ever more slowly, and new TPU slices may be waiting for this VM.
+Task<> Logins::watch_change(Shared login) {
+    Backoff backoff(loop_, first_login_look, slowest_look_at_change);
+    while (true) {
+        co_await loop_.until([&] { return !login->changing; }, backoff.next());
+        if (!login->changing) {
+            co_return;
+        }
+        const auto status = co_await status_of(*login);
+        if (login->changing && status == "RUNNING") {
+            note(*login, true);
+        }
+    }
 }
 
 } // namespace slices::gce

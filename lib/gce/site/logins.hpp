@@ -1,5 +1,5 @@
-// Login VMs: each is looked for now and then, and made if it is missing. None is ever deleted,
-// since people work on them.
+// Login VMs: each is looked at now and then, made if it is missing and started if it is stopped.
+// None is ever deleted or changed, since people work on them.
 #pragma once
 
 #include "gce/api.hpp"
@@ -16,22 +16,31 @@ public:
 
     /// Replaces the list of VMs to keep.
     void keep(const std::vector<LoginOrder>& orders);
-    /// Those that were running when last seen.
+    /// Those that were running when last seen. A look that fails changes nothing.
     [[nodiscard]] const std::set<std::string>& running() const { return running_; }
 
 private:
     struct Login {
         LoginOrder order;
+        Path place; ///< Where it was last found or made, which a change of `order` leaves alone.
         bool dropped = false;
+        bool changing = false; ///< It is being made or started.
     };
+    using Shared = std::shared_ptr<Login>;
 
-    Task<> tend(std::shared_ptr<Login> login);
-    Task<Result<>> make_if_missing(const Login& login);
+    Task<> tend(Shared login);
+    Task<Result<>> look_and_mend(Shared login);
+    Task<Result<std::string>> status_of(const Login& login);
+    Task<Result<std::string>> find(Login& login);
+    Task<Result<>> mend(Shared login, bool missing);
+    Task<> watch_change(Shared login);
+    void note(const Login& login, bool is_running);
+    [[nodiscard]] Duration between_looks() const;
 
     Loop& loop_;
     Api& api_;
     std::string cluster_;
-    std::map<std::string, std::shared_ptr<Login>> logins_;
+    std::map<std::string, Shared> logins_;
     std::set<std::string> running_;
 };
 

@@ -236,17 +236,3 @@ TEST(an_order_waits_for_a_sweep_under_way_and_makes_its_template_again) {
     check_equal(rig.count(Call::make_stock) + rig.count(Call::insert), 6);
     check_equal(rig.count(Call::sweep), 2);
 }
-
-TEST(a_missing_login_vm_is_made_until_it_is_dropped) {
-    Rig rig;
-    const LoginOrder login{"lab-login-0", "us-east5-a", "n2-standard-4"};
-    rig.script[Call::insert].assign(10, HttpReply{200, R"({"status":"DONE"})"});
-    for (int second = 0; second < 90; ++second) {
-        rig.cloud().keep_logins({login});
-        rig.run_for(1s);
-    }
-    check_equal(rig.count(Call::insert), 2);
-    rig.cloud().keep_logins({});
-    rig.run_for(10min);
-    check_equal(rig.count(Call::get), 2);
-}

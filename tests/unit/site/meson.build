@@ -1,0 +1,1 @@
+unit_tests += {'site': [files('logins.cpp', 'tokens.cpp'), [libgce, libjson]]}
