@@ -15,6 +15,7 @@ project(
   ],
 )
 
+fs = import('fs')
 cpp = meson.get_compiler('cpp')
 add_project_arguments(
   # Designated initialisers leave members to their defaults on purpose.
@@ -28,7 +29,6 @@ jansson = dependency('jansson')
 curl = dependency('libcurl')
 hwloc = dependency('hwloc')
 threads = dependency('threads')
-libslurm = cpp.find_library('slurm', has_headers: 'slurm/slurm.h')
 cpp.has_header('tl/expected.hpp', required: true)
 cpp.has_header('CLI/CLI.hpp', required: true)
 
@@ -36,31 +36,40 @@ cpp.has_header('CLI/CLI.hpp', required: true)
 private_dir = get_option('prefix') / get_option('libdir') / meson.project_name()
 program_dir = get_option('prefix') / get_option('libexecdir') / meson.project_name()
 
-# The installed Slurm: its release, such as 22.05.8, and where it keeps its own plugins.
-slurm_number = cpp.compute_int('SLURM_VERSION_NUMBER', prefix: '#include <slurm/slurm_version.h>')
-slurm_minor = slurm_number / 256 % 256
-slurm_version = '@0@.@1@@2@.@3@'.format(
-  slurm_number / 65536,
-  slurm_minor < 10 ? '0' : '',
-  slurm_minor,
-  slurm_number % 256,
-)
+# The installed Slurm: its library, its release, such as 22.05.8, and where it keeps its plugins.
+slurm_prefix = get_option('slurm_prefix')
 slurm_plugin_dir = get_option('slurm_plugin_dir')
-foreach place : [
-  '/usr' / get_option('libdir') / 'slurm-wlm',
-  '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/slurm-wlm',
-  '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/slurm',
-  '/usr/lib64/slurm',
-  '/usr/lib/slurm',
-  '/usr/local/lib/slurm',
-]
-  if slurm_plugin_dir == '' and import('fs').is_file(place / 'select_cons_tres.so')
-    slurm_plugin_dir = place
-  endif
+multiarch = host_machine.cpu_family() + '-linux-gnu'
+foreach prefix : slurm_prefix != '' ? [slurm_prefix] : ['/usr', '/usr/local']
+  foreach place : ['lib' / multiarch / 'slurm-wlm', 'lib' / multiarch / 'slurm', 'lib64/slurm', 'lib/slurm']
+    if slurm_plugin_dir == '' and fs.is_file(prefix / place / 'select_cons_tres.so')
+      slurm_plugin_dir = prefix / place
+    endif
+  endforeach
 endforeach
 if slurm_plugin_dir == ''
-  error('Cannot find select_cons_tres.so. Install Slurm, or give -Dslurm_plugin_dir=DIR.')
+  error('Cannot find select_cons_tres.so. Install Slurm, or say where it is with -Dslurm_prefix=DIR.')
 endif
+
+if slurm_prefix == ''
+  slurm_library = cpp.find_library('slurm', has_headers: 'slurm/slurm.h')
+else
+  slurm_libdir = fs.parent(slurm_plugin_dir)
+  slurm_library = declare_dependency(
+    compile_args: ['-isystem', slurm_prefix / 'include'],
+    link_args: [slurm_libdir / 'libslurm.so', '-Wl,-rpath,' + slurm_libdir],
+  )
+endif
+libslurm = declare_dependency(include_directories: 'plugins', dependencies: slurm_library)
+
+slurm_number = cpp.compute_int(
+  'SLURM_VERSION_NUMBER',
+  prefix: '#include <slurm/slurm_version.h>',
+  dependencies: libslurm,
+)
+slurm_minor = slurm_number / 256 % 256
+slurm_release = '@0@.@1@@2@'.format(slurm_number / 65536, slurm_minor < 10 ? '0' : '', slurm_minor)
+slurm_version = '@0@.@1@'.format(slurm_release, slurm_number % 256)
 
 subdir('lib')
 subdir('plugins')

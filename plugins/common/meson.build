@@ -1,9 +1,30 @@
-fs = import('fs')
+# Every release changes the plugin interfaces, in ways that compile and then corrupt slurmctld.
+known_releases = ['22.05', '23.11', '24.11', '25.05', '25.11', '26.05']
+if slurm_release not in known_releases
+  error(
+    f'This is Slurm @slurm_version@, whose plugin interfaces slurm-slices does not know.',
+    'It builds for Slurm ' + ', '.join(known_releases) + '.',
+  )
+endif
+
 slurm_source = get_option('slurm_source')
 if not fs.is_file(slurm_source / 'config.h')
   error(
     'The plugins compile against a configured source tree of the installed Slurm release, and',
     '"' + slurm_source + '" is none. Run contrib/setup, or name one with -Dslurm_source=DIR.',
+  )
+endif
+source_version = ''
+foreach line : fs.read(slurm_source / 'config.h').split('\n')
+  if line.startswith('#define SLURM_VERSION_STRING ')
+    source_version = line.split('"')[1].split('-')[0]
+  endif
+endforeach
+if source_version != slurm_version
+  error(
+    f'@slurm_source@ is the source of Slurm @source_version@, but @slurm_version@ is installed,',
+    'and would refuse the plugins. Name its source with -Dslurm_source=DIR, or the other',
+    'installation with -Dslurm_prefix=DIR.',
   )
 endif
 
@@ -27,4 +48,4 @@ plugin_options = {
   'install_rpath': private_dir,
 }
 select_interface = files('select_interface.cpp')
-topology_interface = files('topology_interface.cpp')
+topology_interface = files('topology_interface.cpp', 'topology_relay.cpp', 'topology_report.cpp')

@@ -9,9 +9,14 @@ namespace ours = slices::select;
 // Slurm looks for "cons_tres" in the name to decide what a select plugin can do.
 SLICES_PLUGIN("select/cons_tres_slices", "Whole TPU slices on top of cons_tres");
 
+#if SLICES_SLURM_AT_LEAST(25, 5)
+// Slurm uses the id for nothing but to tell whether cons_tres runs.
+SLICES_EXPORT const uint32_t plugin_id = SELECT_PLUGIN_CONS_TRES;
+#else
 // Slurm loads every select plugin that it finds, and dies if two share an id. Saved jobs hold the
 // id, so it can never change.
 SLICES_EXPORT const uint32_t plugin_id = 199;
+#endif
 
 namespace {
 
@@ -20,19 +25,17 @@ slices::StockPlugin cons_tres;
 } // namespace
 
 #define STOCK(name) SLICES_STOCK(cons_tres, select_p_##name)
-
-// Some of these are called for every node in a reply, so each looks its target up only once.
-#define FORWARD(Result, name, parameters, arguments)                                               \
-    SLICES_EXPORT Result select_p_##name parameters {                                              \
-        static auto* const stock = STOCK(name);                                                    \
-        return stock arguments;                                                                    \
-    }
+#define FORWARD(Result, name, ...) SLICES_FORWARD(cons_tres, Result, select_p_##name, __VA_ARGS__)
 
 // clang-format off
-FORWARD(int, job_init, (SlurmList jobs), (jobs))
-FORWARD(int, node_init, (), ())
 FORWARD(int, job_suspend, (job_record_t* job, bool indefinitely), (job, indefinitely))
 FORWARD(int, job_resume, (job_record_t* job, bool indefinitely), (job, indefinitely))
+#if SLICES_SLURM_AT_LEAST(26, 5)
+FORWARD(void, job_mem_reduce, (job_record_t* job), (job))
+#endif
+#if !SLICES_SLURM_AT_LEAST(25, 5)
+FORWARD(int, state_restore, (char* folder), (folder))
+FORWARD(int, job_init, (SlurmList jobs), (jobs))
 FORWARD(bitstr_t*, step_pick_nodes, (job_record_t* job, void* info, uint32_t count, bitstr_t** free),
         (job, info, count, free))
 FORWARD(int, step_start, (step_record_t* step), (step))
@@ -54,7 +57,8 @@ FORWARD(int, select_jobinfo_unpack, (void** info, buf_t* from, uint16_t version)
         (info, from, version))
 FORWARD(int, get_info_from_plugin, (select_plugindata_info what, job_record_t* job, void* data),
         (what, job, data))
-#if !SLICES_SLURM_AT_LEAST(24, 11)
+#endif
+#if !SLICES_SLURM_AT_LEAST(23, 11)
 FORWARD(int, job_signal, (job_record_t* job, int signal), (job, signal))
 FORWARD(char*, select_jobinfo_sprint, (void* info, char* to, size_t size, int mode),
         (info, to, size, mode))
@@ -74,9 +78,9 @@ SLICES_EXPORT int fini() {
     return SLURM_SUCCESS;
 }
 
-SLICES_EXPORT int select_p_state_restore(char* folder) {
-    guarded("state_restore", ours::state_being_read);
-    return STOCK(state_restore)(folder);
+SLICES_EXPORT int select_p_node_init() {
+    guarded("node_init", ours::state_being_read);
+    return STOCK(node_init)();
 }
 
 SLICES_EXPORT int select_p_reconfigure() {
@@ -85,10 +89,12 @@ SLICES_EXPORT int select_p_reconfigure() {
     return result;
 }
 
+#if !SLICES_SLURM_AT_LEAST(25, 5)
 SLICES_EXPORT int select_p_state_save(char* folder) {
     guarded("state_save", ours::state_saved);
     return STOCK(state_save)(folder);
 }
+#endif
 
 SLICES_EXPORT int select_p_select_nodeinfo_set_all() {
     static auto* const stock = STOCK(select_nodeinfo_set_all);
@@ -158,20 +164,12 @@ time_t ours::JobTest::not_before() const {
     return window != nullptr ? window->start : 0;
 }
 
-bool ours::JobTest::reserves_cores() const {
-    return reserved != nullptr && reserved->exc_cores != nullptr;
-}
-
-bool ours::JobTest::has_reserved_cores(int node) const {
-    return reserved->exc_cores[node] != nullptr && bit_ffs(reserved->exc_cores[node]) >= 0;
-}
-
 #else
 
 SLICES_EXPORT int select_p_job_test(job_record_t* job, bitstr_t* nodes, uint32_t min_nodes,
                                     uint32_t max_nodes, uint32_t req_nodes, uint16_t mode,
                                     SlurmList preemptable, SlurmList* preempted,
-                                    bitstr_t* reserved) {
+                                    ours::ReservedParts* reserved) {
     return guarded_test(
         {job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptable, preempted, reserved});
 }
@@ -188,16 +186,30 @@ int ours::JobTest::ask_cons_tres() const {
     return result;
 }
 
+time_t ours::JobTest::not_before() const {
+    return 0;
+}
+
+#endif
+
+#if SLICES_SLURM_AT_LEAST(23, 11)
+
+bool ours::JobTest::reserves_cores() const {
+    return reserved != nullptr && reserved->exc_cores != nullptr;
+}
+
+bool ours::JobTest::has_reserved_cores(int node) const {
+    return reserved->exc_cores[node] != nullptr && bit_ffs(reserved->exc_cores[node]) >= 0;
+}
+
+#else
+
 SLICES_EXPORT bitstr_t* select_p_resv_test(resv_desc_msg_t* request, uint32_t count,
                                            bitstr_t* nodes, bitstr_t** cores) {
     if (request->core_cnt == nullptr) {
         guarded("resv_test", [&] { ours::narrow_for_reservation(nodes, count); });
     }
     return STOCK(resv_test)(request, count, nodes, cores);
-}
-
-time_t ours::JobTest::not_before() const {
-    return 0;
 }
 
 bool ours::JobTest::reserves_cores() const {

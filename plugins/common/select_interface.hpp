@@ -6,6 +6,17 @@
 
 namespace slices::select {
 
+#if SLICES_SLURM_AT_LEAST(23, 11)
+using ReservedParts = resv_exc_t;
+#else
+using ReservedParts = bitstr_t;
+#endif
+#if SLICES_SLURM_AT_LEAST(24, 11)
+using Window = will_run_data_t;
+#else
+using Window = void;
+#endif
+
 /// The arguments of select_p_job_test.
 struct JobTest {
     job_record_t* job;
@@ -16,12 +27,8 @@ struct JobTest {
     uint16_t mode;
     SlurmList preemptable;
     SlurmList* preempted;
-#if SLICES_SLURM_AT_LEAST(24, 11)
-    resv_exc_t* reserved;
-    will_run_data_t* window;
-#else
-    bitstr_t* reserved;
-#endif
+    ReservedParts* reserved;
+    Window* window = nullptr;
     /// The nodes are all ours, of which the site's switches know nothing.
     bool ignores_switches = false;
 
@@ -49,6 +56,7 @@ void end_job(job_record_t& job);
 
 void state_being_read();
 void state_settled();
+/// Before 25.05 only.
 void state_saved();
 /// Called often, and also when slurmctld carries on after a reconfiguration that failed.
 void in_service();

@@ -5,14 +5,10 @@
 #include <config.h>
 #include <slurm/slurm_version.h>
 
+// Its arguments are always one of the releases that meson.build lists, the first of them to have
+// the change. The change itself may have come with a release between.
 #define SLICES_SLURM_AT_LEAST(year, month)                                                         \
     (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
-#define SLICES_SLURM_IS(year, month)                                                               \
-    ((SLURM_VERSION_NUMBER & ~0xff) == SLURM_VERSION_NUM(year, month, 0))
-
-#if !SLICES_SLURM_IS(22, 5) && !SLICES_SLURM_IS(24, 11)
-#error "slurm-slices knows the plugin interfaces of Slurm 22.05 and 24.11 only"
-#endif
 
 // One of Slurm's structures has a member of this name.
 // NOLINTNEXTLINE(clang-diagnostic-keyword-macro)

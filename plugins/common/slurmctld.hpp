@@ -18,17 +18,20 @@ extern "C" {
 #include <src/slurmctld/ping_nodes.h>
 #include <src/slurmctld/reservation.h>
 #include <src/slurmctld/state_save.h>
-#if SLICES_SLURM_AT_LEAST(24, 11)
+#if SLICES_SLURM_AT_LEAST(23, 11)
 #include <src/interfaces/accounting_storage.h>
 #include <src/interfaces/gres.h>
 #include <src/interfaces/preempt.h>
 #include <src/interfaces/select.h>
-#include <src/stepmgr/srun_comm.h>
 #else
 #include <src/common/gres.h>
 #include <src/common/select.h>
 #include <src/common/slurm_accounting_storage.h>
 #include <src/slurmctld/preempt.h>
+#endif
+#if SLICES_SLURM_AT_LEAST(24, 11)
+#include <src/stepmgr/srun_comm.h>
+#else
 #include <src/slurmctld/srun_comm.h>
 #endif
 }
@@ -49,6 +52,7 @@ extern "C" {
 #pragma weak rs_node_bitmap
 #pragma weak share_node_bitmap
 #pragma weak slurmctld_config
+#pragma weak slurmctld_primary
 #pragma weak up_node_bitmap
 #if SLICES_SLURM_AT_LEAST(24, 11)
 #pragma weak power_down_node_bitmap
@@ -57,13 +61,19 @@ extern "C" {
 #pragma weak power_node_bitmap
 #endif
 
+#if SLICES_SLURM_AT_LEAST(25, 5)
+inline int kill_running_job_by_node_name(char* name) {
+    return kill_running_job_by_node_ptr(find_node_record(name));
+}
+#endif
+
 namespace slices::slurm {
 
 /// What Slurm puts before "tpu:v5p:4" in a list of trackable resources.
-inline constexpr std::string_view gres_prefix = SLICES_SLURM_AT_LEAST(24, 11) ? "gres/" : "gres:";
+inline constexpr std::string_view gres_prefix = SLICES_SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:";
 
 /// Whether job_modify has a fourth argument, for a message to the user.
-inline constexpr bool modify_has_message = SLICES_SLURM_AT_LEAST(24, 11);
+inline constexpr bool modify_has_message = SLICES_SLURM_AT_LEAST(23, 11);
 
 class Locks {
 public:
@@ -74,6 +84,12 @@ public:
 private:
     slurmctld_lock_t levels_;
 };
+
+/// Whether this is a backup controller that does not run the cluster just now. No plugin is told
+/// when it hands the cluster back, but only a controller in charge has a thread that saves state.
+inline bool is_standing_by() {
+    return !static_cast<bool>(slurmctld_primary) && slurmctld_config.thread_id_save == 0;
+}
 
 inline void set_job_flag(job_record_t& job, uint32_t flag) {
 #if SLICES_SLURM_AT_LEAST(24, 11)
@@ -105,7 +121,7 @@ inline void forget_vm(node_record_t& node) {
     // resolve, which can stall the whole controller; a connection to this address fails at once.
     std::string nowhere = "255.255.255.255";
     set_node_comm_name(&node, nowhere.data(), node.name);
-#if SLICES_SLURM_AT_LEAST(24, 11)
+#if SLICES_SLURM_AT_LEAST(23, 11)
     node_mgr_reset_node_stats(&node);
     reset_node_instance(&node);
 #endif
@@ -118,7 +134,7 @@ inline void address_by_name(node_record_t& node) {
 
 /// Forgets the list of node counts that -N can give from 23.02 on.
 inline void drop_node_counts([[maybe_unused]] job_desc_msg_t& request) {
-#if SLICES_SLURM_AT_LEAST(24, 11)
+#if SLICES_SLURM_AT_LEAST(23, 11)
     xfree(request.job_size_str);
 #endif
 }
@@ -132,7 +148,7 @@ inline Bitmap unreserved_nodes(job_record_t& job) {
     time_t start = time(nullptr);
     bitstr_t* nodes = nullptr;
     bool overlaps = false;
-#if SLICES_SLURM_AT_LEAST(24, 11)
+#if SLICES_SLURM_AT_LEAST(23, 11)
     resv_exc_t parts{};
     const int result = job_test_resv(&job, &start, false, &nodes, &parts, &overlaps, false);
     reservation_delete_resv_exc_parts(&parts);

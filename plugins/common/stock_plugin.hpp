@@ -30,7 +30,7 @@ public:
 
     void stop() const {
         if (handle_ != nullptr) {
-            find<int()>("fini")();
+            find<void()>("fini")();
         }
     }
 
@@ -48,3 +48,11 @@ private:
 
 /// The function of `plugin` that has the same name and type as ours.
 #define SLICES_STOCK(plugin, name) (plugin).find<decltype(name)>(#name)
+
+/// An entry point that is left to `plugin`. Some are called for every node in a reply, so each
+/// looks its target up only once.
+#define SLICES_FORWARD(plugin, Result, name, parameters, arguments)                                \
+    SLICES_EXPORT Result name parameters {                                                         \
+        static auto* const stock = SLICES_STOCK(plugin, name);                                     \
+        return stock arguments;                                                                    \
+    }

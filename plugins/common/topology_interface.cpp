@@ -1,214 +1,169 @@
-#include "common/stock_plugin.hpp"
-
-#include "common/topology_interface.hpp"
-
-#if SLICES_SLURM_AT_LEAST(24, 11)
-extern "C" {
-#include <src/interfaces/topology.h>
-}
-#endif
+// Starting the topology plugin, a node's address, and the choice of nodes.
+#include "common/topology_stock.hpp"
 
 using namespace slices;
 namespace ours = slices::topology;
 
 SLICES_PLUGIN("topology/slices", "The hosts of TPU slices, beside the site's own topology");
 
+#if SLICES_SLURM_AT_LEAST(23, 11)
+SLICES_EXPORT const uint32_t plugin_id = ours::our_plugin_id;
+#endif
+
+#if SLICES_SLURM_AT_LEAST(25, 5)
+extern "C" {
+/// The site's plugin decides, and Slurm reads it only after `init`.
+__attribute__((visibility("default"))) bool supports_exclusive_topo = false;
+}
+#endif
+
 namespace {
 
-StockPlugin flat;
-StockPlugin site;
+StockPlugin flat_plugin;
 
-int node_address(int (*stock)(char*, char**, char**), char* node, char** address, char** pattern) {
-    const auto found = guarded("get_node_addr", std::optional<ours::Address>(),
-                               [&] { return ours::address_of(node); });
-    if (!found) {
-        return stock(node, address, pattern);
+std::string plugin_file(ours::Base base) {
+    switch (base) {
+    case ours::Base::tree:
+        return "topology_tree.so";
+    case ours::Base::blocks:
+        return "topology_block.so";
+    case ours::Base::rings:
+        return "topology_ring.so";
+    case ours::Base::flat:
+        break;
     }
-    assign(*address, found->address);
-    assign(*pattern, found->pattern);
-    return SLURM_SUCCESS;
+#if SLICES_SLURM_AT_LEAST(25, 5)
+    return "topology_flat.so";
+#elif SLICES_SLURM_AT_LEAST(23, 11)
+    return "topology_default.so";
+#else
+    return "topology_none.so";
+#endif
+}
+
+/// False unless the node is a host of a slice.
+bool give_address(const char* node, char** address, char** pattern) {
+    return guarded("get_node_addr", false, [&] {
+        const auto found = ours::address_of(node);
+        if (found) {
+            assign(*address, found->address);
+            assign(*pattern, found->pattern);
+        }
+        return found.has_value();
+    });
 }
 
 } // namespace
 
-#define STOCK(name) SLICES_STOCK(site, name)
-
 SLICES_EXPORT int init() {
     return guarded("init", SLURM_ERROR, [] {
-        const std::string plain = SLICES_SLURM_AT_LEAST(24, 11) ? "default" : "none";
-        const ours::Base base = ours::site_base();
-        const std::string own = base == ours::Base::flat   ? plain
-                                : base == ours::Base::tree ? "tree"
-                                                           : "block";
-        return flat.open("topology_" + plain + ".so") && site.open("topology_" + own + ".so")
-                   ? SLURM_SUCCESS
-                   : SLURM_ERROR;
+        if (!flat_plugin.open(plugin_file(ours::Base::flat)) ||
+            !ours::site_plugin.open(plugin_file(ours::site_base()))) {
+            return SLURM_ERROR;
+        }
+#if SLICES_SLURM_AT_LEAST(25, 5)
+        supports_exclusive_topo = *SITE(supports_exclusive_topo);
+#endif
+        return SLURM_SUCCESS;
     });
 }
 
 SLICES_EXPORT int fini() {
-    site.stop();
+    ours::site_plugin.stop();
     return SLURM_SUCCESS;
 }
 
-#if !SLICES_SLURM_AT_LEAST(24, 11)
+#define FORWARD(...) SLICES_FORWARD(ours::site_plugin, __VA_ARGS__)
 
+// clang-format off
+#if SLICES_SLURM_AT_LEAST(25, 5)
+FORWARD(int, topology_p_build_config, (topology_ctx_t* context), (context))
+FORWARD(int, topology_p_destroy_config, (topology_ctx_t* context), (context))
+FORWARD(bool, topology_p_generate_node_ranking, (topology_ctx_t* context), (context))
+FORWARD(int, topology_p_add_rm_node, (node_record_t* node, char* unit, topology_ctx_t* context),
+        (node, unit, context))
+#elif SLICES_SLURM_AT_LEAST(23, 11)
+FORWARD(int, topology_p_build_config, (), ())
+FORWARD(bool, topology_p_generate_node_ranking, (), ())
+#else
 // scontrol would show slices if they were in the table of switches, but an entry there moves every
 // job to tree placement.
+FORWARD(int, topo_build_config, (), ())
+FORWARD(bool, topo_generate_node_ranking, (), ())
+#endif
 
-SLICES_EXPORT int topo_build_config() {
-    return STOCK(topo_build_config)();
+#if SLICES_SLURM_AT_LEAST(24, 11)
+FORWARD(int, topology_p_whole_topo, (bitstr_t* nodes AND_CONTEXT_PARAMETER), (nodes AND_CONTEXT))
+FORWARD(bitstr_t*, topology_p_get_bitmap, (char* name AND_CONTEXT_PARAMETER), (name AND_CONTEXT))
+FORWARD(uint32_t, topology_p_get_fragmentation, (bitstr_t* nodes AND_CONTEXT_PARAMETER),
+        (nodes AND_CONTEXT))
+#endif
+
+#if SLICES_SLURM_AT_LEAST(25, 11)
+FORWARD(void, topology_p_jobinfo_free, (void* info), (info))
+FORWARD(void, topology_p_jobinfo_pack, (void* info, buf_t* to, uint16_t version), (info, to, version))
+FORWARD(int, topology_p_jobinfo_unpack, (void** info, buf_t* from, uint16_t version),
+        (info, from, version))
+FORWARD(int, topology_p_jobinfo_get, (topology_jobinfo_type_t what, void* info, void* data),
+        (what, info, data))
+FORWARD(void, topology_p_get_topology_str, (node_record_t* node, char** text, topology_ctx_t* context),
+        (node, text, context))
+#endif
+
+#if SLICES_SLURM_AT_LEAST(26, 5)
+FORWARD(bool, topology_p_allow_one_node, (void* context), (context))
+#endif
+// clang-format on
+
+#if SLICES_SLURM_AT_LEAST(23, 11)
+SLICES_EXPORT int topology_p_get_node_addr(char* node, char** address,
+                                           char** pattern AND_CONTEXT_PARAMETER) {
+    return give_address(node, address, pattern)
+               ? SLURM_SUCCESS
+               : SITE(topology_p_get_node_addr)(node, address, pattern AND_CONTEXT);
 }
-
-SLICES_EXPORT bool topo_generate_node_ranking() {
-    return STOCK(topo_generate_node_ranking)();
-}
-
-SLICES_EXPORT int topo_get_node_addr(char* node, char** address, char** pattern) {
-    return node_address(STOCK(topo_get_node_addr), node, address, pattern);
-}
-
 #else
-
-SLICES_EXPORT const uint32_t plugin_id = 199;
-
-// Programs that link libslurm have these under no other names.
-extern "C" decltype(packmem) slurm_packmem;
-extern "C" decltype(unpackstr_xmalloc) slurm_unpackstr_xmalloc;
-
-namespace {
-
-/// What `scontrol show topology` is sent.
-struct Report {
-    std::string slices;
-    void* stock = nullptr;
-};
-
-} // namespace
-
-SLICES_EXPORT int topology_p_build_config() {
-    return STOCK(topology_p_build_config)();
+SLICES_EXPORT int topo_get_node_addr(char* node, char** address, char** pattern) {
+    return give_address(node, address, pattern) ? SLURM_SUCCESS
+                                                : SITE(topo_get_node_addr)(node, address, pattern);
 }
+#endif
 
+/// The entry point for choosing among `nodes`. The site's switches know nothing of our hosts.
+#define CHOOSER(name, nodes)                                                                       \
+    [&] {                                                                                          \
+        static auto* const for_ours = SLICES_STOCK(flat_plugin, name);                             \
+        static auto* const for_others = SITE(name);                                                \
+        return for_ours != for_others && ours::are_ours(nodes) ? for_ours : for_others;            \
+    }()
+
+#if SLICES_SLURM_AT_LEAST(24, 11)
 SLICES_EXPORT int topology_p_eval_nodes(topology_eval_t* evaluation) {
-    static auto* const for_ours = SLICES_STOCK(flat, topology_p_eval_nodes);
-    static auto* const for_others = STOCK(topology_p_eval_nodes);
-    // The site's switches know nothing of our hosts.
-    return (for_ours != for_others && ours::are_ours(evaluation->node_map) ? for_ours : for_others)(
-        evaluation);
-}
-
-SLICES_EXPORT int topology_p_whole_topo(bitstr_t* nodes) {
-    static auto* const stock = STOCK(topology_p_whole_topo);
-    return stock(nodes);
-}
-
-SLICES_EXPORT bitstr_t* topology_p_get_bitmap(char* name) {
-    return STOCK(topology_p_get_bitmap)(name);
-}
-
-SLICES_EXPORT bool topology_p_generate_node_ranking() {
-    return STOCK(topology_p_generate_node_ranking)();
-}
-
-SLICES_EXPORT uint32_t topology_p_get_fragmentation(bitstr_t* nodes) {
-    static auto* const stock = STOCK(topology_p_get_fragmentation);
-    return stock(nodes);
-}
-
-SLICES_EXPORT int topology_p_get_node_addr(char* node, char** address, char** pattern) {
-    return node_address(STOCK(topology_p_get_node_addr), node, address, pattern);
-}
-
-SLICES_EXPORT int topology_p_split_hostlist(hostlist_t* hosts, hostlist_t*** branches, int* count,
-                                            uint16_t width) {
-    static auto* const stock = STOCK(topology_p_split_hostlist);
-    return guarded("split_hostlist", SLURM_ERROR, [&] {
-        if (!running_in_slurmctld()) {
-            return stock(hosts, branches, count, width);
-        }
-        std::vector<std::string> others = take_names(hosts);
-        const auto slices = ours::take_slices(others);
-        for (const std::string& name : others) {
-            hostlist_push_host(hosts, name.c_str());
-        }
-        *branches = nullptr;
-        *count = 0;
-        int depth = others.empty() ? 0 : stock(hosts, branches, count, width);
-        for (const auto& names : slices) {
-            xrecalloc(*branches, static_cast<std::size_t>(*count) + 1, sizeof(hostlist_t*));
-            hostlist_t* branch = (*branches)[(*count)++] = hostlist_create(nullptr);
-            for (const std::string& name : names) {
-                hostlist_push_host(branch, name.c_str());
-            }
-            // The first host passes the message on to the others, `width` at a time.
-            int levels = 1;
-            for (std::size_t reached = 1; reached < names.size(); ++levels) {
-                reached = reached * width + 1;
-            }
-            depth = std::max(depth, levels);
-        }
-        return depth;
-    });
-}
-
-SLICES_EXPORT int topology_p_get(topology_data_t what, void* data) {
-    static auto* const stock = STOCK(topology_p_get);
-    if (what != TOPO_DATA_TOPOLOGY_PTR) {
-        return stock(what, data);
+    const int result = CHOOSER(topology_p_eval_nodes, evaluation->node_map)(evaluation);
+#if SLICES_SLURM_AT_LEAST(25, 11)
+    // Slurm saves and frees what the site's plugin noted on the job only if it knows the id.
+    if (dynamic_plugin_data_t* note = evaluation->job_ptr->topo_jobinfo) {
+        note->plugin_id = plugin_id;
     }
-    return guarded("get", SLURM_ERROR, [&] {
-        auto report = std::make_unique<Report>(Report{ours::describe_slices()});
-        auto*& wrapped = *static_cast<dynamic_plugin_data_t**>(data);
-        wrapped = nullptr;
-        const int result = stock(what, data);
-        if (wrapped == nullptr) {
-            wrapped = static_cast<dynamic_plugin_data_t*>(xmalloc(sizeof *wrapped));
-        }
-        report->stock = wrapped->data;
-        *wrapped = {report.release(), plugin_id};
-        return result;
-    });
+#endif
+    return result;
+}
+#endif
+
+#if SLICES_SLURM_AT_LEAST(26, 5)
+SLICES_EXPORT int topology_p_eval_node(topology_eval_t* evaluation, int node) {
+    return CHOOSER(topology_p_eval_node, evaluation->node_map)(evaluation, node);
 }
 
-SLICES_EXPORT int topology_p_topology_free(void* data) {
-    const std::unique_ptr<Report> report(static_cast<Report*>(data));
-    return report->stock != nullptr ? STOCK(topology_p_topology_free)(report->stock)
-                                    : SLURM_SUCCESS;
+SLICES_EXPORT int topology_p_get_rank(bitstr_t* nodes, uint32_t** ranks, uint32_t* count,
+                                      void* context) {
+    static auto* const stock = SITE(topology_p_get_rank);
+    if (nodes == nullptr || !ours::are_ours(nodes)) {
+        return stock(nodes, ranks, count, context);
+    }
+    // With no ranks, a step's tasks follow the order of the hosts.
+    *ranks = nullptr;
+    *count = 0;
+    return SLURM_SUCCESS;
 }
-
-SLICES_EXPORT int topology_p_topology_pack(void* data, buf_t* buffer, uint16_t version) {
-    Report& report = *static_cast<Report*>(data);
-    slurm_packmem(report.slices.data(), static_cast<uint32_t>(report.slices.size() + 1), buffer);
-    return STOCK(topology_p_topology_pack)(report.stock, buffer, version);
-}
-
-SLICES_EXPORT int topology_p_topology_unpack(void** data, buf_t* buffer, uint16_t version) {
-    return guarded("topology_unpack", SLURM_ERROR, [&] {
-        char* text = nullptr;
-        uint32_t size = 0;
-        if (slurm_unpackstr_xmalloc(&text, &size, buffer) != SLURM_SUCCESS) {
-            return SLURM_ERROR;
-        }
-        auto* report = new Report{std::string(text_of(text))};
-        xfree(text);
-        *data = report;
-        return STOCK(topology_p_topology_unpack)(&report->stock, buffer, version);
-    });
-}
-
-SLICES_EXPORT int topology_p_topology_print(void* data, char* name, char** out) {
-    return guarded("topology_print", SLURM_ERROR, [&] {
-        const Report& report = *static_cast<Report*>(data);
-        const std::string slices = ours::lines_about(report.slices, name);
-        *out = nullptr;
-        // The stock plugins complain of a name that they do not know.
-        const int result = name == nullptr || slices.empty()
-                               ? STOCK(topology_p_topology_print)(report.stock, name, out)
-                               : SLURM_SUCCESS;
-        assign(*out, std::string(text_of(*out)).append(slices));
-        return result;
-    });
-}
-
 #endif

@@ -1,5 +1,5 @@
-// The topology plugin's entry points. topology_interface.cpp passes them to the stock plugin that
-// the site would otherwise use, and adds what the functions declared here say.
+// The topology plugin's entry points. The topology_*.cpp files pass them to the stock plugin that
+// the site would otherwise use, and add what the functions declared here say.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 namespace slices::topology {
 
 /// What the site's topology.conf describes.
-enum class Base { flat, tree, blocks };
+enum class Base { flat, tree, blocks, rings };
 Base site_base();
 
 struct Address {

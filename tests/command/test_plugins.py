@@ -11,7 +11,7 @@ ENTRY_POINTS = {
     "job_submit/job_submit_slices.so": r"job_submit|job_modify",
     "select/select_cons_tres_slices.so": r"select_p_\w+",
     "spank/spank_slices.so": r"slurm_spank_\w+|spank_plugin_version",
-    "topology/topology_slices.so": r"topo_\w+|topology_p_\w+",
+    "topology/topology_slices.so": r"topo_\w+|topology_p_\w+|supports_exclusive_topo",
 }
 
 
