@@ -1,1 +1,2 @@
+subdir('boot')
 subdir('sslice')

@@ -43,9 +43,12 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_run_options(add("run", _run, "start a lab, run a command on its login VM, and end it"))
     emulator.cli.add_commands(add("cloud", _cloud, "look at the cloud, or make it misbehave"))
-    for name, summary in [("kill", "SIGKILL a daemon"), ("start", "start a daemon again")]:
-        add(name, _kill_or_start, summary).add_argument("daemon", choices=["sliced", "slurmctld"])
-    add("log", _log, "print a log").add_argument("name", metavar="sliced|slurmctld|VM")
+    daemons = ["sliced", "slurmctld", "backup-sliced", "backup-slurmctld"]
+    add("kill", _kill, "SIGKILL a daemon").add_argument("daemon", choices=daemons)
+    start = add("start", _start, "start a daemon again")
+    start.add_argument("daemon", choices=daemons)
+    start.add_argument("arguments", metavar="ARGUMENT", nargs=argparse.REMAINDER)
+    add("log", _log, "print a log").add_argument("name", metavar="DAEMON|VM")
     execute = add("exec", _execute, "run a command on a VM")
     execute.add_argument("vm", metavar="VM")
     execute.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
@@ -58,10 +61,13 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
 
     build = os.environ.get("SLICES_BUILD") or paths.SOURCE.parent.parent / "build"
     discovery = os.environ.get("SLICES_DISCOVERY") or None
+    slurm = os.environ.get("SLICES_SLURM_PREFIX") or None
     path("--config", "SLICES_CONF", "the cluster's slices.conf", paths.SOURCE / "slices.conf")
     path("--slurm-conf", "FILE", "more lines for slurm.conf, which win over the lab's")
     path("--topology-conf", "FILE", "a topology.conf for the ordinary nodes")
     path("--build", "DIR", "the build to run (default: $SLICES_BUILD, or build/)", build)
+    path("--installed", "PREFIX", "run what is installed there, in place of a build")
+    path("--slurm-prefix", "DIR", "the Slurm to run (default: $SLICES_SLURM_PREFIX)", slurm)
     path("--discovery", "DIR", "check the cloud's traffic against Google's schemas", discovery)
     path("--logs", "DIR", "keep the logs in this folder")
     run.add_argument(
@@ -81,6 +87,10 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
         help="nodes that are always up, each with these GPUs",
     )
     run.add_argument("--stock", action="store_true", help="Slurm alone, without slurm-slices")
+    run.add_argument("--backup", action="store_true", help="add a backup controller")
+    run.add_argument(
+        "--configless", action="store_true", help="the cloud's VMs come without a slurm.conf"
+    )
     run.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
 
 
@@ -104,8 +114,12 @@ def gpus(text: str) -> list[tuple[str, int]]:
     return [(node[1], int(node[2])) for node in nodes if node]
 
 
+def _without_dashes(words: list[str]) -> list[str]:
+    return words[1:] if words[:1] == ["--"] else words
+
+
 def _command(args: argparse.Namespace) -> list[str]:
-    words: list[str] = args.command[1:] if args.command[:1] == ["--"] else args.command
+    words = _without_dashes(args.command)
     if not words:
         complain(f"`lab {args.subcommand}` needs a command, such as `-- bash`")
         sys.exit(2)
@@ -130,8 +144,12 @@ def _cloud(args: argparse.Namespace) -> int:
     return emulator.cli.run(args, f"http://{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}")
 
 
-def _kill_or_start(args: argparse.Namespace) -> int:
-    return control.request(args.subcommand, args.daemon)
+def _kill(args: argparse.Namespace) -> int:
+    return control.request("kill", args.daemon)
+
+
+def _start(args: argparse.Namespace) -> int:
+    return control.request("start", args.daemon, *_without_dashes(args.arguments))
 
 
 def _execute(args: argparse.Namespace) -> int:

@@ -27,7 +27,11 @@ _SCRIPT = re.compile(r'^[^#\n]*?\bStartupScript[ \t]*=[ \t]*("[^"\n]+"|[^\s#]+)'
 
 
 def write(options: Options) -> None:
-    base = _base_settings() + _ordinary_nodes(options.ordinary_nodes) + _gpu_nodes(options)
+    base = (
+        _base_settings(options.backup)
+        + _ordinary_nodes(options.ordinary_nodes)
+        + _gpu_nodes(options)
+    )
     extra = options.slurm_conf.read_text().splitlines() if options.slurm_conf else []
     if options.stock:
         generated = []
@@ -67,16 +71,15 @@ def first_login_set() -> str | None:
     return names[0].lower() if names else None
 
 
-def _base_settings() -> list[str]:
+def _base_settings(has_backup: bool) -> list[str]:
     return [
         f"ClusterName={CLUSTER}",
         f"SlurmctldHost={network.CONTROLLER}",
+        *([f"SlurmctldHost={network.BACKUP}"] if has_backup else []),
         f"SlurmctldPort={SLURMCTLD_PORT}",
         f"SlurmUser={slurm_user()}",
-        f"AuthInfo=socket={paths.MUNGE_SOCKET}",
         f"StateSaveLocation={paths.SLURMCTLD_STATE}",
-        f"SlurmctldPidFile={paths.SLURMCTLD_STATE / 'pid'}",
-        f"SlurmctldLogFile={log_file('slurmctld')}",
+        f"SlurmctldPidFile={paths.SLURMCTLD_PID}",
         f"SlurmdSpoolDir={paths.SLURMD_SPOOL}",
         "SlurmdPidFile=/run/slurmd.pid",
         "TmpFS=/dev/shm",  # VMs share /tmp, and PMIx needs a folder that is one host's alone.
@@ -122,9 +125,10 @@ def _generate(config: Path) -> list[str]:
     _copy_with_references(config, paths.SLICES_CONF, originals)
     command: list[str | Path] = [paths.SSLICE, "config"]
     command += ["--config", paths.SLICES_CONF, "--output", paths.CONF]
-    for folder in sorted({plugin.parent for plugin in paths.PLUGINS.glob("*/*.so")}):
-        command += ["--plugin-dir", folder]
-    command += ["--program-dir", paths.POWER_PROGRAMS]
+    if paths.BUILD.exists():  # An installed sslice knows its places.
+        for folder in sorted({plugin.parent for plugin in paths.BUILD.glob("plugins/*/*.so")}):
+            command += ["--plugin-dir", folder]
+        command += ["--program-dir", paths.PROGRAMS]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         message = done.stderr.strip()

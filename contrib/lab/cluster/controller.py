@@ -1,4 +1,4 @@
-"""The daemons of the controller host: munged, slurmctld and sliced."""
+"""The daemons of a controller host: slurmctld and sliced, and the lab's one munged."""
 
 import os
 import pwd
@@ -9,8 +9,10 @@ from pathlib import Path
 from . import network, paths
 from .daemon import Daemon, log_file
 from .errors import LabError
+from .machine import Machine
 
 SLURMCTLD_PORT = 6817
+BACKUP_PREFIX = "backup-"
 
 
 def slurm_user() -> str:
@@ -19,65 +21,76 @@ def slurm_user() -> str:
 
 
 class Controller:
-    def __init__(self, with_sliced: bool) -> None:
-        user = slurm_user()
-        for folder in (paths.SLURMCTLD_STATE, paths.SLICED_SOCKETS):
-            folder.mkdir()
-            shutil.chown(folder, user)
-        self._munged = _munged()
-        self.slurmctld = Daemon("slurmctld", [paths.program("slurmctld"), "-D"], user, own_log=True)
-        sliced = [str(paths.POWER_PROGRAMS / "sliced")]
-        self.sliced = Daemon("sliced", sliced, user) if with_sliced else None
+    """The primary runs on the lab's own host. The backup runs on a machine, and shares its state."""
+
+    def __init__(self, with_sliced: bool, backup: Machine | None = None) -> None:
+        self._backup = backup
+        prefix, user = BACKUP_PREFIX if backup else "", slurm_user()
+        spawn = backup.spawn if backup else subprocess.Popen
+        (backup.inside if backup else lambda function: function())(_make_folders)
+        name = f"{prefix}slurmctld"
+        slurmctld = [paths.program("slurmctld"), "-D", "-L", str(log_file(name))]
+        self.slurmctld = Daemon(name, slurmctld, user, own_log=True, spawn=spawn)
+        self.sliced = None
+        if with_sliced:
+            self.sliced = Daemon(f"{prefix}sliced", [str(paths.SLICED)], user, spawn=spawn)
+
+    @property
+    def daemons(self) -> dict[str, Daemon]:
+        return {daemon.name: daemon for daemon in (self.slurmctld, self.sliced) if daemon}
 
     def start_all(self) -> None:
-        self._munged.start(paths.MUNGE_SOCKET.exists)
-        self.start("slurmctld")
-        if self.sliced:
-            self.start("sliced")
+        for name in self.daemons:
+            self.start(name, [])
 
-    def start(self, name: str) -> None:
-        daemon = self._daemon(name)
+    def start(self, name: str, arguments: list[str]) -> None:
+        daemon = self.daemons[name]
         if daemon is self.slurmctld:
-            daemon.start(_slurmctld_answers)
+            daemon.start(self._slurmctld_answers, arguments)
         else:
             # sliced serves nobody, so its sign of life is its first line.
             size = log_file(name).stat().st_size
-            daemon.start(lambda: log_file(name).stat().st_size > size)
+            daemon.start(lambda: log_file(name).stat().st_size > size, arguments)
 
-    def kill(self, name: str) -> None:
-        self._daemon(name).kill()
+    def _slurmctld_answers(self) -> bool:
+        if self._backup:
+            return self._backup.inside(lambda: network.is_listening(SLURMCTLD_PORT))
+        # A client that is refused sleeps for a second before it tries again, so look first.
+        if not network.is_listening(SLURMCTLD_PORT):
+            return False
+        ping = subprocess.run([paths.program("scontrol"), "ping"], capture_output=True, text=True)
+        return f"{network.CONTROLLER} is UP" in ping.stdout
 
-    def _daemon(self, name: str) -> Daemon:
-        for daemon in (self.slurmctld, self.sliced):
-            if daemon and daemon.name == name:
-                return daemon
-        raise LabError(f"this lab has no {name}")
+
+def controller_of(name: str, controllers: list[Controller]) -> Controller:
+    for controller in controllers:
+        if name in controller.daemons:
+            return controller
+    raise LabError(f"this lab has no {name}")
 
 
-def _munged() -> Daemon:
-    """One serves the whole lab, with a key of the lab's own."""
-    private = Path("/run/munge")
+def start_munged() -> None:
+    """One serves every machine that has the lab's own key, which is made here."""
+    private = paths.MUNGE_KEY.parent
     private.mkdir(mode=0o700)
-    key = private / "key"
-    key.touch(mode=0o600)
-    key.write_bytes(os.urandom(128))
-    return Daemon(
-        "munged",
-        [
-            paths.program("munged"),
-            "--foreground",
-            "--force",  # In a user namespace, / seems to belong to a stranger.
-            f"--socket={paths.MUNGE_SOCKET}",
-            f"--key-file={key}",
-            f"--pid-file={private / 'pid'}",
-            f"--seed-file={private / 'seed'}",
-        ],
-    )
+    paths.MUNGE_KEY.touch(mode=0o600)
+    paths.MUNGE_KEY.write_bytes(os.urandom(128))
+    command = [
+        paths.program("munged"),
+        "--foreground",
+        "--force",  # In a user namespace, / seems to belong to a stranger.
+        f"--socket={paths.MUNGE_SOCKET}",
+        f"--key-file={paths.MUNGE_KEY}",
+        f"--pid-file={private / 'pid'}",
+        f"--seed-file={private / 'seed'}",
+    ]
+    Daemon("munged", command).start(paths.MUNGE_SOCKET.exists)
+    usual_socket = Path("/run/munge/munge.socket.2")
+    usual_socket.parent.mkdir()
+    usual_socket.symlink_to(paths.MUNGE_SOCKET)
 
 
-def _slurmctld_answers() -> bool:
-    # A client that is refused sleeps for a second before it tries again, so look first.
-    if not network.is_listening(SLURMCTLD_PORT):
-        return False
-    ping = subprocess.run([paths.program("scontrol"), "ping"], capture_output=True, text=True)
-    return "is UP" in ping.stdout
+def _make_folders() -> None:
+    for folder in (paths.SLURMCTLD_STATE, paths.SLURMCTLD_PID.parent, paths.SLICED_SOCKETS):
+        folder.mkdir(exist_ok=True)
+        shutil.chown(folder, slurm_user())

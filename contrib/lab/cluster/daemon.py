@@ -22,6 +22,18 @@ def log_file(name: str) -> Path:
     return paths.LOGS / f"{name}.log"
 
 
+def with_log(message: str, name: str, log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()[-20:]
+    return "\n    ".join([f"{message}. The log of {name} ends:", *lines])
+
+
+def report_end(name: str, code: int, log: Path) -> None:
+    """Complains of a daemon that has ended by itself. The code is as Popen.returncode."""
+    if code not in _ORDERLY_ENDS:
+        cause = f"exited with status {code}" if code > 0 else signal.strsignal(-code)
+        complain(with_log(f"{name}: {cause}", name, log))
+
+
 class Daemon:
     """Runs in the foreground, in a session of its own so that Ctrl-C passes it by.
 
@@ -46,15 +58,15 @@ class Daemon:
         log_file(name).touch()
         os.chown(log_file(name), self._user.pw_uid, -1)
 
-    def start(self, answers: Callable[[], object] | None = None) -> None:
-        """With a test for it, returns once the daemon answers."""
+    def start(self, answers: Callable[[], object], arguments: Sequence[str] = ()) -> None:
+        """Returns once the daemon answers."""
         if self.is_running():
             raise LabError(f"{self.name} is running already")
         # Changing user makes Python copy the whole process, where it could otherwise vfork.
         user = {"user": self._user.pw_uid, "group": self._user.pw_gid, "extra_groups": []}
         with self._stderr.open("ab") as output:
             self._process = self._spawn(
-                self._command,
+                [*self._command, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -63,8 +75,7 @@ class Daemon:
                 start_new_session=True,
                 **(user if self._user.pw_uid != 0 else {}),
             )
-        if answers:
-            self.wait_until(answers, f"{self.name} to answer")
+        self.wait_until(answers, f"{self.name} to answer")
         threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
 
     def wait_until(self, condition: Callable[[], object], what: str, extra: float = 0) -> None:
@@ -87,11 +98,7 @@ class Daemon:
         return self._process is not None and self._process.poll() is None
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
-        code = process.wait()
-        if code not in _ORDERLY_ENDS:
-            cause = f"exited with status {code}" if code > 0 else signal.strsignal(-code)
-            complain(self._with_log(f"{self.name}: {cause}"))
+        report_end(self.name, process.wait(), self._stderr)
 
     def _with_log(self, message: str) -> str:
-        lines = self._stderr.read_text(errors="replace").splitlines()[-20:]
-        return "\n    ".join([f"{message}. The log of {self.name} ends:", *lines])
+        return with_log(message, self.name, self._stderr)

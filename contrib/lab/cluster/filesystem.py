@@ -1,8 +1,12 @@
-"""What a machine has to itself: /run, /dev and its hardware. It shares every other file."""
+"""What a machine has to itself: /run, /dev, new files in /etc, and its hardware."""
 
 import contextlib
+import enum
+import functools
 import os
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import linux, paths
@@ -16,6 +20,30 @@ _DEVICE_LINKS = {
     "stderr": "fd/2",
 }
 _DRAFT = Path("/run/draft")
+_MACHINES_ETC = paths.LAB / "machine-etc"
+# What belongs to a real cluster on the same machine.
+_HIDDEN_IN_ETC = {"munge", "nss_slurm.conf", "slurm"}
+
+
+class Role(enum.Enum):
+    NODE = enum.auto()
+    LOGIN = enum.auto()
+    BACKUP = enum.auto()
+
+
+@dataclass(frozen=True)
+class Image:
+    role: Role
+    hardware: Sequence[tuple[Path, Path]]  # Bind mounts, as (source, target).
+    has_conf: bool = True
+
+
+# The controller's folders that others see too. On a login VM they serve `sslice pause` and its kin.
+_SHARED_WITH = {
+    Role.NODE: [],
+    Role.LOGIN: [paths.SLURMCTLD_STATE, paths.SLICED_SOCKETS],
+    Role.BACKUP: [paths.SLURMCTLD_STATE],
+}
 
 
 def mount_controller(logs: Path | None) -> None:
@@ -29,18 +57,24 @@ def mount_controller(logs: Path | None) -> None:
         linux.bind(logs, paths.LOGS)
 
 
-def mount_guest(is_node: bool, hardware: Iterable[tuple[Path, Path]]) -> None:
+def mount_guest(image: Image) -> None:
     """To be called in a new mount namespace, copied from the controller's."""
     with _replacing(Path("/dev")) as dev:
         _fill_dev(dev)
     with _replacing(Path("/run")) as run:
-        linux.bind(paths.LAB, run / paths.LAB.name)
-    if is_node:
-        _link_conf_without_slices()
+        for folder in (paths.LAB, *_SHARED_WITH[image.role]):
+            linux.bind(folder, run / folder.name)
+        (run / "munge").mkdir()
+    linux.bind(Path("/etc"), _MACHINES_ETC)
+    with _replacing(Path("/etc")) as etc:
+        _fill_etc(etc)
+    if image.role is Role.NODE:
         paths.SLURMD_SPOOL.mkdir()
-    else:
+        if image.has_conf:
+            _link_conf_without_slices()
+    elif image.has_conf:
         linux.bind(paths.ETC, paths.CONF)
-    for source, target in hardware:
+    for source, target in image.hardware:
         if target.is_relative_to("/sys") and not target.exists():
             _make_writable(next(folder for folder in target.parents if folder.exists()))
         linux.bind(source, target)
@@ -70,6 +104,23 @@ def _fill_dev(dev: Path) -> None:
     # The user's terminal is not in that new /dev/pts, and programs like to know it by a name.
     with contextlib.suppress(OSError):
         linux.bind(Path(os.ttyname(0)), dev / "console")
+
+
+def _fill_etc(etc: Path) -> None:
+    """Links cost far less than mounts."""
+    for name, target in _links_of_etc().items():
+        os.symlink(target, f"{etc}/{name}")
+    (etc / "munge").mkdir(mode=0o700)
+    shutil.copy(paths.MUNGE_KEY, etc / "munge/munge.key")
+
+
+@functools.cache
+def _links_of_etc() -> dict[str, str]:
+    return {
+        entry.name: os.readlink(entry) if entry.is_symlink() else entry.path
+        for entry in os.scandir(_MACHINES_ETC)
+        if entry.name not in _HIDDEN_IN_ETC
+    }
 
 
 def _link_conf_without_slices() -> None:

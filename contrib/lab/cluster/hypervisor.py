@@ -2,33 +2,46 @@
 
 import json
 import subprocess
+import threading
 from pathlib import Path
 
 import emulator
 
-from . import conf, paths, sysfs
-from .daemon import Daemon, log_file
+from . import conf, filesystem, paths, sysfs, systemd
+from .daemon import log_file, with_log
 from .errors import LabError, complain
+from .filesystem import Image, Role
 from .machine import Machine
 from .network import Network
 
 
+def node_name(vm: emulator.Vm) -> str:
+    """The node that a VM is, or else its own name."""
+    return _node_of(vm) or vm.name
+
+
 class Hypervisor(emulator.Hypervisor):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, configless: bool) -> None:
         self._network = network
+        self._configless = configless
         self._machines: dict[str, Machine] = {}
+        self._boots: dict[str, subprocess.Popen[bytes]] = {}
         self._tpu_machines = {}
         if paths.SSLICE.exists():
             catalog = json.loads(subprocess.check_output([paths.SSLICE, "list", "--json"]))
-            self._tpu_machines = {
-                entry["name"]: entry for entry in sysfs.tpu_machine_types(catalog)
-            }
+            self._tpu_machines = {m["name"]: m for m in sysfs.tpu_machine_types(catalog)}
+        systemd.watch_daemons()
 
     def boot(self, vm: emulator.Vm) -> None:
+        role = Role.NODE if _settings(vm, "role") == ["node"] else Role.LOGIN
+        node, script = _node_of(vm), vm.metadata.get("startup-script", "")
         try:
-            self._start(
-                vm.name, vm.address, self._hardware(vm.machine_type, getattr(vm, "gpu_count", 0))
-            )
+            if node and not conf.is_node(node):
+                # This is how a test gets a VM that runs, but does not register.
+                script = "systemctl start munge"
+            hardware = self._hardware(vm.machine_type, getattr(vm, "gpu_count", 0))
+            image = Image(role, hardware, has_conf=not self._configless)
+            self._start(vm.name, vm.address, image, node_name(vm), script)
         except (LabError, OSError, subprocess.CalledProcessError) as error:
             complain(f"cannot boot {vm.name}: {error}")
             raise
@@ -36,9 +49,18 @@ class Hypervisor(emulator.Hypervisor):
     def halt(self, vm: emulator.Vm) -> None:
         self._machines.pop(vm.name).halt()
 
-    def boot_own(self, name: str, gpus: int = 0) -> None:
+    def boot_own(self, name: str, role: Role, gpus: int = 0) -> None:
         """Boots a machine that the cloud knows nothing of."""
-        self._start(name, self._network.own_address(name), self._hardware("", gpus))
+        units = "munge slurmd" if role is Role.NODE else "munge"
+        image = Image(role, self._hardware("", gpus))
+        self._start(name, self._network.own_address(name), image, name, f"systemctl start {units}")
+
+    def has_booted(self, name: str) -> bool:
+        """Raises if the VM's start-up script has failed."""
+        status = self._boots[name].returncode if name in self._machines else None
+        if status:
+            raise LabError(with_log(f"{name} failed to boot", name, log_file(name)))
+        return status == 0
 
     def is_up(self, name: str) -> bool:
         return name in self._machines
@@ -52,14 +74,42 @@ class Hypervisor(emulator.Hypervisor):
         machine = sysfs.gpu_machine(gpus) if gpus else self._tpu_machines.get(machine_type)
         return sysfs.mounts(machine, paths.HARDWARE) if machine else []
 
-    def _start(self, name: str, address: str, hardware: list[tuple[Path, Path]]) -> None:
+    def _start(self, name: str, address: str, image: Image, log_name: str, script: str) -> None:
+        """As at Google, the VM is up while its start-up script has yet to run."""
         if self.is_up(name):
             raise LabError("another VM of that name is up")
-        is_node = conf.is_node(name)
-        machine = Machine(name, address, self._network, is_node, hardware)
-        log_file(name).touch()
-        if is_node:
-            # With -b, slurmd reports its own start as the boot time, and not the real machine's.
-            slurmd = [paths.program("slurmd"), "-D", "-b"]
-            Daemon(name, slurmd, own_log=True, spawn=machine.spawn).start()
+
+        def furnish() -> None:
+            filesystem.mount_guest(image)
+            systemd.describe_vm(log_name)
+
+        machine = Machine(name, address, self._network, furnish)
+        if not image.has_conf:
+            del machine.environment["SLURM_CONF"]
+        with log_file(log_name).open("ab") as console:
+            self._boots[name] = machine.spawn(
+                ["sh", "-c", script],
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                cwd="/",
+                start_new_session=True,
+            )
+        threading.Thread(target=self._boots[name].wait, daemon=True).start()
         self._machines[name] = machine
+
+
+def _settings(vm: emulator.Vm, key: str) -> list[str]:
+    """The values of a key in the settings that slices-boot(8) describes."""
+    lines = (line.partition(" ") for line in vm.metadata.get("slices-boot", "").splitlines())
+    return [value for found, _, value in lines if found == key]
+
+
+def _node_of(vm: emulator.Vm) -> str | None:
+    if _settings(vm, "role") != ["node"]:
+        return None
+    if workers := _settings(vm, "worker"):
+        numbered = {str(number): node for number, node in enumerate(workers)}
+        return numbered.get(vm.metadata.get("agent-worker-number", "")) or None
+    node = vm.metadata.get("slices-node", vm.name)
+    return None if node == "pending" else node

@@ -13,10 +13,10 @@ from .errors import LabError
 
 
 def install_lab() -> None:
-    copy = paths.LAB / "source"
-    shutil.copytree(paths.SOURCE, copy)
-    _open_to_all(copy)
-    (paths.BIN / "lab").symlink_to(copy / "lab")
+    shutil.copytree(paths.SOURCE, paths.SOURCE_COPY)
+    _open_to_all(paths.SOURCE_COPY)
+    (paths.BIN / "lab").symlink_to(paths.SOURCE_COPY / "lab")
+    (paths.BIN / "systemctl").symlink_to(paths.STAND_INS / "systemctl")
 
 
 def install_product(build: Path) -> None:
@@ -24,12 +24,35 @@ def install_product(build: Path) -> None:
     for part in ("lib", "plugins", "contrib"):
         if (build / part).is_dir():
             shutil.copytree(build / part, paths.BUILD / part, symlinks=True, ignore=_byproducts)
-    for needed in (paths.SSLICE, paths.POWER_PROGRAMS / "sliced"):
-        if not needed.exists():
-            missing = build / needed.relative_to(paths.BUILD)
-            raise LabError(f"{missing} is not built; run contrib/setup, or name a --build folder")
+    sslice, sliced, boot = (
+        "contrib/sslice/sslice",
+        "plugins/power/sliced",
+        "contrib/boot/slices-boot",
+    )
+    for needed in (sslice, sliced, boot):
+        if not (paths.BUILD / needed).exists():
+            raise LabError(
+                f"{build / needed} is not built; run contrib/setup, or name a --build folder"
+            )
     _open_to_all(paths.BUILD)
-    (paths.BIN / "sslice").symlink_to(paths.SSLICE)
+    paths.SSLICE.symlink_to(paths.BUILD / sslice)
+    paths.SLICED.symlink_to(paths.BUILD / sliced)
+    paths.PROGRAMS.mkdir()
+    for program in (paths.BUILD / boot, *paths.BUILD.glob("plugins/power/slices-*")):
+        (paths.PROGRAMS / program.name).symlink_to(program)
+
+
+def link_installed_product(prefix: Path) -> None:
+    links = {
+        paths.SSLICE: prefix / "bin/sslice",
+        paths.SLICED: prefix / "sbin/sliced",
+        paths.PROGRAMS: prefix / "libexec/slurm-slices",
+    }
+    for needed in (*links.values(), links[paths.PROGRAMS] / "slices-boot"):
+        if not needed.exists():
+            raise LabError(f"{needed} is not installed; the lab needs the packages of every role")
+    for link, target in links.items():
+        link.symlink_to(target.resolve())
 
 
 def _byproducts(folder: str, names: list[str]) -> list[str]:

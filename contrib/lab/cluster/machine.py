@@ -4,14 +4,14 @@ Namespaces belong to threads. Each machine has a thread that lives in its namesp
 few system calls, and a process started from that thread is simply born on the machine.
 """
 
+import os
 import socket
 import subprocess
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
-from . import filesystem, linux, network, paths
+from . import linux, network, paths
 from .errors import LabError
 
 T = TypeVar("T")
@@ -26,21 +26,23 @@ class Machine:
         name: str,
         address: str,
         bridge: network.Network,
-        is_node: bool,
-        hardware: Sequence[tuple[Path, Path]],
+        furnish: Callable[[], None],
     ) -> None:
+        """`furnish` is called in the new mount namespace, before anything runs there."""
         self.name = name
         self.is_halted = False
+        self.environment = dict(os.environ)
         self._bridge = bridge
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=name)
-        self._init = self._inside(lambda: self._create(is_node, hardware))
+        self._init = self.inside(lambda: self._create(furnish))
         self._port = bridge.plug(self._init.pid)
-        self._inside(lambda: network.configure_guest(address))
+        self.inside(lambda: network.configure_guest(address))
         bridge.hosts.add(name, address)
 
     def spawn(self, command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
         """As subprocess.Popen. Someone must wait for the process, or the machine cannot halt."""
-        return self._inside(lambda: subprocess.Popen(command, **options))
+        options.setdefault("env", self.environment)
+        return self.inside(lambda: subprocess.Popen(command, **options))
 
     def halt(self) -> None:
         """Like a loss of power: the link goes first, so peers hear no goodbye."""
@@ -51,19 +53,17 @@ class Machine:
         self._init.kill()
         self._init.wait()
 
-    def _inside(self, function: Callable[[], T]) -> T:
+    def inside(self, function: Callable[[], T]) -> T:
         try:
             future = self._thread.submit(function)
         except RuntimeError as error:
             raise LabError(f"{self.name} has been halted") from error
         return future.result()
 
-    def _create(
-        self, is_node: bool, hardware: Sequence[tuple[Path, Path]]
-    ) -> "subprocess.Popen[bytes]":
+    def _create(self, furnish: Callable[[], None]) -> "subprocess.Popen[bytes]":
         linux.unshare(linux.NEW_MACHINE)
         socket.sethostname(self.name)
-        filesystem.mount_guest(is_node, hardware)
+        furnish()
         nothing = subprocess.DEVNULL
         init = subprocess.Popen(_INIT, stdin=nothing, stdout=nothing, start_new_session=True)
         # /proc shows the PID namespace of whoever mounts it, and this thread is still the lab's.

@@ -12,6 +12,7 @@ from . import linux, paths
 from .errors import LabError
 
 CONTROLLER = "lab-controller"
+BACKUP = "lab-backup"
 CONTROLLER_ADDRESS = "10.200.0.1"
 CLOUD_PORT = 8080
 CLOUD_SUBNET = "10.200.0.0/16"
@@ -83,7 +84,7 @@ def configure_guest(address: str) -> None:
 
 def is_listening(port: int) -> bool:
     """Looks without connecting, which Slurm's daemons would log as an error."""
-    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    sockets = [line.split() for line in Path("/proc/thread-self/net/tcp").read_text().splitlines()]
     listening = "0A"
     return any(s[1].endswith(f":{port:04X}") and s[3] == listening for s in sockets)
 

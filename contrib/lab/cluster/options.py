@@ -11,6 +11,8 @@ class Options:
     command: list[str]
     config: Path
     build: Path
+    installed: Path | None
+    slurm_prefix: Path | None
     slurm_conf: Path | None
     topology_conf: Path | None
     discovery: Path | None
@@ -19,6 +21,8 @@ class Options:
     ordinary_nodes: int
     gpu_nodes: list[tuple[str, int]]  # The type and number of each one's GPUs.
     stock: bool
+    backup: bool
+    configless: bool
 
     def check(self) -> None:
         """Refuses what would otherwise fail later, and less clearly."""
@@ -27,7 +31,11 @@ class Options:
                 raise LabError(f"{file}: no such file")
         if self.discovery and not self.discovery.is_dir():
             raise LabError(f"{self.discovery}: no such folder of discovery documents")
+        if self.slurm_prefix and not (self.slurm_prefix / "sbin/slurmctld").exists():
+            raise LabError(
+                f"{self.slurm_prefix} is not a prefix of Slurm: it has no sbin/slurmctld"
+            )
         needed = [Path.cwd(), self.config, self.build, self.slurm_conf, self.topology_conf]
-        for path in [*needed, self.discovery, self.logs]:
+        for path in [*needed, self.installed, self.slurm_prefix, self.discovery, self.logs]:
             if path and any(path.resolve().is_relative_to(own) for own in ("/run", "/dev")):
                 raise LabError(f"{path}: the lab has its own /run and /dev; use another place")

@@ -16,7 +16,10 @@ GCLOUD = LAB / "gcloud"
 HARDWARE = LAB / "hardware"
 HOSTS = LAB / "hosts"
 LOGS = LAB / "logs"
+MUNGE_KEY = LAB / "munge/private/key"
 MUNGE_SOCKET = LAB / "munge/socket"
+SOURCE_COPY = LAB / "source"
+STAND_INS = SOURCE_COPY / "stand-ins"
 
 # Each machine's own view of ETC: compute nodes do not see slices.conf.
 CONF = Path("/run/slurm-conf")
@@ -25,11 +28,13 @@ SLICES_CONF = CONF / "slices.conf"
 
 SLURMD_SPOOL = Path("/run/slurmd")
 SLURMCTLD_STATE = Path("/run/slurmctld")
+SLURMCTLD_PID = Path("/run/slurmctld-pid/pid")
 SLICED_SOCKETS = Path("/run/slurm-slices")
 
-SSLICE = BUILD / "contrib/sslice/sslice"
-PLUGINS = BUILD / "plugins"
-POWER_PROGRAMS = PLUGINS / "power"
+# Links to the product, which lies in BUILD or where it is installed.
+SSLICE = BIN / "sslice"
+SLICED = LAB / "sliced"
+PROGRAMS = LAB / "libexec"
 
 # This package's parent, which holds the `lab` command.
 SOURCE = Path(__file__).resolve().parents[1]

@@ -11,8 +11,9 @@ from typing import Any
 from emulator import Emulator
 
 from . import conf, control, filesystem, install, network, paths
-from .controller import Controller
-from .errors import complain
+from .controller import Controller, controller_of, start_munged
+from .errors import complain, wait_until
+from .filesystem import Role
 from .hypervisor import Hypervisor
 from .machine import Machine
 from .options import Options
@@ -29,9 +30,11 @@ def supervise(options: Options, signals: Signals) -> int:
     users_umask = os.umask(0o022)
     socket.sethostname(network.CONTROLLER)
     filesystem.mount_controller(options.logs)
-    _set_environment()
+    _set_environment(options.slurm_prefix)
     install.install_lab()
-    if not options.stock:
+    if options.installed and not options.stock:
+        install.link_installed_product(options.installed)
+    elif not options.stock:
         install.install_product(options.build)
     conf.write(options)
 
@@ -55,8 +58,9 @@ class Lab:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._network = network.Network()
-        self._hypervisor = Hypervisor(self._network)
+        self._hypervisor = Hypervisor(self._network, options.configless)
         self._controller = Controller(with_sliced=not options.stock)
+        self._controllers = [self._controller]
         self.cloud = Emulator(
             self._hypervisor,
             listen=(network.CONTROLLER_ADDRESS, network.CLOUD_PORT),
@@ -71,9 +75,14 @@ class Lab:
         for name in plain_nodes:
             self._network.own_address(name)  # slurmctld looks these up as it starts.
         self.cloud.start()
-        self._controller.start_all()
+        start_munged()
+        if self._options.backup:
+            backup = self._boot_own(network.BACKUP, Role.BACKUP)
+            self._controllers.append(Controller(not self._options.stock, backup))
+        for controller in self._controllers:
+            controller.start_all()
         for name, gpus in plain_nodes.items():
-            self._hypervisor.boot_own(name, gpus)
+            self._hypervisor.boot_own(name, Role.NODE, gpus)
         login = self._start_login_vm()
         if plain_nodes:
             self._controller.slurmctld.wait_until(
@@ -88,11 +97,18 @@ class Lab:
         sliced = self._controller.sliced
         login_set = conf.first_login_set() if sliced else None
         name = f"{conf.CLUSTER}-{login_set or 'login'}-0"
-        if sliced and login_set:
-            what = f"the login VM {name}"
-            sliced.wait_until(lambda: self._hypervisor.is_up(name), what, self._options.boot_delay)
-        else:
-            self._hypervisor.boot_own(name)
+        if not (sliced and login_set):
+            return self._boot_own(name, Role.LOGIN)
+        what = f"the login VM {name}"
+        sliced.wait_until(lambda: self._hypervisor.is_up(name), what, self._options.boot_delay)
+        return self._when_booted(name)
+
+    def _boot_own(self, name: str, role: Role) -> Machine:
+        self._hypervisor.boot_own(name, role)
+        return self._when_booted(name)
+
+    def _when_booted(self, name: str) -> Machine:
+        wait_until(lambda: self._hypervisor.has_booted(name), f"{name} to boot")
         return self._hypervisor.machine(name)
 
     def _handle(self, words: list[str], streams: list[int]) -> int:
@@ -103,17 +119,25 @@ class Lab:
             return exit_status(
                 machine.spawn(command, start_new_session=True, **redirections).wait()
             )
-        {"kill": self._controller.kill, "start": self._controller.start}[action](name)
+        controller = controller_of(name, self._controllers)
+        if action == "kill":
+            controller.daemons[name].kill()
+        else:
+            controller.start(name, command)
         return 0
 
 
-def _set_environment() -> None:
+def _set_environment(slurm_prefix: Path | None) -> None:
     """For the daemons and the command alike."""
     for name in list(os.environ):
         if _FOREIGN_VARIABLES.fullmatch(name):
             del os.environ[name]
     cloud = f"{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}"
-    folders = [str(paths.BIN), *os.get_exec_path(), str(Path(paths.program("sbatch")).parent)]
+    if slurm_prefix:
+        first = [str(slurm_prefix.resolve() / folder) for folder in ("bin", "sbin")]
+        os.environ["PATH"] = os.pathsep.join([*first, *os.get_exec_path()])
+    slurms = [str(Path(paths.program(name)).parent) for name in ("sbatch", "slurmd")]
+    folders = [str(paths.BIN), *os.get_exec_path(), *slurms]
     os.environ.update(
         PATH=os.pathsep.join(dict.fromkeys(folders)),
         SLURM_CONF=str(paths.SLURM_CONF),

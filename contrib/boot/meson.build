@@ -1,0 +1,19 @@
+# Copied into the build, so that the lab finds it there beside the programs.
+configure_file(
+  input: 'slices-boot',
+  output: 'slices-boot',
+  copy: true,
+  install_dir: program_dir,
+  install_mode: 'rwxr-xr-x',
+)
+
+boot_unit_dir = get_option('prefix') / 'lib/systemd/system'
+foreach name : ['slices-boot', 'slices-refresh', 'slices-watch']
+  configure_file(
+    input: name + '.service.in',
+    output: name + '.service',
+    configuration: {'PROGRAM_DIR': program_dir},
+    install_dir: boot_unit_dir,
+  )
+endforeach
+install_data('slices-refresh.timer', install_dir: boot_unit_dir)
