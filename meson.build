@@ -35,6 +35,7 @@ cpp.has_header('CLI/CLI.hpp', required: true)
 # The libraries are private to the suite, so they stay off the linker's default path.
 private_dir = get_option('prefix') / get_option('libdir') / meson.project_name()
 program_dir = get_option('prefix') / get_option('libexecdir') / meson.project_name()
+systemd_unit_dir = get_option('prefix') / get_option('systemd_unit_dir')
 
 # The installed Slurm: its library, its release, such as 22.05.8, and where it keeps its plugins.
 slurm_prefix = get_option('slurm_prefix')
@@ -74,5 +75,9 @@ slurm_version = '@0@.@1@'.format(slurm_release, slurm_number % 256)
 subdir('lib')
 subdir('plugins')
 subdir('contrib')
+subdir('contrib/completion')
 subdir('man')
-subdir('tests')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif

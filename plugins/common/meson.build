@@ -7,11 +7,15 @@ if slurm_release not in known_releases
   )
 endif
 
+# Until then every saved job holds the select plugin's id, and cannot be read without that plugin.
+state_names_select_plugin = slurm_release.version_compare('< 25.05')
+
 slurm_source = get_option('slurm_source')
 if not fs.is_file(slurm_source / 'config.h')
   error(
     'The plugins compile against a configured source tree of the installed Slurm release, and',
-    '"' + slurm_source + '" is none. Run contrib/setup, or name one with -Dslurm_source=DIR.',
+    '"' + slurm_source + '" is none. Run contrib/setup, or make one with',
+    'packaging/slurm-source and name it with -Dslurm_source=DIR.',
   )
 endif
 source_version = ''

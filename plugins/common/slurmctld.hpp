@@ -49,6 +49,7 @@ extern "C" {
 #pragma weak last_node_update
 #pragma weak node_record_count
 #pragma weak node_record_table_ptr
+#pragma weak part_list
 #pragma weak rs_node_bitmap
 #pragma weak share_node_bitmap
 #pragma weak slurmctld_config
