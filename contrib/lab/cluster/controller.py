@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from . import network, paths
-from .daemon import Daemon, log_file
+from .daemon import Daemon, Spawn, log_file
 from .errors import LabError
 from .machine import Machine
 
@@ -21,13 +21,17 @@ def slurm_user() -> str:
 
 
 class Controller:
-    """The primary runs on the lab's own host. The backup runs on a machine, and shares its state."""
+    """The primary runs on the lab's own host. The backup runs on a VM, and shares its state."""
 
     def __init__(self, with_sliced: bool, backup: Machine | None = None) -> None:
         self._backup = backup
         prefix, user = BACKUP_PREFIX if backup else "", slurm_user()
-        spawn = backup.spawn if backup else subprocess.Popen
-        (backup.inside if backup else lambda function: function())(_make_folders)
+        spawn: Spawn = subprocess.Popen
+        if backup:
+            spawn = backup.spawn
+            backup.inside(_make_folders)
+        else:
+            _make_folders()
         name = f"{prefix}slurmctld"
         slurmctld = [paths.program("slurmctld"), "-D", "-L", str(log_file(name))]
         self.slurmctld = Daemon(name, slurmctld, user, own_log=True, spawn=spawn)
@@ -54,9 +58,9 @@ class Controller:
 
     def _slurmctld_answers(self) -> bool:
         if self._backup:
-            return self._backup.inside(lambda: network.is_listening(SLURMCTLD_PORT))
+            return network.is_listening(SLURMCTLD_PORT, self._backup.pid)
         # A client that is refused sleeps for a second before it tries again, so look first.
-        if not network.is_listening(SLURMCTLD_PORT):
+        if not network.is_listening(SLURMCTLD_PORT, os.getpid()):
             return False
         ping = subprocess.run([paths.program("scontrol"), "ping"], capture_output=True, text=True)
         return f"{network.CONTROLLER} is UP" in ping.stdout

@@ -39,7 +39,7 @@ class Image:
 
 
 # The controller's folders that others see too. On a login VM they serve `sslice pause` and its kin.
-_SHARED_WITH = {
+_SHARED_WITH: dict[Role, list[Path]] = {
     Role.NODE: [],
     Role.LOGIN: [paths.SLURMCTLD_STATE, paths.SLICED_SOCKETS],
     Role.BACKUP: [paths.SLURMCTLD_STATE],

@@ -35,7 +35,8 @@ class Machine:
         self._bridge = bridge
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=name)
         self._init = self.inside(lambda: self._create(furnish))
-        self._port = bridge.plug(self._init.pid)
+        self.pid = self._init.pid
+        self._port = bridge.plug(self.pid)
         self.inside(lambda: network.configure_guest(address))
         bridge.hosts.add(name, address)
 

@@ -82,9 +82,9 @@ def configure_guest(address: str) -> None:
     _ip(*_bring_up("eth0", address))
 
 
-def is_listening(port: int) -> bool:
-    """Looks without connecting, which Slurm's daemons would log as an error."""
-    sockets = [line.split() for line in Path("/proc/thread-self/net/tcp").read_text().splitlines()]
+def is_listening(port: int, pid: int) -> bool:
+    """On that process's machine. It does not connect, which Slurm's daemons would log as an error."""
+    sockets = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()]
     listening = "0A"
     return any(s[1].endswith(f":{port:04X}") and s[3] == listening for s in sockets)
 
