@@ -106,7 +106,8 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 
 *LocalSSDs*=_number_
 	How many local SSDs each VM has attached, up to 32, besides any that come
-	with its machine type. Default: *0*.
+	with its machine type. TPU machines take none, and ignore a global value.
+	Default: *0*.
 
 *Network*=_name_|_path_
 	The VPC network. Each TPU set must share its network with a login set.
@@ -132,9 +133,10 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 	The service account that the VMs act as. By default, none is named.
 
 *StartupScript*=_file_
-	A script of at most 256 KiB that each VM runs as root when it boots. It is
-	read along with *slices.conf*, and a relative path is taken as for
-	*Include*. By default, there is none.
+	A script of at most 256 KiB that each VM runs as root at every boot, after
+	*Mounts* and before *slurmd*. If it fails, so does the boot. It is read along
+	with *slices.conf*, and a relative path is taken as for *Include*. By
+	default, there is none.
 
 *Labels*=_name_=_value_,...
 	Up to 56 labels for the VMs, in lower case. Names that start with
@@ -164,7 +166,13 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 A login set's VMs are named _cluster_-_name_-0 and up.
 
 A cluster with a TPU set needs *LoginNodes*, or a login set on the same network.
-All its login sets must be of an allowed series, and outside AI zones.
+All its login sets must be of an allowed series, and outside AI zones. Without
+*LoginNodes*, no new TPU slice is made while no login VM is running.
+
+*sliced* looks at one login VM every 15 seconds, and at each at least once a
+minute. It makes one that is missing, starts one that is stopped, and waits for
+one in any other state. It never changes or deletes one: to apply new settings,
+delete the VM yourself.
 
 *LoginSet*=_name_
 	Up to 50 lower-case letters, digits and hyphens, with a letter first and no
@@ -178,7 +186,7 @@ All its login sets must be of an allowed series, and outside AI zones.
 	*LoginSeries*. It is never a TPU machine type. Default: *n2-standard-4*.
 
 *Zones*=_zone_,...
-	Where the VMs may be made. Required.
+	The zones over which the VMs are spread. Required.
 
 *Price*=_number_
 	What one VM costs for an hour. By default, it is unknown.
@@ -223,10 +231,12 @@ named _cluster_-_name_-0 and up.
 *Capacity*=_kind_,...
 	The kinds of capacity to try, in order of preference: *on-demand*, *spot*,
 	*reservation* or *flex-start*. Flex-start is only for dynamic sets of GPUs,
-	v5p, v6e and TPU7x. Default: *on-demand*.
+	v5p, v6e and TPU7x. Default: *on-demand*, but *spot* for the H100 machine
+	types that Google does not sell on demand.
 
 *Reservation*=_name_|_path_
-	The Compute Engine reservation to use. Required if *Capacity* lists
+	The reservation to use. One that another project shares is
+	*projects/*_owner_*/reservations/*_name_. Required if *Capacity* lists
 	*reservation*, and refused if it does not.
 
 *CapacityWait*=_time_
@@ -322,6 +332,29 @@ is left out. A _number_ is at most 65533.
 *TRESBillingWeights*=_tres_=_weight_,...
 	What a job is charged for each resource, such as *CPU=0.1,GRES/tpu=10*.
 
+# CREDENTIALS
+
+*slices.conf* holds no secret. *sliced* and *sslice* look for Application
+Default Credentials as Google's own clients do, and use the first that they
+find:
+
+. The file that *GOOGLE_APPLICATION_CREDENTIALS* names.
+. _application_default_credentials.json_ in *$CLOUDSDK_CONFIG*, or else in
+  _~/.config/gcloud_, as *gcloud auth application-default login* writes it.
+. The service account of the VM that they run on, from the metadata server.
+
+A file holds a service account's key or a user's credentials. One that cannot be
+used is an error, and the search does not go on; that includes external accounts
+and impersonation. A token is renewed 225 seconds before it expires, and when
+Google refuses it. The file is read again each time, so a key can be replaced
+without a restart.
+
+TLS is always verified. *SSL_CERT_FILE* names a bundle of authorities to trust
+in place of the system's. HTTPS goes through the proxy in *https_proxy*, but for
+hosts in *no_proxy*; the metadata server is never reached through a proxy.
+
+*sslice check --cloud* shows which credentials are in use, and tries them.
+
 # LIMITS
 
 *slices.conf* and the files that it includes must be regular files, of 1 MiB in
@@ -346,10 +379,10 @@ NodeSet=e Type=v6e Hosts=64 Zones=us-east5-a,us-east5-b \\
 _/etc/slurm/slices.conf_
 	The usual place. If *SLURM_CONF* is set, the file beside the one it names.
 
-_slurm-slices.conf_, _slurm-slices.gres.conf_, _slurm-slices.plugstack.conf_
-	Written by *sslice config --output*, for *slurm.conf*, *gres.conf* and
-	*plugstack.conf* to include. Slurm takes the last value of a key, so
-	*Include slurm-slices.conf* belongs at the end of *slurm.conf*.
+_slurm-slices.conf_, _slurm-slices.gres.conf_
+	Written by *sslice config --output*, for *slurm.conf* and *gres.conf* to
+	include. Slurm takes the last value of a key, so *Include slurm-slices.conf*
+	belongs at the end of *slurm.conf*.
 
 # SEE ALSO
 

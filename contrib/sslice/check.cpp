@@ -2,6 +2,8 @@
 
 #include "agreement.hpp"
 #include "base/text.hpp"
+#include "config/cost.hpp"
+#include "gce/site/preflight.hpp"
 #include "report.hpp"
 #include "slurm_lines.hpp"
 
@@ -65,45 +67,145 @@ void add_sets(Json& report, const Config& config) {
     report.set("login_sets", login_sets);
     report.set("node_sets", node_sets);
     report.set("warnings", config.warnings);
+    const auto cost = hourly_cost(config);
+    report.set("hourly_cost", !cost ? Json()
+                                    : Json::object({{"idle", cost->idle},
+                                                    {"greatest", cost->greatest},
+                                                    {"unpriced", cost->unpriced}}));
+}
+
+void print_cost(const HourlyCost& cost) {
+    fmt::print("\nAn hour costs {:.2f} when idle, and {:.2f} at most\n", cost.idle, cost.greatest);
+    print_field("Without a Price", join(cost.unpriced, ", "));
+}
+
+std::string_view verdict_name(const gce::Finding& finding) {
+    using Verdict = gce::Finding::Verdict;
+    return finding.verdict == Verdict::ok       ? "ok"
+           : finding.verdict == Verdict::failed ? "failed"
+                                                : "untried";
+}
+
+/// "machine type n2-standard-4 in us-east5-a", "zone us-east5-a"
+std::string title_of(const gce::Finding& finding) {
+    const auto word = [](std::string_view lead, const std::string& text) {
+        return text.empty() ? text : fmt::format("{}{}", lead, text);
+    };
+    return std::string(finding.subject) + word(" ", finding.name) +
+           word(finding.name.empty() ? " " : " in ", finding.zone);
+}
+
+void print_findings(const std::vector<gce::Finding>& findings) {
+    fmt::print("\n");
+    for (const gce::Finding& finding : findings) {
+        // The cause of a failure goes to standard error.
+        const bool says_more =
+            finding.verdict != gce::Finding::Verdict::failed && !finding.detail.empty();
+        print_field(verdict_name(finding),
+                    title_of(finding) + (says_more ? ": " + finding.detail : ""));
+    }
+}
+
+Json findings_json(const std::vector<gce::Finding>& findings) {
+    Json list = Json::array();
+    for (const gce::Finding& finding : findings) {
+        list.append(Json::object({{"subject", finding.subject},
+                                  {"name", or_null(finding.name)},
+                                  {"zone", or_null(finding.zone)},
+                                  {"verdict", verdict_name(finding)},
+                                  {"detail", or_null(finding.detail)}}));
+    }
+    return list;
+}
+
+/// All that one run has found out.
+struct Checked {
+    std::filesystem::path file;
+    Result<Config> config;
+    std::optional<std::string> slurm_conf; ///< The one that it was compared with.
+    std::vector<gce::Finding> findings;
+    std::vector<std::string> errors;
+
+    void note(const Result<>& outcome) {
+        if (!outcome) {
+            for (const auto line : split(outcome.error().message, '\n')) {
+                errors.emplace_back(line);
+            }
+        }
+    }
+};
+
+void compare_with_slurm_conf(Checked& checked) {
+    const auto beside = slurm_conf_beside(checked.file);
+    const auto document = read_document(beside, Dialect::slurm);
+    if (document || document.error().kind != ErrorKind::not_found) {
+        checked.slurm_conf = beside;
+        checked.note(document ? check_agreement(*checked.config, *document, beside)
+                              : pass_on(document));
+    }
+}
+
+void try_cloud(Checked& checked) {
+    checked.findings = gce::preflight(*checked.config, gce::Endpoints::from_environment());
+    for (const gce::Finding& finding : checked.findings) {
+        if (finding.verdict == gce::Finding::Verdict::failed) {
+            checked.errors.push_back(fmt::format("{}: {}", title_of(finding), finding.detail));
+        }
+    }
+}
+
+void print_as_json(const Checked& checked) {
+    Json report = Json::object({{"valid", checked.errors.empty()},
+                                {"config", checked.file.native()},
+                                {"slurm_conf", checked.slurm_conf},
+                                {"errors", checked.errors}});
+    if (checked.config) {
+        add_sets(report, *checked.config);
+        report.set("cloud", checked.findings.empty() ? Json() : findings_json(checked.findings));
+    }
+    print_json(report);
+}
+
+void print_as_text(const Checked& checked) {
+    if (checked.errors.empty()) {
+        print_sets(*checked.config);
+        if (const auto cost = hourly_cost(*checked.config)) {
+            print_cost(*cost);
+        }
+    }
+    if (!checked.findings.empty()) {
+        print_findings(checked.findings);
+    }
+    if (checked.errors.empty()) {
+        fmt::print("\n{} is valid{}\n", printable(checked.file.native()),
+                   checked.slurm_conf
+                       ? fmt::format(", and {} agrees with it", printable(*checked.slurm_conf))
+                       : "; there is no slurm.conf beside it to compare");
+    }
 }
 
 } // namespace
 
 Result<> run(const CheckOptions& options) {
     const std::filesystem::path file = options.config.value_or(slices_conf_path());
-    const auto config = load_config(file);
-    Result<> verdict = config ? Result<>() : pass_on(config);
-
-    std::optional<std::string> compared;
-    if (const auto beside = slurm_conf_beside(file); config) {
-        const auto slurm_conf = read_document(beside, Dialect::slurm);
-        if (slurm_conf || slurm_conf.error().kind != ErrorKind::not_found) {
-            compared = beside;
-            verdict =
-                slurm_conf ? check_agreement(*config, *slurm_conf, beside) : pass_on(slurm_conf);
-        }
-        for (const auto& warning : config->warnings) {
+    Checked checked{file, load_config(file)};
+    if (checked.config) {
+        for (const auto& warning : checked.config->warnings) {
             fmt::print(stderr, "sslice: warning: {}\n", warning);
         }
-    }
-
-    if (options.json) {
-        const std::string errors = verdict ? "" : verdict.error().message;
-        Json report = Json::object({{"valid", verdict.has_value()},
-                                    {"config", file.native()},
-                                    {"slurm_conf", compared},
-                                    {"errors", split(errors, '\n')}});
-        if (config) {
-            add_sets(report, *config);
+        compare_with_slurm_conf(checked);
+        if (options.cloud) {
+            try_cloud(checked);
         }
-        print_json(report);
-    } else if (verdict) {
-        print_sets(*config);
-        fmt::print("\n{} is valid{}\n", printable(file.native()),
-                   compared ? fmt::format(", and {} agrees with it", printable(*compared))
-                            : "; there is no slurm.conf beside it to compare");
+    } else {
+        checked.note(pass_on(checked.config));
     }
-    return verdict;
+    if (options.json) {
+        print_as_json(checked);
+    } else {
+        print_as_text(checked);
+    }
+    return checked.errors.empty() ? Result<>() : refuse("{}", join(checked.errors, "\n"));
 }
 
 } // namespace slices

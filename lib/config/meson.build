@@ -1,5 +1,6 @@
 core_sources += files(
   'config.cpp',
+  'cost.cpp',
   'doubts.cpp',
   'keys.cpp',
   'pairing.cpp',
@@ -10,5 +11,6 @@ core_sources += files(
   'syntax.cpp',
   'text_file.cpp',
   'values.cpp',
+  'vm_rules.cpp',
   'vm_values.cpp',
 )

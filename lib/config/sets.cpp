@@ -2,81 +2,19 @@
 
 #include "base/text.hpp"
 #include "config/values.hpp"
+#include "config/vm_rules.hpp"
 
 #include <algorithm>
 
 namespace slices {
 namespace {
 
-/// For VMs that need no TPU driver.
-constexpr std::string_view plain_image = "projects/debian-cloud/global/images/family/debian-12";
-
-/// A VM's subnetworks must be in its region, and each of its interfaces on another network.
-void check_interfaces(const VmSettings& vm, Section& section, std::string_view project) {
-    std::vector<ExtraNic> nics{{vm.network, vm.subnetwork}};
-    nics.insert(nics.end(), vm.extra_nics.begin(), vm.extra_nics.end());
-    std::vector<std::string> networks;
-    for (const ExtraNic& nic : nics) {
-        networks.push_back(network_path(project, nic.network));
-        if (std::ranges::count(networks, networks.back()) > 1) {
-            return section.blame("ExtraNICs", fmt::format("two interfaces are on the network {}; "
-                                                          "give each a network of its own",
-                                                          nic.network));
-        }
-        const auto path = split(nic.subnetwork, '/');
-        const auto regions = std::ranges::find(path, "regions");
-        for (const auto& zone : section.draft.zones) {
-            if (path.end() - regions >= 2 && region_of(zone) != regions[1]) {
-                return section.blame("Zones",
-                                     fmt::format("the subnetwork {} is in {}, and {} is not; keep "
-                                                 "to zones of the subnetwork's region",
-                                                 path.back(), regions[1], zone));
-            }
-        }
-    }
-}
-
 template <typename Set>
 void finish_common(Set& set, Section& section, const Section& global) {
     section.require("Zones", "name at least one, such as Zones=us-east5-a");
     set.name = section.draft.name;
     set.zones = section.draft.zones;
-    set.vm = section.draft.vm;
-    const std::string& project = global.draft.site.project;
-    if (std::ranges::count(set.vm.munge_secret, '/') == 2) { // NAME/versions/V
-        set.vm.munge_secret = fmt::format("projects/{}/secrets/{}", project, set.vm.munge_secret);
-    }
-    check_interfaces(set.vm, section, project);
-}
-
-void finish_image(VmSettings& vm, Section& section, std::string_view usual_image) {
-    if (vm.image.empty()) {
-        vm.image = usual_image;
-    } else if (const auto image = parse_resource(vm.image, "images"); !image) {
-        section.blame("Image", "this is not an image; " + image.error().message);
-    }
-}
-
-/// The Cloud TPU API has runtime versions for images, and no say in disks. Global settings of
-/// either are meant for the other sets.
-void finish_for_tpu_api(NodeSet& set, Section& section) {
-    const std::string made_by = fmt::format("{} is made by the Cloud TPU API", set.family->name);
-    if (!section.has("Image")) {
-        set.vm.image = set.family->runtime_version;
-    } else if (section.sound({"Image"}) && set.vm.image.find('/') != std::string::npos) {
-        section.blame("Image", fmt::format("{}, which boots no image of a site's own; name a "
-                                           "runtime version, such as {}",
-                                           made_by, set.family->runtime_version));
-    }
-    for (const std::string_view key : {"DiskSize", "DiskType", "LocalSSDs"}) {
-        if (section.has(key) && section.sound({key})) {
-            section.blame(key, made_by + ", which has no such setting; remove it");
-        }
-    }
-    const VmSettings usual;
-    set.vm.disk_gb = usual.disk_gb;
-    set.vm.disk_type = usual.disk_type;
-    set.vm.local_ssds = usual.local_ssds;
+    set.vm = finish_vm(section, global.draft.site.project, section.draft.nodes.family);
 }
 
 /// The one of `offered` that MachineType names. Null if that is left out, or wrong.
@@ -123,6 +61,20 @@ void check_slice_fits(const NodeSet& set, Section& section, const Section& globa
     }
 }
 
+/// The Cloud TPU API has one machine type for each shape, which is not always the usual one.
+Result<SliceType> slice_to_make(const NodeSet& set, const Shape& shape) {
+    auto type = slice_type(*set.family, shape, set.machine);
+    if (!type || !needs_tpu_api(set)) {
+        return type;
+    }
+    const SliceType made = sized_slice(*set.family, shape);
+    if (set.machine != nullptr && set.machine != made.machine) {
+        return refuse("the Cloud TPU API makes this shape only on {}; leave MachineType out",
+                      made.machine->name);
+    }
+    return made;
+}
+
 void finish_tpus(NodeSet& set, Section& section, const Section& global) {
     if (set.mode == NodeSet::Mode::fixed) {
         section.require("Topology", fmt::format("a static set has slices of one shape, which "
@@ -135,7 +87,7 @@ void finish_tpus(NodeSet& set, Section& section, const Section& global) {
     }
     set.machine = chosen_machine(offered, section);
     if (section.draft.topology) {
-        if (const auto type = slice_type(*set.family, *section.draft.topology, set.machine)) {
+        if (const auto type = slice_to_make(set, *section.draft.topology)) {
             set.topology = *type;
             set.machine = type->machine;
             if (section.sound({"MachineType"})) {
@@ -179,6 +131,9 @@ void finish_single_vms(NodeSet& set, Section& section) {
         set.machine = machine;
     } else if (!has_gpus) {
         set.machine = find_machine_type(LoginSet().machine_type);
+    }
+    if (set.machine->spot_only && !section.has("Capacity")) {
+        set.capacity = {Capacity::spot};
     }
     if (set.mode == NodeSet::Mode::fixed) {
         set.topology = {.machine = set.machine, .gpu = set.gpu, .gpus = set.chips_per_host};
@@ -238,11 +193,6 @@ NodeSet finish_node_set(Section& section, const Section& global) {
     section.require("Hosts", "say how many nodes the set has, such as Hosts=8");
     NodeSet set = section.draft.nodes;
     finish_common(set, section, global);
-    if (needs_tpu_api(set)) {
-        finish_for_tpu_api(set, section);
-    } else {
-        finish_image(set.vm, section, set.family != nullptr ? set.family->image : plain_image);
-    }
     if (set.family != nullptr) {
         finish_tpus(set, section, global);
     } else if (section.sound({"Type"})) {
@@ -262,7 +212,6 @@ NodeSet finish_node_set(Section& section, const Section& global) {
 LoginSet finish_login_set(Section& section, const Section& global) {
     LoginSet set = section.draft.logins;
     finish_common(set, section, global);
-    finish_image(set.vm, section, plain_image);
     if (section.has("MachineType")) {
         set.machine_type = section.draft.machine_type;
     }

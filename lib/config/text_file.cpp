@@ -1,5 +1,6 @@
 #include "config/text_file.hpp"
 
+#include "base/descriptor.hpp"
 #include "base/text.hpp"
 
 #include <fcntl.h>
@@ -19,15 +20,6 @@ tl::unexpected<Error> last_error() {
                 std::generic_category().message(code));
 }
 
-struct OpenFile {
-    int descriptor;
-    ~OpenFile() {
-        if (descriptor >= 0) {
-            ::close(descriptor);
-        }
-    }
-};
-
 Result<std::string> read_regular(const char* path, std::size_t max_bytes) {
     // Look before opening: merely opening a device can set it to work.
     struct stat status{};
@@ -37,14 +29,14 @@ Result<std::string> read_regular(const char* path, std::size_t max_bytes) {
     if (!S_ISREG(status.st_mode)) {
         return refuse("it is not a regular file");
     }
-    const OpenFile file{::open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-    if (file.descriptor < 0) {
+    const Descriptor file(::open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (!file) {
         return last_error();
     }
     std::string text;
     std::array<char, 16384> block{};
     while (text.size() <= max_bytes) {
-        const auto got = ::read(file.descriptor, block.data(), block.size());
+        const auto got = ::read(file.get(), block.data(), block.size());
         if (got == 0) {
             return text;
         }

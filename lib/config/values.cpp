@@ -239,6 +239,20 @@ Result<std::string> parse_resource(std::string_view text, std::string_view colle
     return std::string(text);
 }
 
+Result<std::string> parse_reservation(std::string_view text) {
+    const std::string path = parse_resource(text, "reservations").value_or("");
+    auto parts = split(path, '/');
+    if (parts.size() > 4 && parts[2] == "zones") {
+        parts.erase(parts.begin() + 2, parts.begin() + 4);
+    }
+    if (parts.size() != 1 &&
+        (parts.size() < 4 || parts[0] != "projects" || parts[2] != "reservations")) {
+        return refuse("write the reservation's name, or projects/OWNER/reservations/NAME for one "
+                      "that another project shares");
+    }
+    return join({parts.begin(), parts.end()}, "/");
+}
+
 std::string network_path(std::string_view project, std::string_view network) {
     if (network.starts_with("projects/")) {
         return std::string(network);

@@ -53,6 +53,9 @@ Result<std::map<std::string, std::string>> parse_labels(std::string_view text);
 /// only the path from "projects/" on is kept.
 Result<std::string> parse_resource(std::string_view text, std::string_view collection);
 
+/// NAME, or projects/OWNER/reservations/NAME, as a VM asks for it: a path loses its zone.
+Result<std::string> parse_reservation(std::string_view text);
+
 /// One spelling for "default" and "projects/THIS/global/networks/default".
 std::string network_path(std::string_view project, std::string_view network);
 

@@ -14,7 +14,7 @@ bool is_letter_or_digit(char c) {
 } // namespace
 
 std::string Path::parent() const {
-    return fmt::format("{}/{}", scope, collection);
+    return scope.empty() ? std::string(collection) : fmt::format("{}/{}", scope, collection);
 }
 
 std::string Path::text() const {

@@ -9,7 +9,7 @@ namespace slices::gce {
 
 /// Where a resource is, below projects/PROJECT/.
 struct Path {
-    std::string scope; ///< "global", "regions/REGION" or "zones/ZONE"
+    std::string scope; ///< "global", "regions/REGION" or "zones/ZONE"; empty for a zone itself.
     std::string_view collection;
     std::string name;
 

@@ -1,5 +1,5 @@
 // HTTP through libcurl's multi interface, which keeps connections alive between calls. TLS is
-// verified against the system's authorities and SSL_CERT_FILE, and goes by https_proxy and
+// verified against the system's authorities or SSL_CERT_FILE, and goes by https_proxy and
 // no_proxy.
 #pragma once
 

@@ -3,14 +3,6 @@
 using namespace slices;
 using namespace unit;
 
-namespace {
-
-NodeSet node_set(std::string_view settings) {
-    return value_of(parse(fmt::format("NodeSet=s Zones=us-east5-a {}", settings))).node_sets.at(0);
-}
-
-} // namespace
-
 TEST(the_example_means_what_it_says) {
     const auto config = value_of(load_config(SOURCE_ROOT "/contrib/examples/slices.conf"));
     check_equal(config.project, "my-project");
@@ -97,6 +89,14 @@ TEST(the_rules_for_login_nodes_bind_only_where_there_are_tpus) {
     value_of(parse(e2 + gpus));
     value_of(parse(e2 + tpus + "LoginSeries=E2"));
     check_contains(error_of(parse(e2 + tpus)), "add e2 to LoginSeries");
+}
+
+TEST(a_site_may_run_the_login_nodes_itself) {
+    const std::string tpus = "Project=p\nNodeSet=t Type=v5p Hosts=1 Zones=us-east5-a Network=x\n";
+    check(value_of(parse_config(tpus + "LoginNodes=head,login[1-2]", "f")).own_login_nodes ==
+          std::vector<std::string>{"head", "login1", "login2"});
+    check_equal(error_of(parse_config(tpus + "LoginNodes=,", "f")),
+                "f:3: LoginNodes=,: this is not a list of hosts; write one like login[0-1]");
 }
 
 TEST(host_names_must_fit_a_vm) {

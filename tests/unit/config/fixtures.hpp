@@ -43,4 +43,8 @@ inline slices::Result<slices::Config> parse(std::string_view from_line_3) {
     return slices::parse_config(fmt::format("{}{}", preamble, from_line_3), "slices.conf");
 }
 
+inline slices::NodeSet node_set(std::string_view settings) {
+    return value_of(parse(fmt::format("NodeSet=s Zones=us-east5-a {}", settings))).node_sets.at(0);
+}
+
 } // namespace unit

@@ -1,6 +1,14 @@
 unit_tests += {
   'config': [
-    files('config.cpp', 'manual.cpp', 'mistakes.cpp', 'slurm_conf.cpp', 'syntax.cpp', 'values.cpp'),
+    files(
+      'config.cpp',
+      'manual.cpp',
+      'mistakes.cpp',
+      'settings.cpp',
+      'slurm_conf.cpp',
+      'syntax.cpp',
+      'values.cpp',
+    ),
     declare_dependency(compile_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())),
   ],
 }

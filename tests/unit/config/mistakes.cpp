@@ -115,6 +115,9 @@ TEST(tpus_need_a_login_node_and_an_ordinary_zone) {
             "3: Zones=us-east5-a,us-central1-ai1a", "us-central1-ai1a is an AI zone");
     refused(v5p("") + "LoginSet=l MachineType=n2d-standard-4 Zones=us-east5-a",
             "4: MachineType=n2d-standard-4", "N2 series");
+    refused(v5p("") + "LoginSet=l Zones=us-central1-ai1a", "4: Zones=us-central1-ai1a", "AI zone");
+    refused(v5p("") + "LoginSet=l MachineType=ct5p-hightpu-4t Zones=us-east5-a\nLoginSeries=ct5p",
+            "4: MachineType=ct5p-hightpu-4t", "a TPU machine type, which cannot be a login node");
     refused(v5p("Subnetwork=regions/us-west1/subnetworks/a"), "3: Zones=us-east5-a", "us-west1");
 }
 

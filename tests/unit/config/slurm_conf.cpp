@@ -16,6 +16,29 @@ TEST(the_last_cluster_name_wins_through_includes) {
                    "ClusterName is missing");
 }
 
+TEST(state_is_saved_where_slurm_would_save_it) {
+    const Folder folder;
+    check(value_of(read_state_save_location(folder.write("a", "statesavelocation=/s"))) == "/s");
+    check(value_of(read_state_save_location(folder.write("b", ""))) == "/var/spool");
+}
+
+TEST(sets_without_a_controller_get_those_of_slurm_conf) {
+    const Folder folder;
+    const auto controllers = [&](std::string_view slurm_conf) {
+        auto config = value_of(parse("LoginSet=own Zones=us-east5-a Controller=mine"));
+        const auto filled = fill_from_slurm_conf(config, folder.write("slurm.conf", slurm_conf));
+        check_equal(config.login_sets[1].vm.controllers.at(0), "mine:6817");
+        return filled ? join(config.login_sets[0].vm.controllers, " ") : filled.error().message;
+    };
+    check_equal(controllers("SlurmctldHost=a"), "a:6817");
+    check_equal(controllers("SlurmctldHost=a(10.0.0.1)\nSlurmctldHost=b(fd00::2),c\n"
+                            "SlurmctldPort=6820-6830"),
+                "10.0.0.1:6820 [fd00::2]:6820 c:6820");
+    check_equal(controllers("ControlMachine=a ControlAddr=b BackupController=c"), "b:6817 c:6817");
+    check_contains(controllers(""), "SlurmctldHost is missing");
+    check_contains(controllers("SlurmctldHost=a SlurmctldPort=x"), "Controller=HOST:PORT");
+}
+
 TEST(default_lines_hold_for_the_lines_below) {
     const auto conf = SlurmConf::from(parse_document("NodeName=a\n"
                                                      "NodeName=DEFAULT CPUs=2 State=CLOUD\n"

@@ -1,1 +1,1 @@
-unit_tests += {'site': [files('logins.cpp', 'tokens.cpp'), [libgce, libjson]]}
+unit_tests += {'site': [files('deadline.cpp', 'logins.cpp', 'tokens.cpp'), [libgce, libjson]]}

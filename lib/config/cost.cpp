@@ -1,0 +1,37 @@
+#include "config/cost.hpp"
+
+#include <algorithm>
+
+namespace slices {
+
+std::optional<HourlyCost> hourly_cost(const Config& config) {
+    HourlyCost cost;
+    for (const LoginSet& set : config.login_sets) {
+        if (set.price) {
+            cost.idle += *set.price * set.count;
+            cost.greatest += *set.price * set.count;
+        } else {
+            cost.unpriced.push_back(set.name);
+        }
+    }
+    for (const NodeSet& set : config.node_sets) {
+        std::vector<double> prices;
+        for (const Capacity kind : set.capacity) {
+            if (const auto price = set.prices.find(kind); price != set.prices.end()) {
+                prices.push_back(price->second);
+            }
+        }
+        if (prices.empty()) {
+            cost.unpriced.push_back(set.name);
+            continue;
+        }
+        cost.idle += set.mode == NodeSet::Mode::fixed ? prices.front() * set.hosts : 0;
+        cost.greatest += std::ranges::max(prices) * set.hosts;
+    }
+    if (cost.unpriced.size() == config.login_sets.size() + config.node_sets.size()) {
+        return std::nullopt;
+    }
+    return cost;
+}
+
+} // namespace slices

@@ -1,0 +1,17 @@
+// What an hour of a cluster's VMs costs, by the site's own prices.
+#pragma once
+
+#include "config/config.hpp"
+
+namespace slices {
+
+struct HourlyCost {
+    double idle = 0;     ///< Login VMs, and static sets on the first kind of capacity with a price.
+    double greatest = 0; ///< Every host, on its dearest kind of capacity.
+    std::vector<std::string> unpriced; ///< The sets that these leave out.
+};
+
+/// Empty if no set has a price.
+std::optional<HourlyCost> hourly_cost(const Config& config);
+
+} // namespace slices

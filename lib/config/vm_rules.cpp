@@ -1,0 +1,87 @@
+#include "config/vm_rules.hpp"
+
+#include "base/text.hpp"
+#include "config/values.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+/// For VMs that need no TPU driver.
+constexpr std::string_view plain_image = "projects/debian-cloud/global/images/family/debian-12";
+
+/// A VM's subnetworks must be in its region, and each of its interfaces on another network.
+void check_interfaces(const VmSettings& vm, Section& section, std::string_view project) {
+    std::vector<ExtraNic> nics{{vm.network, vm.subnetwork}};
+    nics.insert(nics.end(), vm.extra_nics.begin(), vm.extra_nics.end());
+    std::vector<std::string> networks;
+    for (const ExtraNic& nic : nics) {
+        networks.push_back(network_path(project, nic.network));
+        if (std::ranges::count(networks, networks.back()) > 1) {
+            return section.blame("ExtraNICs", fmt::format("two interfaces are on the network {}; "
+                                                          "give each a network of its own",
+                                                          nic.network));
+        }
+        const auto path = split(nic.subnetwork, '/');
+        const auto regions = std::ranges::find(path, "regions");
+        for (const auto& zone : section.draft.zones) {
+            if (path.end() - regions >= 2 && region_of(zone) != regions[1]) {
+                return section.blame("Zones",
+                                     fmt::format("the subnetwork {} is in {}, and {} is not; keep "
+                                                 "to zones of the subnetwork's region",
+                                                 path.back(), regions[1], zone));
+            }
+        }
+    }
+}
+
+void finish_image(VmSettings& vm, Section& section, std::string_view usual_image) {
+    if (vm.image.empty()) {
+        vm.image = usual_image;
+    } else if (const auto image = parse_resource(vm.image, "images"); !image) {
+        section.blame("Image", "this is not an image; " + image.error().message);
+    }
+}
+
+/// The Cloud TPU API has runtime versions for images, and no say in disks. Global settings of
+/// either are meant for the other sets.
+void finish_for_tpu_api(VmSettings& vm, const TpuFamily& family, Section& section) {
+    const std::string made_by = fmt::format("{} is made by the Cloud TPU API", family.name);
+    if (!section.has("Image")) {
+        vm.image = family.runtime_version;
+    } else if (section.sound({"Image"}) && vm.image.find('/') != std::string::npos) {
+        section.blame("Image", fmt::format("{}, which boots no image of a site's own; name a "
+                                           "runtime version, such as {}",
+                                           made_by, family.runtime_version));
+    }
+    for (const std::string_view key : {"DiskSize", "DiskType"}) {
+        if (section.has(key) && section.sound({key})) {
+            section.blame(key, made_by + ", which has no such setting; remove it");
+        }
+    }
+    const VmSettings usual;
+    vm.disk_gb = usual.disk_gb;
+    vm.disk_type = usual.disk_type;
+}
+
+} // namespace
+
+VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily* family) {
+    VmSettings vm = section.draft.vm;
+    if (std::ranges::count(vm.munge_secret, '/') == 2) { // NAME/versions/V
+        vm.munge_secret = fmt::format("projects/{}/secrets/{}", project, vm.munge_secret);
+    }
+    check_interfaces(vm, section, project);
+    if (family != nullptr && family->api == TpuApi::cloud_tpu) {
+        finish_for_tpu_api(vm, *family, section);
+    } else {
+        finish_image(vm, section, family != nullptr ? family->image : plain_image);
+    }
+    if (family != nullptr && std::exchange(vm.local_ssds, 0) > 0 && section.has("LocalSSDs")) {
+        section.blame("LocalSSDs", "a TPU machine type takes no local SSDs; remove it");
+    }
+    return vm;
+}
+
+} // namespace slices

@@ -1,0 +1,11 @@
+// The rules that the VM keys of one set must keep, together and with the set's hardware.
+#pragma once
+
+#include "config/section.hpp"
+
+namespace slices {
+
+/// Fills in defaults, and blames in `section` what is wrong. `family` is null for VMs without TPUs.
+VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily* family);
+
+} // namespace slices

@@ -1,0 +1,251 @@
+#include "gce/site/preflight.hpp"
+
+#include "base/text.hpp"
+#include "config/sets.hpp"
+#include "gce/api.hpp"
+#include "gce/auth/curl_transport.hpp"
+#include "gce/auth/grant.hpp"
+#include "gce/errors.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+namespace slices::gce {
+namespace {
+
+using Verdict = Finding::Verdict;
+
+/// What was found if all is well, or else the cause and the way out.
+using Answer = Result<std::string>;
+
+/// Google's words for a failure, unless it is that the thing is not there.
+template <typename T>
+Answer unless_absent(const Result<T>& read, std::string_view absence) {
+    if (failed_as(read, ErrorKind::not_found)) {
+        return fail(ErrorKind::not_found, "{}", absence);
+    }
+    return read ? Answer() : pass_on(read);
+}
+
+Answer judge_reservation(const Json& reservation, const NodeSet& set) {
+    const Json vms = reservation["specificReservation"];
+    const std::string machine = last_segment(vms["instanceProperties"]["machineType"].text());
+    if (const std::string status = reservation["status"].text(); status != "READY") {
+        return refuse("it is {}, and not READY", status);
+    }
+    if (!machine.empty() && machine != set.machine->name) {
+        return refuse("it holds {}, and NodeSet={} needs {}; name another", machine, set.name,
+                      set.machine->name);
+    }
+    // Counts of 64 bits come as text. A reservation of TPUs may count chips instead.
+    const auto count = [&](const char* name) { return parse_number(vms[name].text()).value_or(0); };
+    return vms.is_null()
+               ? ""
+               : fmt::format("{}, {} in use", counted(count("count"), "VM"), count("inUseCount"));
+}
+
+class Preflight {
+public:
+    Preflight(const Config& config, const Endpoints& endpoints)
+        : config_(config), endpoints_(endpoints) {}
+
+    std::vector<Finding> run() {
+        ask("credentials", "", "", try_credentials());
+        settle();
+        if (findings_.front().verdict == Verdict::ok) {
+            ask_about_zones(config_.login_sets);
+            ask_about_zones(config_.node_sets);
+            settle();
+            ask_about_hardware();
+            settle();
+        }
+        return {findings_.begin(), findings_.end()};
+    }
+
+private:
+    /// Once for each thing, however many sets name it.
+    void ask(std::string_view subject, std::string_view name, const std::string& zone,
+             Task<Answer> question) {
+        if (asked_.emplace(subject, name, zone).second) {
+            ++unanswered_;
+            findings_.push_back({subject, std::string(name), zone});
+            loop_.spawn(record(findings_.back(), std::move(question)));
+        }
+    }
+
+    Task<> record(Finding& finding, Task<Answer> question) {
+        const Answer answer = co_await question;
+        finding.detail = printable(answer ? *answer : answer.error().message);
+        finding.verdict = answer ? Verdict::ok : Verdict::failed;
+        // A project that is lent a reservation need not be allowed to read it.
+        if (finding.name.starts_with("projects/") && failed_as(answer, ErrorKind::denied)) {
+            finding.verdict = Verdict::untried;
+        }
+        --unanswered_;
+    }
+
+    void settle() {
+        for (loop_.run(wall_clock()); unanswered_ > 0; loop_.run(wall_clock())) {
+            transport_.poll(loop_.next_deadline() - wall_clock(), -1);
+        }
+    }
+
+    template <typename Set>
+    void ask_about_zones(const std::vector<Set>& sets) {
+        for (const Set& set : sets) {
+            for (const std::string& zone : set.zones) {
+                ask("zone", "", zone, try_zone(zone));
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<std::string> usable(std::vector<std::string> zones) const {
+        std::erase_if(zones, [this](const auto& zone) { return !usable_zones_.contains(zone); });
+        return zones;
+    }
+
+    void ask_about_hardware() {
+        for (const LoginSet& set : config_.login_sets) {
+            for (const std::string& zone : usable(set.zones)) {
+                ask("machine type", set.machine_type, zone, try_machine(set.machine_type, zone));
+            }
+        }
+        for (const NodeSet& set : config_.node_sets) {
+            for (const std::string& zone : usable(set.zones)) {
+                ask_about_hosts(set, zone);
+            }
+            if (set.reservation.empty() || usable(set.zones).empty()) {
+                continue;
+            }
+            const std::string name = fmt::format("{} for {}", set.reservation, set.name);
+            if (needs_tpu_api(set)) {
+                findings_.push_back({"reservation", name, "", Verdict::untried,
+                                     "the Cloud TPU API does not show reservations"});
+            } else {
+                ask("reservation", name, "", try_reservation(set));
+            }
+        }
+    }
+
+    void ask_about_hosts(const NodeSet& set, const std::string& zone) {
+        if (needs_tpu_api(set)) {
+            ask("TPU type", set.family->name, zone, try_tpu_family(*set.family, zone));
+            ask("runtime version", set.vm.image, zone, try_runtime(set.vm.image, zone));
+            return;
+        }
+        ask("machine type", set.machine->name, zone, try_machine(set.machine->name, zone));
+        if (set.gpu != nullptr && set.machine->chips == 0) {
+            ask("accelerator type", set.gpu->accelerator_type, zone, try_gpu(*set.gpu, zone));
+        }
+    }
+
+    Task<Answer> try_credentials() {
+        const auto token = co_await tokens_.token();
+        if (!token) {
+            co_return pass_on(token);
+        }
+        co_return endpoints_.find_credentials().map([this](const Credentials& credentials) {
+            return describe(credentials, endpoints_.metadata_host);
+        });
+    }
+
+    Task<Answer> try_zone(std::string zone) {
+        const Path path{"", "zones", zone};
+        const auto found = co_await compute_.get(path, "status");
+        if (found && (*found)["status"].text() != "UP") {
+            co_return refuse("it is down; choose another");
+        }
+        if (found) {
+            usable_zones_.insert(zone);
+        }
+        co_return unless_absent(found, fmt::format("there is no such zone, or no project {}; see "
+                                                   "`gcloud compute zones list`",
+                                                   config_.project));
+    }
+
+    Task<Answer> try_machine(std::string_view type, std::string zone) {
+        const Path path{zone_scope(zone), "machineTypes", std::string(type)};
+        const auto found = co_await compute_.get(path, "name");
+        co_return unless_absent(found, "the zone does not offer it; `gcloud compute machine-types "
+                                       "list` shows which do");
+    }
+
+    Task<Answer> try_gpu(const GpuModel& model, std::string zone) {
+        const Path path{zone_scope(zone), "acceleratorTypes", std::string(model.accelerator_type)};
+        const auto found = co_await compute_.get(path, "name");
+        co_return unless_absent(found, "the zone does not offer it; `gcloud compute "
+                                       "accelerator-types list` shows which do");
+    }
+
+    /// By family, since some shapes that the API takes have no accelerator type of their own.
+    Task<Answer> try_tpu_family(const TpuFamily& family, std::string zone) {
+        const std::string prefix =
+            fmt::format("{}-", family.alias.empty() ? family.name : family.alias);
+        bool offered = false;
+        const Api::PageReader read_page = [&](const Json& page) {
+            for (const Json& type : page["acceleratorTypes"].elements()) {
+                offered = offered || type["type"].text().starts_with(prefix);
+            }
+            return Result<>();
+        };
+        const std::string path = fmt::format("locations/{}/acceleratorTypes", zone);
+        auto listed = co_await tpu_.list(path, "pageSize=500", "acceleratorTypes/type", read_page);
+        if (listed && !offered) {
+            listed = fail(ErrorKind::not_found, "it is not listed");
+        }
+        co_return unless_absent(listed, "the zone does not offer it; `gcloud compute tpus "
+                                        "accelerator-types list` shows what it does");
+    }
+
+    Task<Answer> try_runtime(std::string version, std::string zone) {
+        const Path path{"locations/" + zone, "runtimeVersions", version};
+        const auto found = co_await tpu_.get(path, "name");
+        co_return unless_absent(found, "the zone does not offer it; set Image to one of `gcloud "
+                                       "compute tpus tpu-vm versions list`");
+    }
+
+    /// A reservation lies in one zone, so one of the set's is enough.
+    Task<Answer> try_reservation(const NodeSet& set) {
+        const auto parts = split(set.reservation, '/'); // NAME or projects/OWNER/reservations/NAME
+        const bool is_shared = parts.size() > 1;
+        Api owner(loop_, transport_, tokens_, endpoints_.compute,
+                  is_shared ? parts[1] : config_.project);
+        const std::vector<std::string> zones = usable(set.zones);
+        Answer answer =
+            refuse("it is not in {}; see `gcloud compute reservations list`", either(zones));
+        for (const std::string& zone : zones) {
+            const Path path{zone_scope(zone), "reservations",
+                            std::string(parts[is_shared ? 3 : 0])};
+            const auto found = co_await owner.get(path, "status,specificReservation");
+            if (failed_as(found, ErrorKind::not_found)) {
+                continue;
+            }
+            answer = found ? judge_reservation(*found, set) : pass_on(found);
+            if (answer) {
+                co_return fmt::format("in {}{}{}", zone, answer->empty() ? "" : ": ", *answer);
+            }
+        }
+        co_return answer;
+    }
+
+    const Config& config_;
+    const Endpoints& endpoints_;
+    CurlTransport transport_;
+    Loop loop_{wall_clock(), 1};
+    TokenSource tokens_{loop_, transport_, endpoints_.metadata_host, endpoints_.find_credentials};
+    Api compute_{loop_, transport_, tokens_, endpoints_.compute, config_.project};
+    Api tpu_{loop_, transport_, tokens_, endpoints_.tpu + "v2/", config_.project};
+    std::deque<Finding> findings_; ///< Tasks hold references to these.
+    std::set<std::tuple<std::string, std::string, std::string>> asked_;
+    std::set<std::string> usable_zones_;
+    int unanswered_ = 0;
+};
+
+} // namespace
+
+std::vector<Finding> preflight(const Config& config, const Endpoints& endpoints) {
+    return Preflight(config, endpoints).run();
+}
+
+} // namespace slices::gce
