@@ -2,20 +2,24 @@
 
 import json
 import re
+import shutil
 from contextlib import suppress
+from functools import cache
 
 import pytest
 from compute_client import GROUPS, INSTANCES, POLICIES, Client, Refused, policy
 
 from emulator import Emulator
-from emulator.compute.api import METHODS
-from emulator.compute.shapes import SHAPES
-from emulator.discovery import NEWER_FIELDS
+from emulator.compute.api import ComputeApi
+from emulator.rest.discovery import OTHER_FIELDS
+from emulator.tpu.api import TpuApi
+
+APIS = (ComputeApi, TpuApi)
 
 
-@pytest.fixture
-def document(shared):
-    return json.loads((shared / "discovery/compute.v1.json").read_text())
+@cache
+def read(shared, api):
+    return json.loads((shared / "discovery" / api.document).read_text())
 
 
 @pytest.mark.parametrize(
@@ -30,7 +34,7 @@ def document(shared):
         ("not of type boolean", "GET", INSTANCES, None, {"returnPartialSuccess": 1}),
         ("fields/items: unknown field 'state'", "GET", INSTANCES, None, {"fields": "items/state"}),
         ("'VM' does not match", "GET", f"{INSTANCES}/VM", None, {}),
-        ("no such method", "POST", f"{GROUPS}/g/deleteInstances", {}, {}),
+        ("no such method", "POST", f"{GROUPS}/g/recreateInstances", {}, {}),
     ],
 )
 def test_bad_request_is_a_violation(shared, api, control, violation, verb, path, body, query):
@@ -40,7 +44,9 @@ def test_bad_request_is_a_violation(shared, api, control, violation, verb, path,
     assert violation in recorded
 
 
-def test_bad_reply_is_a_violation(document, tmp_path):
+def test_bad_reply_is_a_violation(shared, tmp_path):
+    shutil.copy(shared / "discovery" / TpuApi.document, tmp_path)
+    document = json.loads((shared / "discovery" / ComputeApi.document).read_text())
     del document["schemas"]["InstanceList"]["properties"]["kind"]
     (tmp_path / "compute.v1.json").write_text(json.dumps(document))
     emulator = Emulator(None, listen=("127.0.0.1", 0), discovery=tmp_path)
@@ -52,26 +58,38 @@ def test_bad_reply_is_a_violation(document, tmp_path):
     assert emulator.violations() == ["compute.instances.list: reply: unknown field 'kind'"]
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
-def test_method_is_googles(document, method):
-    resource, name = method.name.split(".")
-    theirs = document["resources"][resource]["methods"][name]
-    assert (method.id, method.verb) == (theirs["id"], theirs["httpMethod"])
-    assert re.sub("{.*?}", "*", method.path) == re.sub("{.*?}", "*", theirs["flatPath"])
+@pytest.mark.parametrize(
+    "kind, method",
+    [pytest.param(api, method, id=method.name) for api in APIS for method in api.methods],
+)
+def test_method_is_googles(shared, kind, method):
+    method_id = kind.id_prefix + method.name
+    _, *resources, name = method_id.split(".")
+    holder = read(shared, kind)
+    for resource in resources:
+        holder = holder["resources"][resource]
+    theirs = holder["methods"][name]
+    assert (method_id, method.verb) == (theirs["id"], theirs["httpMethod"])
+    path = theirs["flatPath"].removeprefix("v2/")
+    assert re.sub("{.*?}", "*", method.path) == re.sub("{.*?}", "*", path)
     assert set(method.parameters) <= set(theirs["parameters"])
     assert method.body == theirs.get("request", {}).get("$ref")
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_shape_allows_nothing_that_google_does_not(document, shape):
+@pytest.mark.parametrize("kind, shape", [(api, shape) for api in APIS for shape in api.shapes])
+def test_shape_allows_nothing_that_google_does_not(shared, kind, shape):
+    document = read(shared, kind)
+
     def compare(ours, theirs):
-        newer = NEWER_FIELDS.get(theirs.get("$ref"), {})
+        newer = OTHER_FIELDS.get(theirs.get("$ref"), {})
         theirs = document["schemas"].get(theirs.get("$ref"), theirs)
         assert (ours["type"], ours.get("format")) == (theirs["type"], theirs.get("format"))
         assert set(ours.get("enum", [])) <= set(theirs.get("enum", []))
         if "items" in ours:
             compare(ours["items"], theirs["items"])
+        if "additionalProperties" in ours:
+            compare(ours["additionalProperties"], theirs["additionalProperties"])
         for name, member in ours.get("properties", {}).items():
             compare(member, (theirs["properties"] | newer)[name])
 
-    compare(SHAPES[shape], {"$ref": shape})
+    compare(kind.shapes[shape], {"$ref": shape})

@@ -1,9 +1,9 @@
-"""An emulator of Compute Engine and its metadata server: the lab's cloud.
+"""An emulator of the parts of Google Cloud that make slices: the lab's cloud.
 
-model/ holds what exists in the cloud and how it changes, and knows nothing of HTTP. Three front
-ends share one port: compute/ (Google's API), metadata.py, and backstage.py, through which
-control.py and cli.py inspect the cloud and cause trouble. A further API is a package beside
-compute/, mounted in server.py.
+model/ holds what exists in the cloud and how it changes, and knows nothing of HTTP. The front ends
+share one port: Google's APIs (compute/, tpu/ and secret_manager.py, all built on rest/), oauth.py,
+metadata.py, and backstage.py, through which control.py and cli.py inspect the cloud and cause
+trouble. server.py mounts them.
 """
 
 from __future__ import annotations

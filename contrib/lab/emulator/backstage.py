@@ -2,14 +2,21 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from .control import FAULTS, QUOTAS, STAGES
-from .errors import ApiError, Json
-from .model.cloud import Cloud, Outage
+from .control import FAULTS, MODELS, QUOTAS, STAGES
+from .errors import ApiError, Json, Problem
+from .model.capacity import Stockout
+from .model.cloud import Cloud
 from .model.faults import Faults
+from .model.instance import Instance
+from .model.machines import GPUS, Hardware, find_any_machine
+from .model.reservations import Reservation, units_of
 from .model.resource import ZONE, Resource
+from .model.trouble import Outage
+from .rsa import read_public_key
 from .web import Request, Response, json_response
 
 
@@ -24,6 +31,22 @@ def _require_choice(what: str, value: str, choices: Collection[str]) -> None:
 
 def _require_amount(what: str, value: float | None) -> None:
     _require(value is None or 0 <= value < math.inf, f"{what} must be 0 or more, not {value}")
+
+
+def _require_zone(zone: str) -> None:
+    _require(ZONE.fullmatch(zone), f"'{zone}' is not the name of a zone, such as us-east5-a")
+
+
+def _hardware(machine_type: str, gpus: str | None) -> Hardware:
+    machine = find_any_machine(machine_type)
+    if not machine:
+        raise ApiError(400, "invalid", f"unknown machine type '{machine_type}'")
+    if not gpus:
+        return Hardware(machine, machine.chips, machine.gpu_type)
+    gpu_type, _, count = gpus.partition("=")
+    _require_choice("GPU", gpu_type, GPUS)
+    _require(count.isdecimal(), f"'{gpus}' has no count; try {gpu_type}=1")
+    return Hardware(machine, int(count), gpu_type)
 
 
 def _summaries(resources: Collection[Resource]) -> list[Json]:
@@ -59,12 +82,12 @@ class Backstage:
             "groups": _summaries(self._cloud.groups.values()),
             "policies": _summaries(self._cloud.policies.values()),
             "templates": _summaries(self._cloud.templates.values()),
-            "tpuNodes": [],
-            "queuedResources": [],
+            "tpuNodes": _summaries(self._cloud.tpu_nodes.values()),
+            "queuedResources": _summaries(self._cloud.queued_resources.values()),
         }
 
     def do_stats(self) -> Json:
-        return {"calls": dict(sorted(self._cloud.calls.items()))}
+        return {"calls": dict(sorted(self._cloud.trouble.calls.items()))}
 
     def do_violations(self) -> list[str]:
         return list(self._cloud.violations)
@@ -72,14 +95,73 @@ class Backstage:
     def do_fault(self, kind: str, vm: str, notice: float = 0) -> None:
         _require_choice("fault", kind, FAULTS)
         _require_amount("the notice", notice)
-        named = [each for each in self._cloud.fleet.instances.values() if each.name == vm]
-        _require(named, f"there is no VM named '{vm}'; `list` shows those that exist")
-        _require(len(named) == 1, f"several projects have a VM named '{vm}'")
-        self._faults.inject(kind, named[0], notice)
+        self._faults.inject(kind, self._vm(vm), notice)
 
-    def do_stockout(self, zone: str, on: bool) -> None:
-        _require(ZONE.fullmatch(zone), f"'{zone}' is not the name of a zone, such as us-east5-a")
-        self._cloud.capacity.set_stockout(zone, on)
+    def do_window(self, vm: str, seconds: int | None, old_format: bool) -> None:
+        _require_amount("the time until the window", seconds)
+        if seconds is None:
+            self._faults.cancel_window(self._vm(vm))
+        else:
+            self._faults.plan_window(self._vm(vm), seconds, old_format)
+
+    def do_status(self, name: str, status: str) -> None:
+        _require(re.fullmatch("off|[A-Z_]+", status), f"'{status}' is neither in capitals nor off")
+        cloud = self._cloud
+        owners = [
+            *cloud.tpu_nodes.values(),
+            *cloud.queued_resources.values(),
+            *cloud.groups.values(),
+        ]
+        named = [each for each in owners if each.name == name]
+        resource = named[0] if named else self._vm(name)
+        resource.shown_status = None if status == "off" else status
+        cloud.trouble.novel_statuses.add(status)
+
+    def do_blank(self, vm: str, on: bool) -> None:
+        names = self._cloud.fleet.blank_names
+        (names.add if on else names.discard)(vm)
+
+    def do_stockout(
+        self, zone: str, on: bool, only: str | None, left: int | None, cpus: bool
+    ) -> None:
+        _require_zone(zone)
+        if only is not None:
+            _require_choice("provisioning model", only, MODELS)
+        _require_amount("the number of VMs left", left)
+        self._cloud.capacity.set_stockout(zone, Stockout(only, left, cpus) if on else None)
+
+    def do_unreachable(self, zone: str, on: bool) -> None:
+        _require_zone(zone)
+        zones = self._cloud.trouble.unreachable
+        (zones.add if on else zones.discard)(zone)
+
+    def do_reserve(
+        self,
+        name: str,
+        zone: str,
+        machine_type: str,
+        count: int,
+        gpus: str | None,
+        owner: str | None,
+        shared_with: list[str],
+    ) -> None:
+        _require_zone(zone)
+        _require_amount("the number of VMs", count)
+        hardware = _hardware(machine_type, gpus)
+        size, reservations = count * units_of(hardware), self._cloud.capacity.reservations
+        is_new = all(each.owner != owner for each in reservations.named(name, zone))
+        _require(is_new, f"{zone} has a reservation named '{name}'; `unreserve` ends it")
+        reservations.add(Reservation(name, zone, hardware, size, owner, shared_with))
+
+    def do_unreserve(self, name: str, zone: str) -> None:
+        fleet, reservations = self._cloud.fleet, self._cloud.capacity.reservations
+        ending = reservations.named(name, zone)
+        _require(ending, f"{zone} has no reservation named '{name}'")
+        for reservation in ending:
+            reservations.end(reservation)
+        for vm in list(fleet.instances.values()):
+            if vm.needs.reservation in ending and vm.needs.model == "RESERVATION_BOUND":
+                fleet.terminate(vm, Problem("RESERVATION_ENDED", f"'{name}' has ended."))
 
     def do_hold(self, stage: str, on: bool) -> None:
         _require_choice("stage", stage, STAGES)
@@ -91,16 +173,27 @@ class Backstage:
         self._cloud.capacity.set_quota(kind, limit)
 
     def do_fail(
-        self, method: str, status: int, times: int, lose_reply: bool, reason: str | None
+        self,
+        method: str,
+        status: int,
+        times: int,
+        lose_reply: bool,
+        reason: str | None,
+        in_operation: bool,
     ) -> None:
         _require_choice("method", method, ["all", *self._method_ids])
         _require(lose_reply or 400 <= status < 600, f"{status} is no HTTP error; try 400 to 599")
         _require_amount("the number of times", times)
-        self._cloud.outages[method] = Outage(status, reason, times, lose_reply)
+        outage = Outage(status, reason, times, lose_reply, in_operation)
+        self._cloud.trouble.outages[method] = outage
+
+    def do_rate_limit(self, calls: int | None) -> None:
+        _require_amount("a rate limit", calls)
+        self._cloud.trouble.set_rate_limit(calls)
 
     def do_page_size(self, size: int | None) -> None:
         _require(size is None or size > 0, f"a page size must be 1 or more, not {size}")
-        self._cloud.page_size = size
+        self._cloud.trouble.page_size = size
 
     def do_repair_time(self, seconds: float) -> None:
         _require_amount("the repair time", seconds)
@@ -108,3 +201,35 @@ class Backstage:
 
     def do_expire_tokens(self) -> None:
         self._cloud.tokens.expire_all()
+
+    def do_expire_operations(self) -> None:
+        self._cloud.operations.expire_finished()
+
+    def do_token_life(self, seconds: int) -> None:
+        _require(seconds >= 1, f"a token lives for 1 second or more, not {seconds}")
+        self._cloud.tokens.set_lifetime(seconds)
+
+    def do_add_key(self, email: str, public_key: str) -> None:
+        try:
+            key = read_public_key(public_key)
+        except ValueError as error:
+            raise ApiError(400, "invalid", f"cannot read the public key: {error}") from None
+        self._cloud.tokens.keys.setdefault(email, []).append(key)
+
+    def do_add_user(self, client_id: str, client_secret: str, refresh_token: str) -> None:
+        self._cloud.tokens.clients[client_id] = client_secret
+        self._cloud.tokens.refresh_tokens[refresh_token] = client_id
+
+    def do_secret(self, name: str, value: str) -> None:
+        is_name = re.fullmatch(r"(projects/[^/]+/secrets/)?[\w-]+", name)
+        _require(is_name, f"'{name}' is neither NAME nor projects/PROJECT/secrets/NAME")
+        self._cloud.secrets.setdefault(name, []).append(bytes.fromhex(value))
+
+    def _vm(self, name: str) -> Instance:
+        vms = self._cloud.fleet.instances.values()
+        named = [vm for vm in vms if name in (vm.name, vm.node_name)]
+        # A node's last VM may still be on its way out.
+        named = [vm for vm in named if not vm.deleting] or named
+        _require(named, f"there is no VM named '{name}'; `list` shows those that exist")
+        _require(len(named) == 1, f"several VMs are named '{name}'")
+        return named[0]

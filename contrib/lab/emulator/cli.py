@@ -3,8 +3,11 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
 
-from .control import FAULTS, QUOTAS, STAGES, Control, ControlError
+from .control import FAULTS, MODELS, QUOTAS, STAGES, Control, ControlError
+
+Adder = Callable[..., argparse.ArgumentParser]
 
 
 def _switch(text: str) -> bool:
@@ -19,45 +22,105 @@ def _limit(text: str) -> int | None:
     return None if text == "off" else int(text)
 
 
+def _bytes_in(file: str) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if file == "-" else file, "rb") as stream:
+            return stream.read()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {file}: {error.strerror}") from None
+
+
+def _text_in(file: str) -> str:
+    return _bytes_in(file).decode(errors="replace")
+
+
 def add_commands(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str) -> argparse.ArgumentParser:
+    def command(name: str, *words: str) -> argparse.ArgumentParser:
+        """`words` are its first arguments, which are taken as they are."""
         method = getattr(Control, name.replace("-", "_"))
         subparser = commands.add_parser(name, help=method.__doc__, description=method.__doc__)
         subparser.set_defaults(cloud_command=method)
+        for word in words:
+            subparser.add_argument(word, metavar=word.upper())
         return subparser
 
-    command("list")
-    command("stats")
-    command("violations")
-    command("expire-tokens")
-    command("page-size").add_argument("size", type=_limit, metavar="N|off")
-    command("repair-time").add_argument("seconds", type=float, metavar="SECONDS")
+    for name in ("list", "stats", "violations"):
+        command(name)
+    _add_vm_commands(command)
+    _add_capacity_commands(command)
+    _add_api_commands(command)
+    _add_credential_commands(command)
 
+
+def _add_switch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("on", type=_switch, metavar="on|off")
+
+
+def _add_vm_commands(command: Adder) -> None:
     fault = command("fault")
     fault.add_argument("kind", choices=FAULTS)
-    fault.add_argument("vm", metavar="VM")
+    fault.add_argument("vm", metavar="VM", help="its own name, or its Slurm node's")
     fault.add_argument("--notice", type=float, default=0, metavar="SECONDS")
 
-    stockout = command("stockout")
-    stockout.add_argument("zone", metavar="ZONE")
-    stockout.add_argument("on", type=_switch, metavar="on|off")
+    window = command("window", "vm")
+    window.add_argument("seconds", type=_limit, metavar="SECONDS|off")
+    window.add_argument("--old-format", action="store_true", help="as startTimeWindow")
+
+    command("status", "name").add_argument("status", metavar="STATUS|off")
+    _add_switch(command("blank", "vm"))
+    command("repair-time").add_argument("seconds", type=float, metavar="SECONDS")
 
     hold = command("hold")
     hold.add_argument("stage", choices=STAGES)
-    hold.add_argument("on", type=_switch, metavar="on|off")
+    _add_switch(hold)
+
+
+def _add_capacity_commands(command: Adder) -> None:
+    stockout = command("stockout", "zone")
+    _add_switch(stockout)
+    stockout.add_argument("--only", choices=MODELS, help="for this provisioning model alone")
+    stockout.add_argument(
+        "--left", type=int, metavar="N", help="after N more VMs; a bulk insert then fails late"
+    )
+    stockout.add_argument("--cpus", action="store_true", help="for VMs without accelerators too")
 
     quota = command("quota")
     quota.add_argument("kind", choices=QUOTAS)
     quota.add_argument("limit", type=_limit, metavar="N|off")
 
+    reserve = command("reserve", "name", "zone", "machine_type")
+    reserve.add_argument("count", type=int, metavar="N")
+    reserve.add_argument("--gpus", metavar="TYPE=N", help="attached, such as nvidia-tesla-t4=2")
+    reserve.add_argument("--owner", metavar="PROJECT", help="by default, whichever project asks")
+    reserve.add_argument("--shared-with", action="append", default=[], metavar="PROJECT")
+    command("unreserve", "name", "zone")
+
+
+def _add_api_commands(command: Adder) -> None:
     fail = command("fail")
-    fail.add_argument("method", metavar="METHOD-ID|all")
+    fail.add_argument("method", metavar="METHOD-ID|metadata|all", help="all leaves out metadata")
     fail.add_argument("status", type=int, metavar="STATUS")
     fail.add_argument("--times", type=int, default=1, metavar="N", help="default 1; 0 withdraws")
     fail.add_argument("--lose-reply", action="store_true", help="STATUS is then not used")
     fail.add_argument("--reason", help="the error's reason, such as forbidden")
+    fail.add_argument(
+        "--in-operation", action="store_true", help="fail the operation, with REASON as its code"
+    )
+
+    _add_switch(command("unreachable", "zone"))
+    command("rate-limit").add_argument("calls", type=_limit, metavar="N|off")
+    command("page-size").add_argument("size", type=_limit, metavar="N|off")
+    command("expire-operations")
+
+
+def _add_credential_commands(command: Adder) -> None:
+    command("secret", "name").add_argument("value", type=_bytes_in, metavar="FILE|-")
+    command("add-key", "email").add_argument("public_key", type=_text_in, metavar="FILE|-")
+    command("add-user", "client_id", "client_secret", "refresh_token")
+    command("token-life").add_argument("seconds", type=int, metavar="SECONDS")
+    command("expire-tokens")
 
 
 def run(args: argparse.Namespace, base_url: str) -> int:

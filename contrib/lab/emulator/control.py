@@ -10,11 +10,13 @@ import socket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-FAULTS = ("crash", "delete", "preempt", "maintenance", "interconnect", "shutdown")
-STAGES = ("boot", "activation", "deletion", "operations")
-QUOTAS = ("chips", "policies")
+FAULTS = ("crash", "delete", "preempt", "maintenance", "interconnect", "shutdown", "lease")
+STAGES = ("boot", "activation", "deletion", "operations", "replies")
+QUOTAS = ("chips", "gpus", "cpus", "policies", "operations")
+MODELS = ("STANDARD", "SPOT", "RESERVATION_BOUND", "FLEX_START")
 
 
 class ControlError(Exception):
@@ -43,16 +45,65 @@ class Control:
         """Strikes a VM, at once or after a notice of that many seconds."""
         self.call("fault", kind=kind, vm=vm, notice=notice)
 
-    def stockout(self, zone: str, on: bool) -> None:
+    def window(self, vm: str, seconds: int | None, old_format: bool = False) -> None:
+        """Announces maintenance of a VM in that many seconds, which never comes."""
+        self.call("window", vm=vm, seconds=seconds, old_format=old_format)
+
+    def status(self, name: str, status: str) -> None:
+        """Has a VM, slice group, TPU node or queued resource show any status, or "off" its own."""
+        self.call("status", name=name, status=status)
+
+    def blank(self, vm: str, on: bool) -> None:
+        """Has VMs of that name boot with empty worker metadata from now on."""
+        self.call("blank", vm=vm, on=on)
+
+    def stockout(
+        self,
+        zone: str,
+        on: bool,
+        only: str | None = None,
+        left: int | None = None,
+        cpus: bool = False,
+    ) -> None:
         """Leaves a zone with no accelerators to give."""
-        self.call("stockout", zone=zone, on=on)
+        self.call("stockout", zone=zone, on=on, only=only, left=left, cpus=cpus)
+
+    def unreachable(self, zone: str, on: bool) -> None:
+        """Fails the calls to a zone, and drops it from listings that allow that. Its VMs run on."""
+        self.call("unreachable", zone=zone, on=on)
+
+    def reserve(
+        self,
+        name: str,
+        zone: str,
+        machine_type: str,
+        count: int,
+        gpus: str | None = None,
+        owner: str | None = None,
+        shared_with: Sequence[str] = (),
+    ) -> None:
+        """Reserves that many VMs. Until the first such command, any reservation has room."""
+        self.call(
+            "reserve",
+            name=name,
+            zone=zone,
+            machine_type=machine_type,
+            count=count,
+            gpus=gpus,
+            owner=owner,
+            shared_with=shared_with,
+        )
+
+    def unreserve(self, name: str, zone: str) -> None:
+        """Ends a reservation, and the VMs that are bound to it."""
+        self.call("unreserve", name=name, zone=zone)
 
     def hold(self, stage: str, on: bool) -> None:
-        """Keeps VMs STAGING, slices ACTIVATING, deletions or operations unfinished."""
+        """Keeps VMs STAGING, slices ACTIVATING, deletions or operations open, or replies unsent."""
         self.call("hold", stage=stage, on=on)
 
     def quota(self, kind: str, limit: int | None) -> None:
-        """Limits the accelerator chips or the resource policies, over all regions."""
+        """Limits TPU chips and all GPUs (chips), each GPU type, vCPUs, policies or operations."""
         self.call("quota", kind=kind, limit=limit)
 
     def fail(
@@ -62,11 +113,22 @@ class Control:
         times: int = 1,
         lose_reply: bool = False,
         reason: str | None = None,
+        in_operation: bool = False,
     ) -> None:
         """Refuses the next calls of a method, or carries them out and drops the connection."""
         self.call(
-            "fail", method=method, status=status, times=times, lose_reply=lose_reply, reason=reason
+            "fail",
+            method=method,
+            status=status,
+            times=times,
+            lose_reply=lose_reply,
+            reason=reason,
+            in_operation=in_operation,
         )
+
+    def rate_limit(self, calls: int | None) -> None:
+        """Limits each API's reads, and its mutations, to that many in each minute of the clock."""
+        self.call("rate-limit", calls=calls)
 
     def page_size(self, size: int | None) -> None:
         """Cuts listings into pages of at most this size, some of them short or empty."""
@@ -79,6 +141,31 @@ class Control:
     def expire_tokens(self) -> None:
         """Ends every access token given out so far."""
         self.call("expire-tokens")
+
+    def expire_operations(self) -> None:
+        """Forgets every finished operation, and its request id."""
+        self.call("expire-operations")
+
+    def token_life(self, seconds: int) -> None:
+        """Sets how long new access tokens last."""
+        self.call("token-life", seconds=seconds)
+
+    def add_key(self, email: str, public_key: str) -> None:
+        """Gives a service account a key, by its public half in PEM."""
+        self.call("add-key", email=email, public_key=public_key)
+
+    def add_user(self, client_id: str, client_secret: str, refresh_token: str) -> None:
+        """Makes a user's credentials valid, such as gcloud keeps."""
+        self.call(
+            "add-user",
+            client_id=client_id,
+            client_secret=client_secret,
+            refresh_token=refresh_token,
+        )
+
+    def secret(self, name: str, value: bytes) -> None:
+        """Adds a version to a secret. Every project has one that is given by a bare name."""
+        self.call("secret", name=name, value=value.hex())
 
     def call(self, command: str, **arguments: object) -> Any:
         body = json.dumps(arguments)

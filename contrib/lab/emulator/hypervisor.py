@@ -12,6 +12,8 @@ class Vm:
     machine_type: str
     address: str
     metadata: dict[str, str]  # What the metadata server shows under attributes/.
+    gpu_type: str = ""  # Such as nvidia-tesla-t4, whether attached or built in.
+    gpu_count: int = 0
 
 
 class Hypervisor(Protocol):

@@ -1,59 +1,90 @@
 """The metadata server. A VM is known by its source address; anyone else gets only a token."""
 
 import json
-import time
+import re
 import zlib
 
+from .errors import Json
 from .model.cloud import Cloud
 from .model.instance import Instance
+from .model.resource import PROJECT_NUMBER
 from .web import Request, Response
 
-_INSTANCE = "/computeMetadata/v1/instance/"
-_TOKEN = _INSTANCE + "service-accounts/default/token"
-_PROJECT_NUMBER = 123456789012
-_WARNING_SECONDS = {"MIGRATE": 60, "TERMINATE": 3600}
+ROOT = "/computeMetadata/v1/"
+_TOKEN = re.compile(ROOT + r"instance/service-accounts/[^/]+/token")
+_VERBATIM = ("attributes", "service-accounts")  # Folders whose keys are not Google's own.
 
 
-def _maintenance_event(vm: Instance) -> str:
-    action = vm.scheduling["onHostMaintenance"]
-    is_near = vm.maintenance_at and vm.maintenance_at - time.time() <= _WARNING_SECONDS[action]
-    return f"{action}_ON_HOST_MAINTENANCE" if is_near else "NONE"
-
-
-def _entries(vm: Instance) -> dict[str, str]:
-    attributes = vm.attributes()
-    entries = {
+def _tree(vm: Instance) -> Json:
+    """All that a VM can read. A dict is a folder."""
+    account = (vm.body.get("serviceAccounts") or [{}])[0]
+    email = account.get("email", f"{PROJECT_NUMBER}-compute@developer.gserviceaccount.com")
+    identity = {"email": email, "scopes": "".join(f"{s}\n" for s in account.get("scopes", []))}
+    instance = {
+        "attributes": vm.attributes(),
+        "hostname": f"{vm.name}.{vm.location}.c.{vm.project}.internal",
+        "id": vm.id,
+        "machine-type": f"projects/{PROJECT_NUMBER}/machineTypes/{vm.machine.name}",
+        "maintenance-event": vm.maintenance_event,
         "name": vm.name,
-        "id": str(vm.id),
-        "hostname": f"{vm.name}.c.{vm.project}.internal",
-        "zone": f"projects/{_PROJECT_NUMBER}/zones/{vm.location}",
-        "machine-type": f"projects/{_PROJECT_NUMBER}/machineTypes/{vm.machine.name}",
-        "network-interfaces/0/ip": vm.address,
+        "network-interfaces": {"0": {"ip": vm.address}},
         "preempted": "TRUE" if vm.preempted else "FALSE",
-        "maintenance-event": _maintenance_event(vm),
-        "attributes/": "".join(f"{key}\n" for key in sorted(attributes)),
-        **{f"attributes/{key}": value for key, value in attributes.items()},
+        "scheduling": {
+            "automatic-restart": str(vm.scheduling["automaticRestart"]).upper(),
+            "on-host-maintenance": vm.scheduling["onHostMaintenance"],
+            "preemptible": str(vm.needs.model == "SPOT").upper(),
+        },
+        "service-accounts": {"default": identity, email: identity},
+        "zone": f"projects/{PROJECT_NUMBER}/zones/{vm.location}",
     }
-    if maintenance := vm.upcoming_maintenance():
-        entries["upcoming-maintenance"] = json.dumps(maintenance)
-    return {_INSTANCE + key: value for key, value in entries.items()} | {
-        "/computeMetadata/v1/project/project-id": vm.project
+    if vm.window:
+        instance["upcoming-maintenance"] = json.dumps(vm.window.render())
+    project = {"attributes": {}, "numeric-project-id": PROJECT_NUMBER, "project-id": vm.project}
+    return {"instance": instance, "project": project}
+
+
+def _as_json(name: str, entry: object) -> object:
+    """In JSON, Google spells its own keys in camelCase, and numbered folders are arrays."""
+    if not isinstance(entry, dict) or name in _VERBATIM:
+        return entry
+    members = {
+        re.sub("-(.)", lambda dash: dash[1].upper(), key): _as_json(key, member)
+        for key, member in entry.items()
     }
+    return list(members.values()) if "0" in members else members
+
+
+def _read(vm: Instance, request: Request) -> str | None:
+    names = request.path.removeprefix(ROOT).split("/")
+    entry: object = _tree(vm)
+    name = ""
+    for name in filter(None, names):
+        entry = entry.get(name) if isinstance(entry, dict) else None
+    if isinstance(entry, dict):
+        if request.query.get("recursive") == "true":
+            return json.dumps(_as_json(name, entry))
+        return "".join(f"{key}{'/' * isinstance(entry[key], dict)}\n" for key in sorted(entry))
+    if entry is None or not names[-1]:
+        return None
+    return json.dumps(entry) if request.query.get("alt") == "json" else str(entry)
 
 
 def _etag(value: str | None) -> str:
     return f"{zlib.crc32(repr(value).encode()):016x}"
 
 
-def _response(status: int, body: str, content_type: str = "application/text") -> Response:
+def _response(status: int, body: str, is_json: bool = False) -> Response:
+    content_type = "application/json" if is_json else "application/text"
     return Response(status, body, content_type, {"Metadata-Flavor": "Google", "ETag": _etag(body)})
 
 
 class MetadataServer:
+    outage_key = "metadata"
+
     def __init__(self, cloud: Cloud) -> None:
         self._cloud = cloud
 
-    def serve(self, request: Request) -> Response:
+    def serve(self, request: Request) -> Response | None:
         if request.headers.get("Metadata-Flavor") != "Google":
             return _response(403, "Missing Metadata-Flavor: Google header.\n")
         if request.verb != "GET":
@@ -63,15 +94,22 @@ class MetadataServer:
             return _response(400, "timeout_sec is a whole number of seconds.\n")
 
         with self._cloud.clock.lock:
-            if request.path == _TOKEN:
-                return _response(200, json.dumps(self._cloud.tokens.issue()), "application/json")
+            if outage := self._cloud.trouble.meet_outage(self.outage_key):
+                return None if outage.lose_reply else _response(outage.status, "Try again.\n")
+            if _TOKEN.fullmatch(request.path):
+                return _response(200, json.dumps(self._cloud.tokens.issue_cached()), is_json=True)
             value = self._look_up(request)
             if value is not None and request.query.get("wait_for_change") == "true":
                 seen = request.query.get("last_etag", _etag(value))
-                self._cloud.clock.wait(lambda: _etag(self._look_up(request)) != seen, int(timeout))
+                self._cloud.clock.wait(
+                    lambda: _etag(self._look_up(request)) != seen, int(timeout), request.source
+                )
                 value = self._look_up(request)
-        return _response(404, "Not found.\n") if value is None else _response(200, value)
+        if value is None:
+            return _response(404, "Not found.\n")
+        is_json = request.query.get("recursive") == "true" or request.query.get("alt") == "json"
+        return _response(200, value, is_json)
 
     def _look_up(self, request: Request) -> str | None:
         vm = self._cloud.fleet.by_address.get(request.source)
-        return _entries(vm).get(request.path) if vm else None
+        return _read(vm, request) if vm else None

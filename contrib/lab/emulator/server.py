@@ -2,15 +2,21 @@
 
 import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from .backstage import Backstage
 from .compute.api import ComputeApi
-from .discovery import Discovery
 from .errors import ApiError, not_found
-from .hypervisor import Hypervisor
+from .hypervisor import Hypervisor, Vm
+from .metadata import ROOT as METADATA_ROOT
 from .metadata import MetadataServer
 from .model.cloud import Cloud
+from .oauth import TokenEndpoint
+from .rest.api import Api
+from .secret_manager import SecretManagerApi
+from .tpu.api import TpuApi
 from .web import Application, Request, Response, WebServer, error_response
 
 
@@ -18,7 +24,8 @@ class Emulator:
     """Listens from construction, and answers from `start` until `stop`.
 
     Without a hypervisor, VMs are only records. With `discovery`, a folder of Google's API
-    schemas, every request and reply is checked against them.
+    schemas, every request and reply is checked against them. `node_name` gives a second name by
+    which commands know a VM, for those that Google names; it must not block.
     """
 
     def __init__(
@@ -29,14 +36,21 @@ class Emulator:
         subnet: str = "10.200.0.0/16",
         boot_delay: float = 0,
         discovery: Path | None = None,
+        node_name: Callable[[Vm], str] = lambda vm: vm.name,
     ) -> None:
-        self._cloud = Cloud(hypervisor, subnet, boot_delay)
-        schemas = Discovery(discovery / "compute.v1.json") if discovery else None
-        compute = ComputeApi(self._cloud, schemas)
+        cloud = self._cloud = Cloud(hypervisor, subnet, boot_delay, node_name)
+        apis: list[Api[Any]] = [
+            ComputeApi(cloud, discovery),
+            TpuApi(cloud, discovery),
+            SecretManagerApi(cloud, discovery),
+        ]
+        can_fail = [method_id for api in apis for method_id in api.method_ids]
+        can_fail += [TokenEndpoint.method_id, MetadataServer.outage_key]
         self._mounts: dict[str, Application] = {
-            "/compute/v1/": compute.serve,
-            "/computeMetadata/v1/": MetadataServer(self._cloud).serve,
-            "/lab/": Backstage(self._cloud, compute.method_ids).serve,
+            **{api.root: api.serve for api in apis},
+            "/oauth2/token": TokenEndpoint(cloud).serve,
+            METADATA_ROOT: MetadataServer(cloud).serve,
+            "/lab/": Backstage(cloud, can_fail).serve,
         }
         self._web = WebServer(listen, self._serve)
         self._acceptor = threading.Thread(target=self._web.serve_forever, args=[0.02], daemon=True)

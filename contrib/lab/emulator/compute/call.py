@@ -1,14 +1,13 @@
-"""A method of the API, and one call of it as its handler sees it."""
+"""One call of the API, as its handler sees it."""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
 from ..errors import Json, already_exists, invalid, not_found, not_ready
-from ..model.cloud import Cloud
 from ..model.operations import Operation, Work
 from ..model.resource import Resource
+from ..rest import api
 
 R = TypeVar("R", bound=Resource)
 
@@ -21,21 +20,7 @@ MUTATION = ("requestId",)
 _LINK_PREFIX = re.compile(r"^https://(www|compute)\.googleapis\.com/compute/v1/")
 
 
-@dataclass(frozen=True)
-class Call:
-    cloud: Cloud
-    parts: dict[str, str]  # Of the path. The resource's own is "name".
-    query: dict[str, str]
-    body: Json
-
-    @property
-    def project(self) -> str:
-        return self.parts["project"]
-
-    @property
-    def request_id(self) -> str | None:
-        return self.query.get("requestId")
-
+class Call(api.Call):
     @property
     def scope(self) -> str:
         template = ZONAL if "zone" in self.parts else REGIONAL if "region" in self.parts else GLOBAL
@@ -82,18 +67,7 @@ class Call:
         return self.operate(operation_type, target, work)
 
 
-@dataclass(frozen=True)
-class Method:
-    name: str  # instances.insert
-    verb: str
-    path: str
-    handler: Callable[[Call], Json]  # Runs under the cloud's lock.
-    parameters: tuple[str, ...] = ()
-    body: str | None = None  # Its name in shapes.py.
-
-    @property
-    def id(self) -> str:
-        return "compute." + self.name
+Method = api.Method[Call]
 
 
 def ready(resource: R) -> R:

@@ -1,18 +1,20 @@
 """Zonal managed instance groups."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 from ..errors import ApiError, Json, already_exists, invalid
-from ..model.group import Group, OrdinaryGroup, action_on_failure
+from ..model.group import Group
 from ..model.instance import scheduling_of
 from ..model.machines import find_machine
 from ..model.operations import Operation
-from ..model.resource import Template, region_of
+from ..model.ordinary_group import OrdinaryGroup, action_on_failure
+from ..model.resource import Template, last_part, region_of
 from ..model.slice import Slice
+from ..rest.shapes import require
 from .call import MUTATION, ZONAL, Call, Method, R, ready
 from .listing import LISTING, paginate, reading_methods
-from .shapes import require
 
 _COLLECTION = "instanceGroupManagers"
 _SHAPE = "InstanceGroupManager"
@@ -35,7 +37,7 @@ def _find(call: Call) -> Group:
     return call.find(call.cloud.groups, _COLLECTION)
 
 
-def _check_size(size: int) -> int:
+def check_size(size: int) -> int:
     if not 0 <= size <= _MOST_VMS:
         raise invalid("targetSize", size, f"A group holds 0 to {_MOST_VMS} VMs.")
     return size
@@ -86,32 +88,77 @@ def _new_group(call: Call, path: str) -> Group:
 def _insert(call: Call) -> Json:
     require(call.body, "targetSize")
     group = _new_group(call, call.free_path(call.cloud.groups, _COLLECTION))
-    group.resize(_check_size(call.body["targetSize"]))
+    group.resize(check_size(call.body["targetSize"]))
     call.cloud.groups[group.path] = group
     return call.operate_briefly("compute.instanceGroupManagers.insert", group, group.build)
 
 
-def _create_instances(call: Call) -> Json:
-    group = ready(_find(call))
-    require(call.body, "instances")
-    for instance in call.body["instances"]:
+def ordinary(group: Group, what: str) -> OrdinaryGroup:
+    if not isinstance(group, OrdinaryGroup):
+        raise ApiError(400, "invalid", f"{what} are not supported on a slice such as {group.name}.")
+    return group
+
+
+def check_new_names(group: Group, body: Json) -> list[str]:
+    require(body, "instances")
+    for instance in body["instances"]:
         require(instance, "name", within="resource.instances")
-    names = [instance["name"] for instance in call.body["instances"]]
-    _check_size(group.target_size + len(names))
+    names = [instance["name"] for instance in body["instances"]]
+    check_size(group.target_size + len(names))
     for name, count in Counter(names).items():
         if count > 1:
             raise invalid("instances", name, "The name is given twice.")
         if name in group.members and not isinstance(group, Slice):
             raise already_exists(f"{group.scope}/instances/{name}")
-    group.add(names)
+    return names
+
+
+def _create_instances(call: Call) -> Json:
+    group = ready(_find(call))
+    group.add(check_new_names(group, call.body))
     return call.operate_briefly("compute.instanceGroupManagers.createInstances", group, group.build)
+
+
+def _named_members(call: Call) -> tuple[OrdinaryGroup, list[str]]:
+    group = ordinary(ready(_find(call)), "Changes to single VMs")
+    require(call.body, "instances")
+    queued = {name for request in group.open_requests for name in request.names}
+    names: dict[str, None] = {}
+    for url in call.body["instances"]:
+        name = last_part(url)
+        if not f"/{url}".endswith(f"/zones/{group.location}/instances/{name}"):
+            raise invalid("instances", url, "The URL is malformed.")
+        if group.is_staying(name) and name not in queued:
+            names[name] = None
+        elif not call.body.get("skipInstancesOnValidationError"):
+            raise invalid("instances", url, "It is no member, is queued for, or is being deleted.")
+    return group, list(names)
+
+
+def _delete_instances(call: Call) -> Json:
+    group, names = _named_members(call)
+    group.remove(names)
+    return call.operate_briefly("compute.instanceGroupManagers.deleteInstances", group, group.build)
+
+
+def _abandon_instances(call: Call) -> Json:
+    group, names = _named_members(call)
+    for name in names:
+        group.abandon(name)
+    return call.operate_briefly(f"compute.{_COLLECTION}.abandonInstances", group, group.build)
+
+
+def _on_instances(verb: str, handler: Callable[[Call], Json]) -> Method:
+    path = f"{_PATH}/{{name}}/{verb}Instances"
+    shape = f"InstanceGroupManagers{verb.title()}InstancesRequest"
+    return Method(f"{_COLLECTION}.{verb}Instances", "POST", path, handler, MUTATION, shape)
 
 
 def _resize(call: Call) -> Json:
     group = ready(_find(call))
     if not (size := call.query.get("size", "")).isdecimal():
         raise invalid("size", size, "Must be a whole number.")
-    group.resize(_check_size(int(size)))
+    group.resize(check_size(int(size)))
     return call.operate_briefly("compute.instanceGroupManagers.resize", group, group.build)
 
 
@@ -146,14 +193,9 @@ METHODS = [
     *reading_methods(_COLLECTION, _PATH, _SHAPE, lambda cloud: cloud.groups),
     Method(f"{_COLLECTION}.insert", "POST", _PATH, _insert, MUTATION, _SHAPE),
     Method(f"{_COLLECTION}.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
-    Method(
-        f"{_COLLECTION}.createInstances",
-        "POST",
-        _PATH + "/{name}/createInstances",
-        _create_instances,
-        MUTATION,
-        "InstanceGroupManagersCreateInstancesRequest",
-    ),
+    _on_instances("create", _create_instances),
+    _on_instances("delete", _delete_instances),
+    _on_instances("abandon", _abandon_instances),
     Method(f"{_COLLECTION}.resize", "POST", _PATH + "/{name}/resize", _resize, (*MUTATION, "size")),
     Method(
         f"{_COLLECTION}.listManagedInstances",

@@ -2,30 +2,21 @@
 
 import copy
 import re
+from collections.abc import Sequence
 from functools import partial
 
-from ..errors import Json, Problem, invalid, not_ready
+from ..errors import ApiError, Json, Problem, invalid, not_ready
+from ..model.faults import Faults
+from ..model.gang import Gang
+from ..model.insertion import Startup, insert
 from ..model.instance import Instance, Owner
-from ..model.operations import Operation, Operations
+from ..model.operations import Operation
 from .call import MUTATION, ZONAL, Call, Method
 from .listing import reading_methods
-from .rules import check_properties
+from .rules import check_metadata_items, check_properties
 
 _COLLECTION = "instances"
 _PATH = f"{ZONAL}/{_COLLECTION}"
-
-
-class _Insertion(Owner):
-    """The operation that makes a lone VM lasts until the VM runs."""
-
-    def __init__(self, operations: Operations, operation: Operation) -> None:
-        self._finish = partial(operations.finish, operation)
-
-    def vm_running(self, vm: Instance) -> None:
-        self._finish()
-
-    def vm_lost(self, vm: Instance, problem: Problem) -> None:
-        self._finish([problem])
 
 
 def _properties_of(call: Call) -> Json:
@@ -51,25 +42,85 @@ def _properties_of(call: Call) -> Json:
     return properties
 
 
+def add_vms(call: Call, names: Sequence[str], properties: Json) -> list[Instance]:
+    """VMs that belong to no group, and wait for their operation to launch them."""
+    fleet = call.cloud.fleet
+    needs = fleet.capacity.needs_of(call.project, call.parts["zone"], properties)
+    fleet.check_room(call.project, names)
+    vms = [fleet.add(call.scope, name, properties, needs, Owner()) for name in names]
+    for vm in vms:
+        vm.status = "PROVISIONING"
+    return vms
+
+
 def _insert(call: Call) -> Json:
-    fleet, operations = call.cloud.fleet, call.cloud.operations
     properties = _properties_of(call)
     check_properties(properties)
-    fleet.check_room(call.project, [call.body["name"]])
-    vm = fleet.add(call.scope, call.body["name"], properties, Owner())
-    vm.status = "PROVISIONING"
+    (vm,) = add_vms(call, [call.body["name"]], properties)
 
     def work(operation: Operation) -> None:
-        vm.owner = _Insertion(operations, operation)
-        if vm.deleting:
-            operations.finish(operation, [Problem("RESOURCE_NOT_FOUND", "It was deleted.", 404)])
-        elif problems := fleet.capacity.shortage(vm.location, vm.chips):
-            fleet.forget(vm)
-            operations.finish(operation, problems)
-        else:
-            fleet.launch(vm)
+        insert(call.cloud.fleet, vm, partial(call.cloud.operations.finish, operation))
 
     return call.operate("insert", vm, work)
+
+
+def _find_settled(call: Call) -> Instance:
+    vm = call.find(call.cloud.fleet.instances, _COLLECTION)
+    if vm.status not in ("RUNNING", "TERMINATED"):
+        raise not_ready(vm.path)
+    return vm
+
+
+def _start(call: Call) -> Json:
+    fleet, vm = call.cloud.fleet, _find_settled(call)
+    if isinstance(vm.owner, Gang):
+        raise ApiError(400, "invalid", f"'{vm.name}' is in a slice, which cannot be started.")
+
+    def work(operation: Operation) -> None:
+        finish = partial(call.cloud.operations.finish, operation)
+        if vm.status != "TERMINATED":
+            finish()
+        elif problems := fleet.capacity.lack_of_stock(vm.needs):
+            finish(problems)
+        else:
+            vm.shown_status = None
+            vm.owner = Startup(vm.owner, finish)
+            fleet.start(vm)
+
+    return call.operate("start", vm, work)
+
+
+def _stop(call: Call) -> Json:
+    vm = _find_settled(call)
+    call.cloud.fleet.stop(vm, Problem("INSTANCE_STOPPED", f"'{vm.name}' was stopped."))
+
+    def work(operation: Operation) -> None:
+        finish = partial(call.cloud.operations.finish, operation)
+        if vm.status == "STOPPING" and not vm.deleting:
+            vm.when_stopped.append(finish)
+        else:
+            finish()
+
+    return call.operate("stop", vm, work)
+
+
+def _set_metadata(call: Call) -> Json:
+    vm = call.find(call.cloud.fleet.instances, _COLLECTION)
+    if vm.deleting or not vm.placed:
+        raise not_ready(vm.path)
+    if call.body.get("fingerprint") != vm.body["metadata"]["fingerprint"]:
+        raise ApiError(412, "conditionNotMet", "The fingerprint is not that of the metadata.")
+    check_metadata_items(items := call.body.get("items", []))
+    call.cloud.fleet.set_metadata(vm, items)
+    return call.operate_briefly("setMetadata", vm, lambda: None)
+
+
+def _perform_maintenance(call: Call) -> Json:
+    vm = _find_settled(call)
+    if not vm.window or not vm.is_up:
+        raise ApiError(400, "invalid", f"No maintenance is planned for '{vm.name}'.")
+    Faults(call.cloud).maintain(vm)
+    return call.operate_briefly("performMaintenance", vm, lambda: None)
 
 
 def _delete(call: Call) -> Json:
@@ -100,4 +151,21 @@ METHODS = [
         "Instance",
     ),
     Method("instances.delete", "DELETE", _PATH + "/{name}", _delete, MUTATION),
+    Method(
+        "instances.setMetadata",
+        "POST",
+        _PATH + "/{name}/setMetadata",
+        _set_metadata,
+        MUTATION,
+        "Metadata",
+    ),
+    Method("instances.start", "POST", _PATH + "/{name}/start", _start, MUTATION),
+    Method("instances.stop", "POST", _PATH + "/{name}/stop", _stop, (*MUTATION, "discardLocalSsd")),
+    Method(
+        "instances.performMaintenance",
+        "POST",
+        _PATH + "/{name}/performMaintenance",
+        _perform_maintenance,
+        MUTATION,
+    ),
 ]

@@ -1,12 +1,11 @@
-"""Listings: filter, order and pages. A page token is a cursor, so it survives changes."""
+"""Listings: of one scope or all, filtered and ordered."""
 
-import base64
-import json
 from collections.abc import Callable, Collection, Mapping
 
 from ..errors import Json, invalid
 from ..model.cloud import Cloud
 from ..model.resource import LINK_PREFIX, Resource, last_part
+from ..rest.paging import page_of
 from .call import GLOBAL, PROJECT, Call, Method
 from .filters import parse_filter
 from .shapes import SHAPES
@@ -16,8 +15,12 @@ _AGGREGATED = (*LISTING, "includeAllScopes")
 
 _LARGEST_PAGE = 500
 _OUTPUT_FIELDS = "id name creationTimestamp selfLink status zone region".split()
-_OPERATION_FIELDS = "operationType targetLink targetId user clientOperationId insertTime".split()
+_OPERATION_FIELDS = (
+    "operationType operationGroupId targetLink targetId user clientOperationId insertTime".split()
+)
 _EMPTY_SCOPE = {"warning": {"code": "NO_RESULTS_ON_PAGE", "message": "No results on this page."}}
+_UNREACHABLE_SCOPE = {"warning": {"code": "UNREACHABLE", "message": "It cannot be reached."}}
+_PARTIAL_SUCCESS = {"warning": {"code": "PARTIAL_SUCCESS", "message": "Some scopes are missing."}}
 
 
 def reading_methods(
@@ -49,34 +52,32 @@ def reading_methods(
 def paginate(
     call: Call, entries: Mapping[str, Callable[[], Json]], fields: Collection[str], key: str
 ) -> Json:
-    """One page of `entries` under `key`, in the order of their keys, and a token if more follow."""
+    """One page of `entries` under `key`. A filter may name `fields`."""
+    size = call.query.get("maxResults", "0")
+    if not size.isdecimal() or int(size) > _LARGEST_PAGE:
+        raise invalid("maxResults", size, f"Must be 0 to {_LARGEST_PAGE}.")
     matches = parse_filter(call.query.get("filter", ""), fields)
-    number, cursor = _read_token(call.query.get("pageToken"))
-    size = _page_size(call, number)
-    items: list[Json] = []
-    page: Json = {}
-    for position in sorted(position for position in entries if position > cursor):
-        if matches(item := entries[position]()):
-            if len(items) == size:
-                token = json.dumps([number + 1, cursor]).encode()
-                page["nextPageToken"] = base64.b64encode(token).decode()
-                break
-            items.append(item)
-            cursor = position
-    return {key: items, **page} if items else page
+    return page_of(call, entries, key, int(size) or _LARGEST_PAGE, matches)
 
 
 def _list_aggregated(
     call: Call, store: Mapping[str, Resource], collection: str, shape: str
 ) -> Json:
     project = f"projects/{call.project}/"
+    is_regional = collection == "resourcePolicies"
+    lost = [] if is_regional else sorted(call.cloud.trouble.unreachable)
+    if lost and call.query.get("returnPartialSuccess") != "true":
+        call.cloud.trouble.check_reachable(lost[0])
+    if lost:
+        store = {path: each for path, each in store.items() if each.location not in lost}
     page = _page_of(call, store, project, shape)
-    scopes: Json = {}
+    scopes: Json = {f"zones/{zone}": _UNREACHABLE_SCOPE for zone in lost}
+    if lost:
+        page.update(_PARTIAL_SUCCESS, unreachables=list(scopes))
     for item in page.pop("items", []):
         scope = store[item["selfLink"].removeprefix(LINK_PREFIX)].scope.removeprefix(project)
         scopes.setdefault(scope, {collection: []})[collection].append(item)
     # Google names every scope it has, with a warning in place of an empty list.
-    is_regional = collection == "resourcePolicies"
     scopes.setdefault("regions/us-west1" if is_regional else "zones/us-west1-a", _EMPTY_SCOPE)
     envelope = _envelope(f"{project}aggregated/{collection}", shape, "AggregatedList")
     return envelope | {"items": scopes} | page
@@ -98,25 +99,3 @@ def _page_of(call: Call, store: Mapping[str, Resource], prefix: str, shape: str)
     }
     own_fields = _OPERATION_FIELDS if shape == "Operation" else SHAPES[shape]["properties"]
     return paginate(call, entries, [*_OUTPUT_FIELDS, *own_fields], "items")
-
-
-def _read_token(token: str | None) -> tuple[int, str]:
-    if not token:
-        return 0, ""
-    try:
-        number, cursor = json.loads(base64.b64decode(token, validate=True))
-        return int(number), str(cursor)
-    except (TypeError, ValueError):
-        raise invalid("pageToken", token, "Not a token from this listing.") from None
-
-
-def _page_size(call: Call, number: int) -> int:
-    asked = call.query.get("maxResults", "0")
-    if not asked.isdecimal() or int(asked) > _LARGEST_PAGE:
-        raise invalid("maxResults", asked, f"Must be 0 to {_LARGEST_PAGE}.")
-    size = int(asked) or _LARGEST_PAGE
-    if call.cloud.page_size is None:
-        return size
-    # Only a missing token ends a listing: a full page is followed by an empty and a short one.
-    size = min(size, call.cloud.page_size)
-    return (size, 0, (size + 1) // 2)[number % 3]

@@ -11,7 +11,8 @@ _IMPATIENT_EVERY = 4
 def _wait(call: Call) -> Json:
     operation = call.find(call.cloud.operations.by_path, "operations")
     # Google may answer at any time, with the operation unfinished. So now and then does this.
-    waits = sum(count for method, count in call.cloud.calls.items() if method.endswith(".wait"))
+    calls = call.cloud.trouble.calls
+    waits = sum(count for method, count in calls.items() if method.endswith(".wait"))
     if waits % _IMPATIENT_EVERY:
         call.cloud.clock.wait(operation.is_done, _LONGEST_WAIT)
     return operation.render()

@@ -3,10 +3,10 @@
 from ..errors import Json, invalid
 from ..model.operations import Operation
 from ..model.resource import Policy
+from ..rest.shapes import require
 from .call import MUTATION, REGIONAL, Call, Method
 from .groups import delete_unless_used
 from .listing import reading_methods
-from .shapes import require
 
 _COLLECTION = "resourcePolicies"
 _PATH = f"{REGIONAL}/{_COLLECTION}"
@@ -19,7 +19,7 @@ def _insert(call: Call) -> Json:
     policy = Policy(call.free_path(policies, _COLLECTION), call.body)
     if policy.topology and (kind := call.body["workloadPolicy"]["type"]) != "HIGH_THROUGHPUT":
         raise invalid("workloadPolicy.type", kind, "A topology needs HIGH_THROUGHPUT.")
-    problems = call.cloud.capacity.over_quota("policies", len(policies) + 1, policy.location)
+    problems = call.cloud.capacity.over_policy_quota(len(policies) + 1, policy.location)
     if not problems:
         policies[policy.path] = policy
 

@@ -3,9 +3,10 @@
 import re
 
 from ..errors import Json, invalid
-from ..model.instance import chips_of, scheduling_of
-from ..model.machines import ATTACHED_GPUS, Machine, find_machine
-from .shapes import require
+from ..model.instance import scheduling_of
+from ..model.machines import GPUS, Machine, find_machine, hardware_of
+from ..rest.annotations import check_labels, check_metadata
+from ..rest.shapes import require
 
 _IMAGE = re.compile(r"(.*/)?global/images/(family/)?[a-z][-a-z0-9]*")
 _RESERVATION = re.compile(
@@ -13,10 +14,7 @@ _RESERVATION = re.compile(
     r"(/reservationBlocks/[^/]+(/reservationSubBlocks/[^/]+)?)?"
 )
 _RESERVATION_KEY = "compute.googleapis.com/reservation-name"
-_LEASE_SECONDS = range(30, 7 * 86400 + 1)
-_MOST_LABELS = 64
-_MOST_VALUE_BYTES = 256 * 1024
-_MOST_METADATA_BYTES = 512 * 1000
+_SHORTEST_LEASE = 30
 
 
 def check_properties(properties: Json) -> None:
@@ -29,12 +27,18 @@ def check_properties(properties: Json) -> None:
     _check_gpus(properties.get("guestAccelerators", []), machine)
     _check_scheduling(properties, machine)
     _check_reservation(properties)
-    _check_labels(properties.get("labels", {}))
-    _check_metadata(properties.get("metadata", {}).get("items", []))
+    check_labels(properties.get("labels", {}))
+    check_metadata_items(properties.get("metadata", {}).get("items", []))
     if policies := properties.get("resourcePolicies"):
         raise invalid("resourcePolicies", policies[0], "A workload policy goes on a group.")
     if machine.tpu:
         _check_tpu_host(properties)
+
+
+def check_metadata_items(items: list[Json]) -> None:
+    for item in items:
+        require(item, "key", within="metadata.items")
+    check_metadata((item["key"], item.get("value", "")) for item in items)
 
 
 def _check_disks(disks: list[Json], machine: Machine) -> None:
@@ -54,11 +58,13 @@ def _check_gpus(gpus: list[Json], machine: Machine) -> None:
     for gpu in gpus:
         require(gpu, "acceleratorType", "acceleratorCount", within="guestAccelerators")
         name, count = gpu["acceleratorType"], gpu["acceleratorCount"]
+        if len(gpus) == 1 and (name, count) == (machine.gpu_type, machine.chips):
+            continue  # It may repeat what comes with the machine type.
         if not machine.name.startswith("n1-") or len(gpus) > 1:
             raise invalid("guestAccelerators", name, "Only N1 takes GPUs, and of one type.")
-        if name not in ATTACHED_GPUS:
+        if name not in GPUS or not GPUS[name].most_cpus:
             raise invalid("guestAccelerators.acceleratorType", name, "N1 takes no such GPU.")
-        if machine.cpus > ATTACHED_GPUS[name].get(count, 0):
+        if machine.cpus > GPUS[name].most_cpus.get(count, 0):
             why = f"{machine.name} cannot have that many {name}."
             raise invalid("guestAccelerators.acceleratorCount", count, why)
 
@@ -72,7 +78,7 @@ def _check_scheduling(properties: Json, machine: Machine) -> None:
         if scheduling.get(field) != value:
             raise invalid(f"scheduling.{field}", scheduling.get(field, ""), why)
 
-    if chips_of(properties) or model in ("SPOT", "FLEX_START"):
+    if hardware_of(properties).chips or model in ("SPOT", "FLEX_START"):
         demand("onHostMaintenance", "TERMINATE", "This VM cannot migrate: it must be TERMINATE.")
     if model == "SPOT":
         demand("automaticRestart", False, "It must be false for Spot.")
@@ -83,8 +89,12 @@ def _check_scheduling(properties: Json, machine: Machine) -> None:
     if model == "STANDARD" and lease is None:
         demand("instanceTerminationAction", None, "Nothing terminates an on-demand VM.")
     if model == "FLEX_START" or lease is not None:
-        if (seconds := int((lease or {}).get("seconds", 0))) not in _LEASE_SECONDS:
-            raise invalid("scheduling.maxRunDuration", seconds, "Must be 30 seconds to 7 days.")
+        days = 7 if model == "FLEX_START" else 120
+        if not _SHORTEST_LEASE <= (seconds := int((lease or {}).get("seconds", 0))) <= days * 86400:
+            why = f"Must be {_SHORTEST_LEASE} seconds to {days} days."
+            raise invalid("scheduling.maxRunDuration", seconds, why)
+        if model != "SPOT":
+            require(scheduling, "instanceTerminationAction", within="scheduling")
     if machine.only_short_lived and model not in ("SPOT", "FLEX_START"):
         why = f"{machine.name} is sold only as SPOT or FLEX_START."
         raise invalid("scheduling.provisioningModel", model, why)
@@ -106,32 +116,6 @@ def _check_reservation(properties: Json) -> None:
         )
     elif len(values) != 1 or not _RESERVATION.fullmatch(values[0]):
         raise invalid("reservationAffinity.values", values, "Must name one reservation.")
-
-
-def _is_label_text(text: str) -> bool:
-    return bool(re.fullmatch(r"[\w-]{0,63}", text)) and text == text.lower()
-
-
-def _check_labels(labels: dict[str, str]) -> None:
-    if len(labels) > _MOST_LABELS:
-        raise invalid("labels", len(labels), f"At most {_MOST_LABELS} labels are allowed.")
-    for key, value in labels.items():
-        if not (key[:1].isalpha() and _is_label_text(key) and _is_label_text(value)):
-            why = "Up to 63 lowercase letters, digits, _ and -; a key starts with a letter."
-            raise invalid("labels", f"{key}={value}", why)
-
-
-def _check_metadata(items: list[Json]) -> None:
-    sizes: dict[str, int] = {}
-    for item in items:
-        require(item, "key", within="metadata.items")
-        if (key := item["key"]) in sizes:
-            raise invalid("metadata", key, "The key is given twice.")
-        sizes[key] = len(item.get("value", "").encode(errors="replace"))
-        if sizes[key] > _MOST_VALUE_BYTES:
-            raise invalid("metadata", key, "A value holds at most 256 KiB.")
-    if (total := sum(len(key) + size for key, size in sizes.items())) > _MOST_METADATA_BYTES:
-        raise invalid("metadata", total, "Metadata holds at most 512 KB in all.")
 
 
 def _check_tpu_host(properties: Json) -> None:

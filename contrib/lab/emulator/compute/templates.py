@@ -2,11 +2,11 @@
 
 from ..errors import Json
 from ..model.resource import Template
+from ..rest.shapes import require
 from .call import GLOBAL, MUTATION, Call, Method
 from .groups import delete_unless_used
 from .listing import reading_methods
 from .rules import check_properties
-from .shapes import require
 
 _COLLECTION = "instanceTemplates"
 _PATH = f"{GLOBAL}/{_COLLECTION}"

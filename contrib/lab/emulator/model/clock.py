@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 import traceback
+from collections import defaultdict
 from collections.abc import Callable
 
 Action = Callable[[], object]
@@ -16,7 +17,9 @@ class Clock:
     def __init__(self, report_bug: Callable[[str], None]) -> None:
         self.lock = threading.RLock()
         self._report_bug = report_bug
-        self._changed = threading.Condition(self.lock)
+        self._topics: defaultdict[str, threading.Condition] = defaultdict(
+            lambda: threading.Condition(self.lock)
+        )
         self._timer_added = threading.Condition(self.lock)
         self._timers: list[tuple[float, int, Action]] = []
         self._order = itertools.count()
@@ -31,7 +34,8 @@ class Clock:
         with self.lock:
             self._stopped = True
             self._timer_added.notify()
-            self.announce_change()
+            for topic in self._topics:
+                self.announce_change(topic)
         self._thread.join()
 
     def after(self, seconds: float, action: Action) -> None:
@@ -46,6 +50,9 @@ class Clock:
         else:
             action()
 
+    def is_held(self, stage: str) -> bool:
+        return stage in self._held
+
     def set_hold(self, stage: str, on: bool) -> None:
         if on:
             self._held.setdefault(stage, [])
@@ -53,12 +60,17 @@ class Clock:
             for action in self._held.pop(stage, []):
                 action()
 
-    def wait(self, condition: Callable[[], bool], seconds: float) -> None:
-        """Lets go of the lock until the condition holds, or for that long."""
-        self._changed.wait_for(lambda: self._stopped or condition(), min(seconds, _LONGEST_WAIT))
+    def wait(self, condition: Callable[[], bool], seconds: float, topic: str = "") -> None:
+        """Lets go of the lock until the condition holds, or for that long.
 
-    def announce_change(self) -> None:
-        self._changed.notify_all()
+        With a topic, only changes under it are looked at, so that many can wait at little cost.
+        """
+        changed = self._topics[topic]
+        changed.wait_for(lambda: self._stopped or condition(), min(seconds, _LONGEST_WAIT))
+
+    def announce_change(self, topic: str = "") -> None:
+        if topic in self._topics:
+            self._topics[topic].notify_all()
 
     def _run(self) -> None:
         while not self._stopped:

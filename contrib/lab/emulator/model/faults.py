@@ -2,12 +2,17 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 from ..errors import ApiError, Problem
 from .cloud import Cloud
-from .instance import Instance
-from .slice import Slice
+from .gang import Gang
+from .instance import Instance, Window
+
+_WARNING_SECONDS = {"MIGRATE": 60, "TERMINATE": 3600}
+
+
+def _gang_of(vm: Instance) -> list[Instance]:
+    return vm.owner.vms() if isinstance(vm.owner, Gang) else [vm]
 
 
 class Faults:
@@ -18,9 +23,10 @@ class Faults:
             "crash": self._crash,
             "delete": self._fleet.delete,
             "preempt": self._preempt,
-            "maintenance": self._maintain,
+            "maintenance": self.maintain,
             "interconnect": self._cut_interconnect,
             "shutdown": self._shut_down,
+            "lease": self._end_lease,
         }
 
     def inject(self, kind: str, vm: Instance, notice: float) -> None:
@@ -31,52 +37,88 @@ class Faults:
 
         if not can_strike():
             raise ApiError(400, "invalid", f"{vm.name} is {vm.status}: it can only be deleted")
-        if kind == "interconnect" and not isinstance(vm.owner, Slice):
+        if kind == "interconnect" and not isinstance(vm.owner, Gang):
             raise ApiError(400, "invalid", f"{vm.name} has no interconnect: it is not in a slice")
+        if kind == "lease" and "maxRunDuration" not in vm.scheduling:
+            raise ApiError(400, "invalid", f"{vm.name} has no lease: it has no maxRunDuration")
         if kind == "preempt":
-            vm.preempted = True
-        if kind == "maintenance":
-            vm.maintenance_at = time.time() + notice
-        strike = partial(self._strikes[kind], vm)
+            self._warn_of_preemption(vm)
+        window = self.plan_window(vm, notice) if kind == "maintenance" else None
+
+        def strike() -> None:
+            if can_strike() and (not window or window is vm.window):
+                self._strikes[kind](vm)
+
         if notice:
-            self._cloud.clock.after(notice, lambda: can_strike() and strike())
+            self._cloud.clock.after(notice, strike)
         else:
             strike()
 
-    def _crash(self, vm: Instance) -> None:
-        self._lose_host(vm, "hostError")
+    def plan_window(self, vm: Instance, seconds: float, is_old_format: bool = False) -> Window:
+        """Announces maintenance, which by itself never comes."""
+        action = vm.scheduling["onHostMaintenance"]
+        window = Window(time.time() + seconds, is_old_format)
 
-    def _maintain(self, vm: Instance) -> None:
-        vm.maintenance_at = None
+        def warn() -> None:
+            if vm.window is window:
+                self._show_window(vm, window, f"{action}_ON_HOST_MAINTENANCE")
+
+        self._show_window(vm, window, "NONE")
+        if seconds > _WARNING_SECONDS[action]:
+            self._cloud.clock.after(seconds - _WARNING_SECONDS[action], warn)
+        else:
+            warn()
+        return window
+
+    def cancel_window(self, vm: Instance) -> None:
+        self._show_window(vm, None, "NONE")
+
+    def maintain(self, vm: Instance) -> None:
+        self.cancel_window(vm)
         if vm.scheduling["onHostMaintenance"] == "MIGRATE":
             self._record("migrateOnHostMaintenance", vm)
         else:
             self._lose_host(vm, "terminateOnHostMaintenance")
 
+    def _show_window(self, vm: Instance, window: Window | None, event: str) -> None:
+        vm.window, vm.maintenance_event = window, event
+        self._cloud.clock.announce_change(vm.address)
+
+    def _warn_of_preemption(self, vm: Instance) -> None:
+        vm.preempted = True
+        self._cloud.clock.announce_change(vm.address)
+
+    def _crash(self, vm: Instance) -> None:
+        self._lose_host(vm, "hostError")
+
     def _lose_host(self, vm: Instance, event: str) -> None:
         self._record(event, vm)
+        problem = Problem("HOST_ERROR", f"'{vm.name}' lost its host.")
         if vm.scheduling["automaticRestart"]:
             self._fleet.restart(vm)
-            vm.owner.vm_repairing(vm)
+            vm.owner.vm_repairing(vm, problem)
         else:
-            self._fleet.stop(vm, Problem("HOST_ERROR", f"'{vm.name}' lost its host."))
+            self._fleet.stop(vm, problem)
 
     def _preempt(self, vm: Instance) -> None:
         """Google does this only to Spot VMs. Here any can be, so that any cluster can be tested."""
         problem = Problem("INSTANCE_PREEMPTED", f"'{vm.name}' was preempted.")
-        for each in vm.owner.vms() if isinstance(vm.owner, Slice) else [vm]:
-            each.preempted = True
+        for each in _gang_of(vm):
+            self._warn_of_preemption(each)
             self._record("preempted", each)
             self._fleet.terminate(each, problem)
 
     def _cut_interconnect(self, vm: Instance) -> None:
-        """As in All Capacity mode, where Google moves nothing."""
-        assert isinstance(vm.owner, Slice)
-        vm.owner.fail(Problem("INTERCONNECT_ERROR", f"A link of '{vm.name}' has failed."))
+        assert isinstance(vm.owner, Gang)
+        vm.owner.lose_link(Problem("INTERCONNECT_ERROR", f"A link of '{vm.name}' has failed."))
 
     def _shut_down(self, vm: Instance) -> None:
         self._record("guestTerminate", vm)
         self._fleet.stop(vm, Problem("INSTANCE_STOPPED", f"'{vm.name}' shut itself down."))
+
+    def _end_lease(self, vm: Instance) -> None:
+        for each in _gang_of(vm):
+            self._fleet.end_lease(each, each.starts)
 
     def _record(self, event: str, vm: Instance) -> None:
         self._cloud.operations.record_event(f"compute.instances.{event}", vm)

@@ -9,13 +9,15 @@ a new course, and the steps that are left of the old one do nothing.
 """
 
 import ipaddress
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from ..errors import ApiError, Json, Problem, already_exists
+from ..hypervisor import Vm
 from .capacity import Capacity
-from .clock import Clock
-from .instance import Instance, Owner, number_workers
+from .clock import Action, Clock
+from .gang import number_workers
+from .instance import Instance, Needs, Owner
 from .power import Power
 from .resource import timestamp
 
@@ -27,9 +29,20 @@ def _on_this_course(vm: Instance, step: Callable[..., object]) -> Callable[..., 
     return lambda *arguments: vm.course == course and step(*arguments)
 
 
+def _run_once(actions: list[Action]) -> None:
+    while actions:
+        actions.pop(0)()
+
+
 class Fleet:
     def __init__(
-        self, clock: Clock, power: Power, capacity: Capacity, subnet: str, boot_delay: float
+        self,
+        clock: Clock,
+        power: Power,
+        capacity: Capacity,
+        subnet: str,
+        boot_delay: float,
+        node_name: Callable[[Vm], str],
     ) -> None:
         self.clock = clock
         self.capacity = capacity
@@ -37,6 +50,8 @@ class Fleet:
         self.by_address: dict[str, Instance] = {}
         # Google takes minutes. This is long enough for a client that polls to see it happen.
         self.repair_seconds = 20.0
+        self.blank_names: set[str] = set()  # Of VMs or their nodes, whether they exist yet or not.
+        self._node_name = node_name
         self._by_name: dict[tuple[str, str], Instance] = {}
         self._power = power
         self._boot_delay = boot_delay
@@ -49,12 +64,19 @@ class Fleet:
         for name in names:
             if taken := self._by_name.get((project, name)):
                 raise already_exists(taken.path)
-        if len(self.by_address) + len(names) > len(self._hosts):
+        self.check_addresses(len(names))
+
+    def check_addresses(self, count: int) -> None:
+        if len(self.by_address) + count > len(self._hosts):
             raise ApiError(400, "ipSpaceExhausted", f"The subnet {self._subnet} is full.")
 
-    def add(self, zone_path: str, name: str, properties: Json, owner: Owner) -> Instance:
+    def add(
+        self, zone_path: str, name: str, properties: Json, needs: Needs, owner: Owner
+    ) -> Instance:
         """A VM that waits to be launched."""
-        vm = Instance(f"{zone_path}/instances/{name}", properties, self._fresh_address(), owner)
+        vm = Instance(
+            f"{zone_path}/instances/{name}", properties, needs, self._fresh_address(), owner
+        )
         self.instances[vm.path] = self.by_address[vm.address] = vm
         self._by_name[vm.project, name] = vm
         if vm.machine.tpu:
@@ -63,11 +85,34 @@ class Fleet:
 
     def launch(self, vm: Instance) -> None:
         vm.placed = True
-        self.capacity.take(vm.chips)
+        self._learn_node_name(vm)
+        self.capacity.take(vm.needs)
+        self.start(vm)
+
+    def start(self, vm: Instance) -> None:
+        """Boots a VM that has been launched."""
+        vm.preempted = False
+        vm.starts += 1
         self._boot(vm)
         if lease := vm.scheduling.get("maxRunDuration"):
-            expiry = Problem("MAX_RUN_DURATION_REACHED", f"The time of '{vm.name}' has run out.")
-            self.clock.after(int(lease["seconds"]), partial(self.terminate, vm, expiry))
+            self.clock.after(int(lease["seconds"]), partial(self.end_lease, vm, vm.starts))
+
+    def set_metadata(self, vm: Instance, items: list[Json]) -> None:
+        vm.set_metadata(items)
+        self._learn_node_name(vm)
+        self.clock.announce_change(vm.address)
+
+    def end_lease(self, vm: Instance, start: int) -> None:
+        if vm.starts == start:
+            problem = Problem("MAX_RUN_DURATION_REACHED", f"The time of '{vm.name}' has run out.")
+            self.terminate(vm, problem)
+
+    def restart_after(self, first: Instance, gang: Sequence[Instance]) -> None:
+        """The other VMs of a slice follow the one whose host failed, one after another."""
+        others = [other for other in gang if other is not first]
+        for place, other in enumerate(others, 1):
+            delay = self.repair_seconds / 10 * place / len(others)
+            self.restart(other, delay if other.status == "RUNNING" else 0)
 
     def restart(self, vm: Instance, delay: float = 0) -> None:
         """Takes the VM down for repair, and boots it again."""
@@ -90,11 +135,12 @@ class Fleet:
             vm.status = "TERMINATED"
             vm.body["lastStopTimestamp"] = timestamp()
             vm.owner.vm_stopped(vm)
+            _run_once(vm.when_stopped)
 
         if vm.is_up:
             self._change_course(vm, "STOPPING")
-            vm.owner.vm_lost(vm, problem)
             self._halt(vm, stopped)
+            vm.owner.vm_lost(vm, problem)
 
     def delete(self, vm: Instance, problem: Problem | None = None) -> None:
         if not vm.deleting:
@@ -110,10 +156,14 @@ class Fleet:
         vm.deleting = True
         del self.instances[vm.path], self.by_address[vm.address], self._by_name[vm.project, vm.name]
         if vm.placed:
-            self.capacity.give_back(vm.chips)
+            self.capacity.give_back(vm.needs)
+        self.clock.announce_change(vm.address)
         vm.owner.vm_gone(vm)
-        for action in vm.when_gone:
-            action()
+        _run_once(vm.when_stopped)
+        _run_once(vm.when_gone)
+
+    def _learn_node_name(self, vm: Instance) -> None:
+        vm.node_name = self._node_name(vm.for_hypervisor())
 
     def _change_course(self, vm: Instance, status: str) -> None:
         vm.course += 1
@@ -129,6 +179,7 @@ class Fleet:
             vm.owner.vm_running(vm)
 
         def power_on() -> None:
+            vm.is_blank = not self.blank_names.isdisjoint((vm.name, vm.node_name))
             self._power.switch(vm.for_hypervisor(), True, _on_this_course(vm, booted))
 
         self._change_course(vm, "STAGING")

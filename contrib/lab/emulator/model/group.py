@@ -1,14 +1,14 @@
-"""Managed instance groups: what all share, and the ordinary kind, whose VMs stand alone."""
+"""What all managed instance groups share."""
 
 import random
 import string
 from collections import Counter, deque
 from collections.abc import Sequence
 
-from ..errors import ApiError, Json, Problem, render_problems
+from ..errors import Json, Problem, render_problems
 from .clock import Action
 from .fleet import Fleet
-from .instance import Instance, Owner, chips_of
+from .instance import Instance, Owner
 from .resource import LINK_PREFIX, Policy, Resource, Template, timestamp
 
 _ACTIONS = "none creating creatingWithoutRetries recreating deleting abandoning restarting".split()
@@ -24,6 +24,7 @@ class Group(Resource, Owner):
         super().__init__(path, body)
         self.template = template
         self.fleet = fleet
+        self.needs = fleet.capacity.needs_of(self.project, self.location, template.properties)
         self.members: dict[str, Instance | None] = {}  # None while no VM has that name.
         self.errors: deque[Json] = deque(maxlen=_KEPT_ERRORS)
         self._creating: dict[str, list[Problem]] = {}  # With what keeps each one waiting.
@@ -33,6 +34,9 @@ class Group(Resource, Owner):
     @property
     def target_size(self) -> int:
         return len(self.members) - len(self._leaving)
+
+    def is_staying(self, name: str) -> bool:
+        return name in self.members and name not in self._leaving
 
     def add(self, names: Sequence[str]) -> None:
         """Takes on members, which `build` then makes. Raises if it cannot take all."""
@@ -48,14 +52,25 @@ class Group(Resource, Owner):
     def resize(self, size: int) -> None:
         staying = [name for name in self.members if name not in self._leaving]
         if size > len(staying):
-            self.add(self._random_names(size - len(staying)))
-        for name in staying[size:]:
+            self.add(self.random_names(size - len(staying)))
+        self.remove(staying[size:])
+
+    def remove(self, names: Sequence[str]) -> None:
+        for name in names:
             self._leaving.add(name)
             self._creating.pop(name, None)
             if vm := self.members[name]:
                 self.fleet.delete(vm)
             else:
                 self._drop(name)
+
+    def random_names(self, count: int) -> list[str]:
+        names: set[str] = set()
+        while len(names) < count:
+            suffix = "".join(random.choices(string.ascii_lowercase + string.digits, k=4))
+            if (name := f"{self.body['baseInstanceName']}-{suffix}") not in self.members:
+                names.add(name)
+        return sorted(names)
 
     def empty(self, then: Action) -> None:
         self.resize(0)
@@ -78,7 +93,9 @@ class Group(Resource, Owner):
 
     def render(self) -> Json:
         actions = Counter(self._action(name).lower() for name in self.members)
-        statuses = Counter(vm.status.lower() if vm else "" for vm in self.members.values())
+        statuses = Counter(
+            (vm.shown_status or vm.status).lower() if vm else "" for vm in self.members.values()
+        )
         status = {
             "isStable": self.ready and not self.deleting and actions["none"] == len(self.members),
             "currentInstanceStatuses": {name: statuses[name] for name in _STATUSES}
@@ -101,7 +118,7 @@ class Group(Resource, Owner):
             "version": {"instanceTemplate": self.template.link},
         }
         if vm := self.members[name]:
-            rendered |= {"id": str(vm.id), "instanceStatus": vm.status}
+            rendered |= {"id": str(vm.id), "instanceStatus": vm.shown_status or vm.status}
         if problems := self._creating.get(name):
             rendered["lastAttempt"] = {"errors": render_problems(problems)}
         return rendered
@@ -114,14 +131,12 @@ class Group(Resource, Owner):
             "instances": list(self.members),
         }
 
-    def _make_vm(self, name: str) -> Instance:
-        properties = self.template.properties
+    def _make_vm(self, name: str, properties: Json) -> Instance:
         added = {"instance-template": self.template.path, "created-by": self.path}
         items = properties.get("metadata", {}).get("items", [])
-        properties["metadata"] = {
-            "items": items + [{"key": key, "value": value} for key, value in added.items()]
-        }
-        vm = self.members[name] = self.fleet.add(self.scope, name, properties, self)
+        items = items + [{"key": key, "value": value} for key, value in added.items()]
+        properties = properties | {"metadata": {"items": items}}
+        vm = self.members[name] = self.fleet.add(self.scope, name, properties, self.needs, self)
         return vm
 
     def _note_attempt(self, name: str, problems: list[Problem]) -> None:
@@ -154,46 +169,3 @@ class Group(Resource, Owner):
 
     def _link_of(self, name: str) -> str:
         return f"{LINK_PREFIX}{self.scope}/instances/{name}"
-
-    def _random_names(self, count: int) -> list[str]:
-        names: set[str] = set()
-        while len(names) < count:
-            suffix = "".join(random.choices(string.ascii_lowercase + string.digits, k=4))
-            if (name := f"{self.body['baseInstanceName']}-{suffix}") not in self.members:
-                names.add(name)
-        return sorted(names)
-
-
-class OrdinaryGroup(Group):
-    """Makes VMs one by one as room allows, and dead ones again unless told to do nothing."""
-
-    def build(self) -> None:
-        chips = chips_of(self.template.properties)
-        for name in [name for name in self._creating if not self.members[name]]:
-            try:
-                self.fleet.check_room(self.project, [name])
-                problems = self.fleet.capacity.shortage(self.location, chips)
-            except ApiError as error:
-                code = "RESOURCE_ALREADY_EXISTS" if error.status == 409 else "IP_SPACE_EXHAUSTED"
-                problems = [Problem(code, str(error))]
-            self._note_attempt(name, problems)
-            if not problems:
-                self.fleet.launch(self._make_vm(name))
-
-    def vm_stopped(self, vm: Instance) -> None:
-        # One that never ran would fail again at once, and for ever.
-        if self._repairs() and "lastStartTimestamp" in vm.body:
-            self.fleet.delete(vm)
-
-    def vm_gone(self, vm: Instance) -> None:
-        super().vm_gone(vm)
-        if self._repairs() and vm.name in self.members:
-            self._creating[vm.name] = []
-            self.build()
-
-    def _repairs(self) -> bool:
-        return action_on_failure(self.body) == "REPAIR"
-
-
-def action_on_failure(body: Json) -> str:
-    return str(body.get("instanceLifecyclePolicy", {}).get("defaultActionOnFailure", "REPAIR"))

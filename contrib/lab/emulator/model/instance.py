@@ -1,12 +1,14 @@
 """The record of one VM."""
 
-import random
-from collections.abc import Sequence
+import base64
+import os
+from dataclasses import dataclass
 
 from ..errors import Json, Problem
 from ..hypervisor import Vm
 from .clock import Action
-from .machines import Tpu, find_machine
+from .machines import Hardware
+from .reservations import Reservation
 from .resource import LINK_PREFIX, Resource, timestamp
 
 _MAINTENANCE_WINDOW_SECONDS = 4 * 3600
@@ -18,7 +20,7 @@ class Owner:
     def vm_running(self, vm: "Instance") -> None:
         """It has booted."""
 
-    def vm_repairing(self, vm: "Instance") -> None:
+    def vm_repairing(self, vm: "Instance", problem: Problem) -> None:
         """Its host has failed, and Google is going to restart it."""
 
     def vm_lost(self, vm: "Instance", problem: Problem) -> None:
@@ -31,10 +33,33 @@ class Owner:
         """It has left the listings."""
 
 
-def chips_of(properties: Json) -> int:
-    machine = find_machine(properties["machineType"])
-    attached: int = sum(gpu["acceleratorCount"] for gpu in properties.get("guestAccelerators", []))
-    return machine.chips if machine and machine.chips else attached
+@dataclass(frozen=True)
+class Needs:
+    """What one VM takes of the cloud's capacity."""
+
+    zone: str
+    hardware: Hardware
+    model: str  # The provisioning model.
+    reservation: Reservation | None
+
+
+@dataclass(frozen=True, order=True)
+class Window:
+    """When maintenance is planned."""
+
+    opens: float
+    is_old_format: bool = False
+
+    def render(self) -> Json:
+        opens = timestamp(self.opens)
+        rendered = {"type": "SCHEDULED", "maintenanceStatus": "PENDING", "canReschedule": True}
+        if self.is_old_format:
+            return rendered | {"startTimeWindow": {"earliest": opens, "latest": opens}}
+        return rendered | {
+            "windowStartTime": opens,
+            "latestWindowStartTime": opens,
+            "windowEndTime": timestamp(self.opens + _MAINTENANCE_WINDOW_SECONDS),
+        }
 
 
 def scheduling_of(properties: Json) -> Json:
@@ -45,69 +70,83 @@ def scheduling_of(properties: Json) -> Json:
 class Instance(Resource):
     kind = "compute#instance"
 
-    def __init__(self, path: str, properties: Json, address: str, owner: Owner) -> None:
+    def __init__(
+        self, path: str, properties: Json, needs: Needs, address: str, owner: Owner
+    ) -> None:
         """`properties` are as in a template, with bare names, and have passed the rules."""
         super().__init__(path, {})
-        machine = find_machine(properties["machineType"])
-        assert machine
-        self.machine = machine
+        self.needs = needs
+        self.machine = needs.hardware.machine
         boot_disk = properties["disks"][0]["initializeParams"]
-        self.boot_disk: str = boot_disk.get("diskType", machine.boot_disks[0])
-        self.chips = chips_of(properties)
+        self.boot_disk: str = boot_disk.get("diskType", self.machine.boot_disks[0])
         self.scheduling = scheduling_of(properties)
         self.address = address
         self.owner = owner
         self.body = properties | self._resolved(properties)
+        self.set_metadata(properties.get("metadata", {}).get("items", []))
         self.status = "PENDING"
         self.placed = False  # From then on it counts against the quota, even when TERMINATED.
         self.course = 0  # Counts changes of plan. Steps of an earlier plan are dropped.
+        self.when_stopped: list[Action] = []
         self.when_gone: list[Action] = []
         self.worker_attributes: dict[str, str] = {}
         self.preempted = False
-        self.maintenance_at: float | None = None
+        self.window: Window | None = None
+        self.maintenance_event = "NONE"
+        self.node_name = self.name  # What the lab's cluster calls it.
+        self.is_blank = False  # Whether it is denied the knowledge of its place in its slice.
+        self.starts = 0  # Each has a lease of its own.
 
     @property
     def is_up(self) -> bool:
         """Whether it runs, or is going to with no further call."""
         return self.status in ("STAGING", "RUNNING", "REPAIRING")
 
+    def set_metadata(self, items: list[Json]) -> None:
+        fingerprint = base64.b64encode(os.urandom(8)).decode()
+        metadata = {"kind": "compute#metadata", "fingerprint": fingerprint}
+        self.body["metadata"] = metadata | ({"items": items} if items else {})
+
     def attributes(self) -> dict[str, str]:
-        items = self.body.get("metadata", {}).get("items", [])
-        return {item["key"]: item.get("value", "") for item in items} | self.worker_attributes
+        items = self.body["metadata"].get("items", [])
+        given = {item["key"]: item.get("value", "") for item in items}
+        if self.is_blank:
+            return given | dict.fromkeys(self.worker_attributes, "")
+        return given | self.worker_attributes
 
     def for_hypervisor(self) -> Vm:
+        hardware = self.needs.hardware
         return Vm(
-            self.name, self.id, self.location, self.machine.name, self.address, self.attributes()
+            self.name,
+            self.id,
+            self.location,
+            self.machine.name,
+            self.address,
+            self.attributes(),
+            hardware.gpu_type,
+            hardware.chips if hardware.gpu_type else 0,
         )
 
-    def upcoming_maintenance(self) -> Json | None:
-        if self.maintenance_at is None:
-            return None
-        return {
-            "type": "SCHEDULED",
-            "maintenanceStatus": "PENDING",
-            "canReschedule": True,
-            "windowStartTime": timestamp(self.maintenance_at),
-            "latestWindowStartTime": timestamp(self.maintenance_at),
-            "windowEndTime": timestamp(self.maintenance_at + _MAINTENANCE_WINDOW_SECONDS),
-        }
-
     def render(self) -> Json:
-        rendered = super().render() | {"status": self.status}
-        if maintenance := self.upcoming_maintenance():
-            rendered["resourceStatus"] = {"upcomingMaintenance": maintenance}
+        rendered = super().render() | {"status": self.shown_status or self.status}
+        if self.window:
+            rendered["resourceStatus"] = {"upcomingMaintenance": self.window.render()}
         return rendered
 
     def summary(self) -> Json:
         return {
             "name": self.name,
-            "status": self.status,
+            "node": self.node_name,
+            "status": self.shown_status or self.status,
             "machineType": self.machine.name,
+            "gpuType": self.needs.hardware.gpu_type,
+            "chips": self.needs.hardware.chips,
             "bootDisk": self.boot_disk,
             "zone": self.location,
             "id": str(self.id),
             "address": self.address,
             "provisioningModel": self.scheduling["provisioningModel"],
+            "maxRunDuration": int(self.scheduling.get("maxRunDuration", {}).get("seconds", 0)),
         }
 
     def _resolved(self, properties: Json) -> Json:
@@ -124,30 +163,8 @@ class Instance(Resource):
                 for index, disk in enumerate(properties["disks"])
             ],
         }
-        if "guestAccelerators" in properties:
-            resolved["guestAccelerators"] = [
-                gpu | {"acceleratorType": f"{zone}/acceleratorTypes/{gpu['acceleratorType']}"}
-                for gpu in properties["guestAccelerators"]
-            ]
+        if gpu_type := self.needs.hardware.gpu_type:
+            link = f"{zone}/acceleratorTypes/{gpu_type}"
+            count = self.needs.hardware.chips
+            resolved["guestAccelerators"] = [{"acceleratorType": link, "acceleratorCount": count}]
         return resolved
-
-
-def number_workers(vms: Sequence[Instance], tpu: Tpu, topology: str) -> None:
-    """Google promises no link between names and worker ids, so here their orders always differ."""
-    workers = random.sample(vms, len(vms))
-    if workers == list(vms):
-        workers.reverse()
-    endpoints = ",".join(vm.name for vm in workers)
-    bounds = (tpu.hosts_along_axes(topology) + [1])[:3]
-    for number, vm in enumerate(workers):
-        environment = {
-            "TPU_WORKER_ID": number,
-            "TPU_ACCELERATOR_TYPE": tpu.size_name(topology),
-            "TOPOLOGY": topology,
-            "HOST_BOUNDS": ",".join(map(str, bounds)),
-        }
-        vm.worker_attributes = {
-            "agent-worker-number": str(number),
-            "worker-network-endpoints": endpoints,
-            "tpu-env": "".join(f"{key}: '{value}'\n" for key, value in environment.items()),
-        }

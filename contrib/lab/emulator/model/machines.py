@@ -2,7 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from ..errors import Json
 
 _PERSISTENT: tuple[str, ...] = ("pd-balanced", "pd-ssd", "pd-standard")
 _HYPERDISK: tuple[str, ...] = ("hyperdisk-balanced",)
@@ -29,63 +32,126 @@ class Tpu:
 
 
 @dataclass(frozen=True)
+class Gpu:
+    quota: str
+    # Of those that are attached to N1: the most vCPUs that each count of them allows.
+    most_cpus: dict[int, int] = field(default_factory=dict)
+    most: int = 8
+    is_retired: bool = False
+
+
+@dataclass(frozen=True)
 class Machine:
     name: str
     boot_disks: tuple[str, ...]  # The first is the default.
+    cpus: int
+    memory_gib: float
     chips: int = 0  # TPU chips, or GPUs that come with the type.
     tpu: Tpu | None = None
+    gpu_type: str = ""
     only_short_lived: bool = False  # Sold only as Spot or flex-start.
-    cpus: int = 0  # Known only where the name says so.
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """A machine type, with the GPUs that are attached to it or come with it."""
+
+    machine: Machine
+    chips: int
+    gpu_type: str
 
 
 def axes_of(topology: str) -> list[int]:
-    return [int(axis) for axis in topology.split("x")]
+    return [int(axis) for axis in topology.removesuffix("_twisted").split("x")]
 
 
-def _tpu_machine(name: str, boot_disks: tuple[str, ...], tpu: Tpu) -> Machine:
-    return Machine(name, boot_disks, math.prod(axes_of(tpu.host_shape)), tpu)
+def _tpu(name: str, cpus: int, gib: int, tpu: Tpu) -> Machine:
+    disks = _HYPERDISK if tpu.family in ("v6e", "tpu7x") else _PERSISTENT[:1]
+    return Machine(name, disks, cpus, gib, math.prod(axes_of(tpu.host_shape)), tpu)
 
 
-_V6E_SHAPES = ("2x2", "2x4", "4x4", "4x8", "8x8", "8x16", "16x16")
+def _gpu(name: str, disks: tuple[str, ...], cpus: int, gib: int, gpus: int, kind: str) -> Machine:
+    is_short_lived = name.startswith("a3-") and gpus < 8
+    return Machine(name, disks, cpus, gib, gpus, None, f"nvidia-{kind}", is_short_lived)
+
+
+_FLAT_SHAPES = ("2x2", "2x4", "4x4", "4x8", "8x8", "8x16", "16x16")
+_V3_PODS = (*_FLAT_SHAPES[2:], "16x32", "32x32")
 _G2_GPUS = {4: 1, 8: 1, 12: 1, 16: 1, 32: 1, 24: 2, 48: 4, 96: 8}
-_ACCELERATED = [
-    _tpu_machine("tpu7x-standard-4t", _HYPERDISK, Tpu("tpu7x", "2x2x1", 2, ("2x2x1",), 9216)),
-    _tpu_machine("ct5p-hightpu-4t", ("pd-balanced",), Tpu("v5p", "2x2x1", 2, ("2x2x1",), 6144)),
-    _tpu_machine("ct6e-standard-1t", _HYPERDISK, Tpu("v6e", "1x1", 1, ("1x1",))),
-    _tpu_machine("ct6e-standard-4t", _HYPERDISK, Tpu("v6e", "2x2", 1, _V6E_SHAPES)),
-    _tpu_machine("ct6e-standard-8t", _HYPERDISK, Tpu("v6e", "2x4", 1, ("2x4",))),
-    *(
-        Machine(f"a3-highgpu-{n}g", _PERSISTENT[:2] + _HYPERDISK, n, only_short_lived=n < 8)
-        for n in (1, 2, 4, 8)
-    ),
-    *(
-        Machine(f"a2-{kind}gpu-{n}g", _PERSISTENT, n)
-        for kind in ("high", "ultra")
-        for n in (1, 2, 4, 8)
-    ),
-    Machine("a2-megagpu-16g", _PERSISTENT, 16),
-    *(Machine(f"g2-standard-{cpus}", _PERSISTENT[:2], n) for cpus, n in _G2_GPUS.items()),
+_COUNTS = (1, 2, 4, 8)
+_A3_DISKS = _PERSISTENT[:2] + _HYPERDISK
+
+_COMPUTE_ENGINE_TPUS = [
+    _tpu("tpu7x-standard-4t", 224, 960, Tpu("tpu7x", "2x2x1", 2, ("2x2x1",), 9216)),
+    _tpu("ct5p-hightpu-4t", 208, 448, Tpu("v5p", "2x2x1", 2, ("2x2x1",), 6144)),
+    _tpu("ct6e-standard-1t", 44, 176, Tpu("v6e", "1x1", 1, ("1x1",))),
+    _tpu("ct6e-standard-8t", 360, 1440, Tpu("v6e", "2x4", 1, ("2x4",))),
+    _tpu("ct6e-standard-4t", 180, 720, Tpu("v6e", "2x2", 1, _FLAT_SHAPES)),
 ]
-_BY_NAME = {machine.name: machine for machine in _ACCELERATED}
+# The Cloud TPU API takes the first that offers a topology, so there a 2x4 is one VM.
+TPU_API_MACHINES = [
+    _tpu("ct3-hightpu-4t", 96, 340, Tpu("v3", "2x2", 2, ("2x2",))),
+    _tpu("ct3p-hightpu-4t", 48, 340, Tpu("v3", "2x2", 2, _V3_PODS)),
+    _tpu("ct4p-hightpu-4t", 240, 407, Tpu("v4", "2x2x1", 2, ("2x2x1",), 4096)),
+    _tpu("ct5lp-hightpu-1t", 24, 48, Tpu("v5litepod", "1x1", 1, ("1x1",))),
+    _tpu("ct5lp-hightpu-8t", 224, 384, Tpu("v5litepod", "2x4", 1, ("2x4",))),
+    _tpu("ct5lp-hightpu-4t", 112, 192, Tpu("v5litepod", "2x2", 1, _FLAT_SHAPES)),
+    *_COMPUTE_ENGINE_TPUS[1:],
+]
+_WITH_GPUS = [
+    *(_gpu(f"a3-highgpu-{n}g", _A3_DISKS, 26 * n, 234 * n, n, "h100-80gb") for n in _COUNTS),
+    *(_gpu(f"a2-ultragpu-{n}g", _PERSISTENT, 12 * n, 170 * n, n, "a100-80gb") for n in _COUNTS),
+    *(_gpu(f"a2-highgpu-{n}g", _PERSISTENT, 12 * n, 85 * n, n, "tesla-a100") for n in _COUNTS),
+    _gpu("a2-megagpu-16g", _PERSISTENT, 96, 1360, 16, "tesla-a100"),
+    *(
+        _gpu(f"g2-standard-{cpus}", _PERSISTENT[:2], cpus, 4 * cpus, gpus, "l4")
+        for cpus, gpus in _G2_GPUS.items()
+    ),
+]
+_BY_NAME = {machine.name: machine for machine in _COMPUTE_ENGINE_TPUS + _WITH_GPUS}
 
 _SERIES_DISKS = {
     **dict.fromkeys(("e2", "n1", "n2", "n2d", "c2", "c2d", "t2d"), _PERSISTENT),
-    **dict.fromkeys(("c3", "c3d"), _PERSISTENT[:2] + _HYPERDISK),
+    **dict.fromkeys(("c3", "c3d"), _A3_DISKS),
     **dict.fromkeys(("n4", "n4d", "c4", "c4d"), _HYPERDISK),
 }
+_GIB_PER_CPU = {"standard": 4.0, "highmem": 8, "highcpu": 1}
+_N1_GIB_PER_CPU = {"standard": 3.75, "highmem": 6.5, "highcpu": 0.9}
+_SHARED_CORE_GIB = {"e2-micro": 1, "e2-small": 2, "e2-medium": 4}
 
-# For the GPUs that are attached to N1: the most vCPUs that each count of them allows.
-ATTACHED_GPUS = {
-    "nvidia-tesla-v100": {1: 12, 2: 24, 4: 48, 8: 96},
-    "nvidia-tesla-t4": {1: 48, 2: 48, 4: 96},
-    "nvidia-tesla-p4": {1: 24, 2: 48, 4: 96},
+GPUS = {
+    "nvidia-h100-80gb": Gpu("GPUS_PER_GPU_FAMILY"),
+    "nvidia-a100-80gb": Gpu("NVIDIA_A100_80GB_GPUS"),
+    "nvidia-tesla-a100": Gpu("NVIDIA_A100_GPUS", most=16),
+    "nvidia-l4": Gpu("NVIDIA_L4_GPUS"),
+    "nvidia-tesla-v100": Gpu("NVIDIA_V100_GPUS", {1: 12, 2: 24, 4: 48, 8: 96}),
+    "nvidia-tesla-t4": Gpu("NVIDIA_T4_GPUS", {1: 48, 2: 48, 4: 96}, 4),
+    "nvidia-tesla-p4": Gpu("NVIDIA_P4_GPUS", {1: 24, 2: 48, 4: 96}, 4),
+    # Google has ended its support. Here it is still sold, so that its path can be tested.
+    "nvidia-tesla-p100": Gpu("NVIDIA_P100_GPUS", {1: 16, 2: 32, 4: 96}, 4, is_retired=True),
 }
 
 
+@lru_cache
 def find_machine(name: str) -> Machine | None:
-    general = re.fullmatch(r"(\w+)-(?:standard|highmem|highcpu)-([1-9][0-9]{0,2})", name)
-    if general and general[1] in _SERIES_DISKS:
-        return Machine(name, _SERIES_DISKS[general[1]], cpus=int(general[2]))
-    if name in ("e2-micro", "e2-small", "e2-medium"):
-        return Machine(name, _PERSISTENT)
+    """Among those of Compute Engine."""
+    general = re.fullmatch(r"(\w+)-(standard|highmem|highcpu)-(1|[1-9]?[0-9]?[02468])", name)
+    if general and general[1] in _SERIES_DISKS and (cpus := int(general[3])):
+        per_cpu = (_N1_GIB_PER_CPU if general[1] == "n1" else _GIB_PER_CPU)[general[2]]
+        return Machine(name, _SERIES_DISKS[general[1]], cpus, cpus * per_cpu)
+    if name in _SHARED_CORE_GIB:
+        return Machine(name, _PERSISTENT, 2, _SHARED_CORE_GIB[name])
     return _BY_NAME.get(name)
+
+
+def find_any_machine(name: str) -> Machine | None:
+    return find_machine(name) or next((m for m in TPU_API_MACHINES if m.name == name), None)
+
+
+def hardware_of(properties: Json) -> Hardware:
+    """`properties` are as in a template, and have passed the rules."""
+    machine = find_any_machine(properties["machineType"])
+    assert machine
+    for gpu in properties.get("guestAccelerators", []):
+        return Hardware(machine, gpu["acceleratorCount"], gpu["acceleratorType"])
+    return Hardware(machine, machine.chips, machine.gpu_type)

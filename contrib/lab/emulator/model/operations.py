@@ -1,9 +1,10 @@
 """Operations: PENDING when the call is answered, RUNNING while its work is done, then DONE."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from http import HTTPStatus
+from http.client import responses
 
 from ..errors import Json, Problem, render_problems
 from .clock import Clock
@@ -29,6 +30,10 @@ class Operation(Resource):
             **details,
         }
         super().__init__(f"{target.scope}/operations/{name}", body)
+        self.target = target
+        self.begun = time.time()
+        self.problems: list[Problem] = []
+        self.is_counted = False
         self.finishing = False
 
     def is_done(self) -> bool:
@@ -44,9 +49,15 @@ class Operations:
         self._clock = clock
         self.by_path: dict[str, Operation] = {}
         self.by_request: dict[tuple[str, str], Operation] = {}  # By project and request id.
+        self.unfinished: Counter[str] = Counter()  # Of those that callers began, by type.
 
     def begin(
-        self, operation_type: str, target: Resource, work: Work, request_id: str | None
+        self,
+        operation_type: str,
+        target: Resource,
+        work: Work,
+        request_id: str | None = None,
+        is_part: bool = False,
     ) -> Operation:
         details = {"user": f"lab@{target.project}.iam.gserviceaccount.com"}
         if request_id:
@@ -54,6 +65,9 @@ class Operations:
         operation = self._enqueue(Operation(operation_type, target, details), work)
         if request_id:
             self.by_request[target.project, request_id] = operation
+        if not is_part:
+            operation.is_counted = True
+            self.unfinished[operation_type] += 1
         return operation
 
     def record_event(self, operation_type: str, target: Resource) -> None:
@@ -67,6 +81,10 @@ class Operations:
             close = partial(self._close, operation, problems)
             self._clock.after(_STEP_SECONDS, partial(self._clock.unless_held, "operations", close))
 
+    def expire_finished(self) -> None:
+        for operation in [each for each in self.by_path.values() if each.is_done()]:
+            self._forget(operation)
+
     def _enqueue(self, operation: Operation, work: Work) -> Operation:
         def run() -> None:
             operation.body.update(status="RUNNING", startTime=timestamp())
@@ -78,15 +96,17 @@ class Operations:
 
     def _close(self, operation: Operation, problems: list[Problem] | None) -> None:
         operation.body.update(status="DONE", progress=100, endTime=timestamp())
+        self.unfinished[operation.body["operationType"]] -= operation.is_counted
         if problems:
-            status = HTTPStatus(problems[0].http_status)
+            operation.problems = problems
+            status = problems[0].http_status
             operation.body.update(
                 error=render_problems(problems),
-                httpErrorStatusCode=status.value,
-                httpErrorMessage=status.phrase.upper(),
+                httpErrorStatusCode=status,
+                httpErrorMessage=responses.get(status, "").upper(),
             )
         self._clock.after(_KEPT_SECONDS, partial(self._forget, operation))
 
     def _forget(self, operation: Operation) -> None:
-        del self.by_path[operation.path]
-        self.by_request.pop((operation.project, operation.body.get("clientOperationId", "")), None)
+        if self.by_path.pop(operation.path, None) and "clientOperationId" in operation.body:
+            del self.by_request[operation.project, operation.body["clientOperationId"]]

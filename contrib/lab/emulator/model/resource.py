@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from ..errors import Json
 
 LINK_PREFIX = "https://www.googleapis.com/compute/v1/"
+PROJECT_NUMBER = 123456789012
 REGION = re.compile(r"[a-z]+-[a-z]+[0-9]+")
 ZONE = re.compile(REGION.pattern + r"-(?:[a-z]|ai[0-9][a-z])")
 
@@ -20,6 +21,11 @@ _PACIFIC = timezone(timedelta(hours=-8))
 def timestamp(seconds: float | None = None) -> str:
     moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, _PACIFIC)
     return moment.isoformat(timespec="milliseconds")
+
+
+def utc_timestamp(seconds: float | None = None) -> str:
+    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, timezone.utc)
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%f000Z")
 
 
 def region_of(zone: str) -> str:
@@ -44,6 +50,7 @@ class Resource:
         self.body = body
         self.ready = False  # Until its insertion has been carried out.
         self.deleting = False
+        self.shown_status: str | None = None  # What the lab has it show in place of its own.
 
     def render(self) -> Json:
         """The resource as Google's API shows it."""

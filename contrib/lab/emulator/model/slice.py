@@ -11,15 +11,16 @@ from collections.abc import Sequence
 
 from ..errors import Json, Problem, invalid, not_ready, render_problems
 from .fleet import Fleet
+from .gang import Gang, number_workers
 from .group import Group
-from .instance import Instance, number_workers
+from .instance import Instance
 from .machines import Tpu
 from .resource import Policy, Template, timestamp
 
 _COMING_UP = ("ACTIVATING", "REACTIVATING")
 
 
-class Slice(Group):
+class Slice(Group, Gang):
     def __init__(
         self, path: str, body: Json, template: Template, fleet: Fleet, policy: Policy, tpu: Tpu
     ) -> None:
@@ -44,7 +45,7 @@ class Slice(Group):
         self._check_size(len(names))
         super().add(names)
         for name in names:
-            self._make_vm(name)
+            self._make_vm(name, self.template.properties)
         self._come_up("ACTIVATING")
 
     def resize(self, size: int) -> None:
@@ -58,7 +59,7 @@ class Slice(Group):
         vms = self.vms()
         if self.state != "ACTIVATING" or vms[0].placed:
             return
-        problems = self.fleet.capacity.shortage(self.location, sum(vm.chips for vm in vms))
+        problems = self.fleet.capacity.shortage(self.needs, len(vms))
         self._last_check = _dated(problems)
         for vm in vms:
             self._note_attempt(vm.name, problems)
@@ -75,15 +76,14 @@ class Slice(Group):
         if not self._awaited:
             self.fleet.clock.unless_held("activation", self._activate)
 
-    def vm_repairing(self, vm: Instance) -> None:
-        if self.state not in (*_COMING_UP, "ACTIVE"):
-            return
-        self._come_up("REACTIVATING", Problem("HOST_ERROR", f"The host of '{vm.name}' failed."))
-        # Whatever the group's lifecycle policy says, the other VMs follow, one after another.
-        others = [other for other in self.vms() if other is not vm]
-        for place, other in enumerate(others, 1):
-            delay = self.fleet.repair_seconds / 10 * place / len(others)
-            self.fleet.restart(other, delay if other.status == "RUNNING" else 0)
+    def lose_link(self, problem: Problem) -> None:
+        """As in All Capacity mode, where Google moves nothing."""
+        self.fail(problem)
+
+    def vm_repairing(self, vm: Instance, problem: Problem) -> None:
+        if self.state in (*_COMING_UP, "ACTIVE"):
+            self._come_up("REACTIVATING", problem)
+            self.fleet.restart_after(vm, self.vms())  # Whatever the lifecycle policy says.
 
     def vm_lost(self, vm: Instance, problem: Problem) -> None:
         super().vm_lost(vm, problem)
@@ -91,7 +91,10 @@ class Slice(Group):
 
     def render(self) -> Json:
         rendered = super().render()
-        topology: Json = {"acceleratorTopology": self.topology, "state": self.state}
+        topology: Json = {
+            "acceleratorTopology": self.topology,
+            "state": self.shown_status or self.state,
+        }
         if self._details:
             topology["stateDetails"] = self._details
         bulk: Json = {"inProgress": self.state == "ACTIVATING" and bool(self._creating)}
@@ -103,7 +106,10 @@ class Slice(Group):
         return rendered
 
     def summary(self) -> Json:
-        return super().summary() | {"state": self.state, "topology": self.topology}
+        return super().summary() | {
+            "state": self.shown_status or self.state,
+            "topology": self.topology,
+        }
 
     def _check_size(self, size: int) -> None:
         if size != self.hosts:

@@ -1,31 +1,52 @@
-"""Bearer tokens. Like Google's metadata server, it hands one out again until it is nearly spent."""
+"""Bearer tokens, and the credentials that can be traded for one."""
 
 import os
 import time
+from typing import NamedTuple
 
 from ..errors import Json
 
-_LIFETIME = 3599
-_RENEWAL_MARGIN = 300
+_RENEWAL_SHARE = 1 / 12  # Five minutes of an hour.
+
+
+class PublicKey(NamedTuple):
+    modulus: int
+    exponent: int
 
 
 class Tokens:
     def __init__(self) -> None:
+        self.keys: dict[str, list[PublicKey]] = {}  # By service account.
+        self.clients: dict[str, str] = {}  # The secret of each OAuth client.
+        self.refresh_tokens: dict[str, str] = {}  # The client of each.
+        self._lifetime = 3599
         self._expiries: dict[str, float] = {}
-        self._newest = ""
+        self._cached = ""
 
     def issue(self) -> Json:
-        if self._seconds_left(self._newest) < _RENEWAL_MARGIN:
-            self._newest = "lab." + os.urandom(24).hex()
-            self._expiries[self._newest] = time.monotonic() + _LIFETIME
-        left = round(self._seconds_left(self._newest))
-        return {"access_token": self._newest, "expires_in": left, "token_type": "Bearer"}
+        token = "lab." + os.urandom(24).hex()
+        self._expiries[token] = time.monotonic() + self._lifetime
+        return self._render(token)
+
+    def issue_cached(self) -> Json:
+        """Like Google's metadata server, hands one out again until it is nearly spent."""
+        if self._seconds_left(self._cached) < max(1, self._lifetime * _RENEWAL_SHARE):
+            self._cached = self.issue()["access_token"]
+        return self._render(self._cached)
 
     def is_valid(self, token: str) -> bool:
         return self._seconds_left(token) > 0
 
+    def set_lifetime(self, seconds: int) -> None:
+        self._lifetime = seconds
+        self._cached = ""
+
     def expire_all(self) -> None:
         self._expiries.clear()
+
+    def _render(self, token: str) -> Json:
+        left = round(self._seconds_left(token))
+        return {"access_token": token, "expires_in": left, "token_type": "Bearer"}
 
     def _seconds_left(self, token: str) -> float:
         return self._expiries.get(token, 0) - time.monotonic()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .errors import Json
+from ..errors import Json
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from .errors import invalid
+from ..errors import invalid
 
 # For each selected name, what is selected below it. Empty selects everything.
 Selector = dict[str, "Selector"]

@@ -2,22 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from .errors import ApiError, Json
+from ..errors import ApiError, Json
+from ..web import Request
 from .schema import mismatches, schema_of_member
 from .selector import Selector, parse_selector
-from .web import Request
+from .shapes import TEXT, list_of, record
 
-# Fields that Google's clients have, and that older revisions of the documents lack.
-NEWER_FIELDS = {"Scheduling": {"preemptionNoticeDuration": {"$ref": "Duration"}}}
+# Fields that other revisions of the documents have.
+OTHER_FIELDS: dict[str, Json] = {
+    "Scheduling": {"preemptionNoticeDuration": {"$ref": "Duration"}},
+    "InstanceGroupManagerResizeRequest": {"instances": list_of({"$ref": "PerInstanceConfig"})},
+    "UpcomingMaintenance": {"startTimeWindow": record(earliest=TEXT, latest=TEXT)},
+}
 
 
 def path_pattern(template: str) -> re.Pattern[str]:
     """Matches the paths of a template like zones/{zone}, with a named group for each part."""
-    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template))
+    spanning = re.sub(r"\{\+(\w+)\}", r"(?P<\1>.+)", template)
+    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", spanning))
 
 
 def _methods_of(resource: Json) -> Iterator[Json]:
@@ -34,14 +40,16 @@ def _typed(text: str, schema: Json) -> object:
 
 
 class Discovery:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, novel_values: Collection[str]) -> None:
+        """`novel_values` may appear in replies, though no enumeration has them."""
         document = json.loads(file.read_bytes())
-        self._base_path: str = document["basePath"]
+        self._novel_values = novel_values
+        self._base_path: str = document["basePath"] or f"/{document['name']}/"
         self._common_parameters: Json = document["parameters"]
         self._methods = {method["id"]: method for method in _methods_of(document)}
         self._schemas: Json = document["schemas"]
-        for name in NEWER_FIELDS.keys() & self._schemas.keys():
-            self._schemas[name]["properties"].update(NEWER_FIELDS[name])
+        for name in OTHER_FIELDS.keys() & self._schemas.keys():
+            self._schemas[name]["properties"].update(OTHER_FIELDS[name])
 
     def check_request(self, method_id: str, request: Request) -> Iterator[str]:
         method = self._methods[method_id]
@@ -49,7 +57,9 @@ class Discovery:
         if not match or request.verb != method["httpMethod"]:
             yield f"the method is {method['httpMethod']} {method['flatPath']}, not {request.path}"
             return
-        in_path = {name: unquote(text) for name, text in match.groupdict().items()}
+        # Where one parameter spans many parts of the path, only `path` names it.
+        named = path_pattern(self._base_path + method["path"]).fullmatch(request.path)
+        in_path = {name: unquote(text) for name, text in (named or match).groupdict().items()}
         yield from self._check_parameters(method, {**request.query, **in_path})
         try:
             yield from self._check_body(method, request.json())
@@ -59,7 +69,10 @@ class Discovery:
             yield str(error)
 
     def check_reply(self, method_id: str, reply: Json) -> Iterator[str]:
-        return mismatches(reply, self._methods[method_id]["response"], self._schemas, "reply")
+        schema = self._methods[method_id]["response"]
+        for mismatch in mismatches(reply, schema, self._schemas, "reply"):
+            if not any(f"{value!r} is not one of" in mismatch for value in [*self._novel_values]):
+                yield mismatch
 
     def _check_parameters(self, method: Json, given: dict[str, str]) -> Iterator[str]:
         known = {**self._common_parameters, **method["parameters"]}

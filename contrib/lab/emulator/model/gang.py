@@ -1,0 +1,45 @@
+"""The VMs of one TPU slice, whichever API made it: they share a fate, and are numbered."""
+
+import random
+from collections.abc import Sequence
+
+from ..errors import Problem
+from .instance import Instance, Owner
+from .machines import Tpu
+
+
+class Gang(Owner):
+    def vms(self) -> list[Instance]:
+        raise NotImplementedError
+
+    def lose_link(self, problem: Problem) -> None:
+        """The interconnect has failed, and every VM runs on."""
+        raise NotImplementedError
+
+
+def bounds(counts: Sequence[int]) -> str:
+    """Counts along two or three axes, as libtpu reads them."""
+    return ",".join(map(str, [*counts, 1][:3]))
+
+
+def tell_worker(vm: Instance, number: int, endpoints: str, environment: dict[str, object]) -> None:
+    vm.worker_attributes = {
+        "agent-worker-number": str(number),
+        "worker-network-endpoints": endpoints,
+        "tpu-env": "".join(f"{key}: '{value}'\n" for key, value in environment.items()),
+    }
+
+
+def number_workers(vms: Sequence[Instance], tpu: Tpu, topology: str) -> None:
+    """Compute Engine promises no link between names and worker ids, so here the orders differ."""
+    workers = random.sample(vms, len(vms))
+    if workers == list(vms):
+        workers.reverse()
+    endpoints = ",".join(vm.name for vm in workers)
+    shared = {
+        "TPU_ACCELERATOR_TYPE": tpu.size_name(topology),
+        "TOPOLOGY": topology,
+        "HOST_BOUNDS": bounds(tpu.hosts_along_axes(topology)),
+    }
+    for number, vm in enumerate(workers):
+        tell_worker(vm, number, endpoints, {"TPU_WORKER_ID": number, **shared})

@@ -1,0 +1,1 @@
+"""What Google's APIs have in common: routes, bodies, pages, selected fields, and their schemas."""

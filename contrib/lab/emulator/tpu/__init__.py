@@ -1,0 +1,1 @@
+"""The Cloud TPU API v2. Each kind of resource is a module with a list of METHODS."""

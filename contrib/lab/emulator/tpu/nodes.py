@@ -1,0 +1,135 @@
+"""Nodes that are asked for directly: they come at once, or not at all."""
+
+import re
+from functools import partial
+
+from ..errors import ApiError, Json, Problem, invalid
+from ..model.instance import Needs
+from ..model.machines import Hardware
+from ..model.operations import Operation, Operations
+from ..model.tpu_node import NodePlan, TpuNode, Watcher
+from ..rest.annotations import METADATA_KEY, check_labels, check_metadata
+from ..rest.shapes import require
+from .call import LISTING, LOCATION, Call, Method
+from .offers import ACCELERATOR_TYPES, FAMILIES, host_for
+
+_PATH = LOCATION + "/nodes"
+_MOST_DESCRIPTION = 512
+
+
+class _Creation(Watcher):
+    """The operation that makes a node lasts until the node is READY."""
+
+    def __init__(self, operations: Operations, operation: Operation) -> None:
+        self._finish = partial(operations.finish, operation)
+
+    def node_ready(self, node: TpuNode) -> None:
+        self._finish()
+
+    def node_failed(self, node: TpuNode, problem: Problem) -> None:
+        self._finish([problem])
+
+    def node_leaving(self, node: TpuNode) -> None:
+        self._finish([Problem("CANCELLED", f"'{node.name}' was deleted.", 499)])
+
+
+def _config_of(body: Json) -> Json:
+    if ("acceleratorType" in body) == ("acceleratorConfig" in body):
+        name = body.get("acceleratorType", "")
+        raise invalid("acceleratorType", name, "Give either it or acceleratorConfig.")
+    if "acceleratorConfig" in body:
+        require(body["acceleratorConfig"], "type", "topology", within="acceleratorConfig")
+        return dict(body["acceleratorConfig"])
+    if body["acceleratorType"] not in ACCELERATOR_TYPES:
+        raise invalid("acceleratorType", body["acceleratorType"], "No such type is offered.")
+    return ACCELERATOR_TYPES[body["acceleratorType"]]
+
+
+def _check_node(body: Json, config: Json) -> None:
+    require(body, "runtimeVersion")
+    if body["runtimeVersion"] != (runtime := FAMILIES[config["type"]].runtime):
+        raise invalid("runtimeVersion", body["runtimeVersion"], f"This type runs {runtime}.")
+    if "networkConfig" in body and "networkConfigs" in body:
+        raise invalid("networkConfigs", "", "Give either it or networkConfig.")
+    if (length := len(body.get("description", ""))) > _MOST_DESCRIPTION:
+        raise invalid("description", length, f"At most {_MOST_DESCRIPTION} characters.")
+    if sum(body.get("schedulingConfig", {}).values()) > 1:
+        raise invalid("schedulingConfig", body["schedulingConfig"], "At most one can be true.")
+    check_labels(body.get("labels", {}))
+    for key in body.get("metadata", {}):
+        if not re.fullmatch(METADATA_KEY, key):
+            raise invalid("metadata", key, f"A key must match {METADATA_KEY}.")
+    check_metadata(body.get("metadata", {}).items())
+
+
+def plan_node(call: Call, name: str, body: Json, reservation_name: str = "") -> NodePlan:
+    """`reservation_name` is projects/OWNER/reservations/NAME."""
+    config = _config_of(body)
+    machine, tpu = host_for(config)
+    _check_node(body, config)
+    path = call.free_path(call.cloud.tpu_nodes, "nodes", "nodeId", name)
+
+    zone, hardware = call.parts["zone"], Hardware(machine, machine.chips, "")
+    scheduling, reservations = body.get("schedulingConfig", {}), call.cloud.capacity.reservations
+    model, reservation = "STANDARD", None
+    if scheduling.get("spot") or scheduling.get("preemptible"):
+        model = "SPOT"
+    elif reservation_name:
+        model = "RESERVATION_BOUND"
+        reservation = reservations.claim(call.project, zone, reservation_name, hardware)
+    elif scheduling.get("reserved"):
+        model = "RESERVATION_BOUND"
+        reservation = reservations.claim_any(call.project, zone, hardware)
+    both = {"acceleratorType": tpu.size_name(config["topology"]), "acceleratorConfig": config}
+    return NodePlan(path, body | both, Needs(zone, hardware, model, reservation), tpu)
+
+
+def _create(call: Call) -> Json:
+    fleet = call.cloud.fleet
+    plan = plan_node(call, call.query.get("nodeId", ""), call.body)
+    for problem in fleet.capacity.shortage(plan.needs, plan.hosts):
+        if problem.quota:
+            raise ApiError(429, "quotaExceeded", problem.message, problem.status_details())
+    fleet.check_addresses(plan.hosts)
+    node = TpuNode(plan, fleet, call.cloud.tpu_nodes)
+
+    def work(operation: Operation) -> None:
+        node.watcher = _Creation(call.cloud.operations, operation)
+        if node.deleting:
+            node.watcher.node_leaving(node)
+        elif problems := fleet.capacity.shortage(plan.needs, plan.hosts):
+            node.fail(problems[0])
+        else:
+            node.launch()
+
+    return call.operate("create", node, work)
+
+
+def _find(call: Call) -> TpuNode:
+    return call.find(call.cloud.tpu_nodes, "nodes")
+
+
+def _delete(call: Call) -> Json:
+    node = _find(call)
+    node.delete()
+
+    def work(operation: Operation) -> None:
+        finish = partial(call.cloud.operations.finish, operation)
+        if call.cloud.tpu_nodes.get(node.path) is node:
+            node.when_gone.append(finish)
+        else:
+            finish()
+
+    return call.operate("delete", node, work)
+
+
+def _list(call: Call) -> Json:
+    return call.page_here("nodes", call.cloud.tpu_nodes, TpuNode.render)
+
+
+METHODS = [
+    Method("nodes.create", "POST", _PATH, _create, ("nodeId",), "Node"),
+    Method("nodes.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
+    Method("nodes.list", "GET", _PATH, _list, LISTING),
+    Method("nodes.delete", "DELETE", _PATH + "/{name}", _delete),
+]
