@@ -11,6 +11,8 @@ TEMPLATES = "global/instanceTemplates"
 POLICIES = f"{REGION}/resourcePolicies"
 GROUPS = f"{ZONE}/instanceGroupManagers"
 INSTANCES = f"{ZONE}/instances"
+BULK_INSERT = f"{INSTANCES}/bulkInsert"
+STOCKOUT = "ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS"
 LINK = "https://www.googleapis.com/compute/v1/projects/demo/"
 
 SPOT = {"provisioningModel": "SPOT", "automaticRestart": False}
@@ -71,15 +73,35 @@ def named(*names):
     return {"instances": [{"name": name} for name in names]}
 
 
+def codes(error):
+    return [each["code"] for each in error["errors"]]
+
+
+def gpus(name, count):
+    return [{"acceleratorType": name, "acceleratorCount": count}]
+
+
+def bulk(names, machine="a2-highgpu-1g", min_count=None, **others):
+    body = {
+        "count": str(len(names)),
+        "perInstanceProperties": {name: {} for name in names},
+        "instanceProperties": properties(machine, **others),
+    }
+    return body | ({"minCount": str(min_count)} if min_count else {})
+
+
 class Refused(Exception):
     def __init__(self, error):
         self.status = error["code"]
-        self.reason = error["errors"][0]["reason"]
+        self.reason = error["errors"][0]["reason"] if "errors" in error else error["status"]
+        self.details = error.get("details", [])
         super().__init__(f"{self.status} {self.reason}: {error['message']}")
 
 
 class Client:
     """Keeps one connection. Paths are relative to the project `demo`."""
+
+    root = "/compute/v1/projects/demo/"
 
     def __init__(self, port, source="127.0.0.1"):
         self.connection = http.client.HTTPConnection(
@@ -102,7 +124,7 @@ class Client:
     def call(self, verb, path, body=None, **query):
         response, text = self.send(
             verb,
-            f"/compute/v1/projects/demo/{path}?{urlencode(query)}",
+            f"{self.root}{path}?{urlencode(query)}",
             None if body is None else json.dumps(body),
             {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"},
         )

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from compute_client import Client
+from tpu_client import TpuClient
 
 from emulator import Emulator
 from emulator.control import Control
@@ -34,6 +35,13 @@ class FakeHypervisor:
         self.gate.wait()
 
 
+def node_name(vm):
+    """From a list in the metadata, if there is one."""
+    if "nodes" not in vm.metadata:
+        return vm.name
+    return vm.metadata["nodes"].split()[int(vm.metadata.get("agent-worker-number", 0))]
+
+
 @pytest.fixture
 def hypervisor():
     return FakeHypervisor()
@@ -52,7 +60,11 @@ def discovery(request):
 def emulator(hypervisor, discovery):
     # VMs get loopback addresses, so that a test can ask the metadata server as one of them.
     emulator = Emulator(
-        hypervisor, listen=("127.0.0.1", 0), subnet="127.200.0.0/16", discovery=discovery
+        hypervisor,
+        listen=("127.0.0.1", 0),
+        subnet="127.200.0.0/16",
+        discovery=discovery,
+        node_name=node_name,
     )
     emulator.start()
     yield emulator
@@ -71,3 +83,14 @@ def api(emulator):
 @pytest.fixture
 def control(emulator):
     return Control(f"http://127.0.0.1:{emulator.port}")
+
+
+@pytest.fixture
+def tpu(emulator):
+    return TpuClient(emulator.port)
+
+
+@pytest.fixture
+def inside(emulator, hypervisor):
+    """A function that gives a client on the VM of that name."""
+    return lambda name: Client(emulator.port, source=hypervisor.booted[name].address)

@@ -11,6 +11,7 @@ import pytest
 from compute_client import INSTANCES, Client, Refused
 
 from emulator import cli
+from emulator.control import Control
 
 
 @pytest.fixture
@@ -38,6 +39,14 @@ def test_list_shows_everything(api, cloud):
     assert listing["groups"][0]["state"] == "ACTIVE"
     assert cloud("stats")[1]["calls"]["compute.instanceGroupManagers.insert"] == 1
     assert cloud("violations") == (0, [])
+
+
+def test_help_has_every_command(cloud, capsys):
+    with pytest.raises(SystemExit):
+        cloud("--help")
+    shown = {line.split()[0] for line in capsys.readouterr().out.splitlines() if line}
+    commands = {name.replace("_", "-") for name in vars(Control) if not name.startswith("_")}
+    assert commands - shown == {"call"}
 
 
 def test_commands_reach_the_cloud(api, cloud):
@@ -69,6 +78,14 @@ def test_commands_reach_the_cloud(api, cloud):
         ("fail instances.list 503", "compute.instances.list"),
         ("fail all 200", "no HTTP error"),
         ("page-size 0", "1 or more"),
+        ("window nobody 60", "no VM named 'nobody'"),
+        ("status s running", "neither in capitals nor off"),
+        ("reserve r us-east5-a z9-huge 1", "unknown machine type"),
+        ("reserve r us-east5-a n1-standard-4 1 --gpus nvidia-tesla-t4", "has no count"),
+        ("unreserve r us-east5-a", "no reservation named 'r'"),
+        ("token-life 0", "1 second or more"),
+        ("add-key a@b /dev/null", "no line BEGIN PUBLIC KEY"),
+        ("secret a/b /dev/null", "neither NAME nor"),
     ],
 )
 def test_bad_command_names_its_cause(cloud, line, cause):

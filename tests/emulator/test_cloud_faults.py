@@ -4,17 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from compute_client import FLEX_START, GROUPS, INSTANCES, SPOT, ZONE, Client, lone_vm, until
+from compute_client import FLEX_START, GROUPS, INSTANCES, SPOT, ZONE, lone_vm, until
 
 from emulator.control import ControlError
 from emulator.model.clock import Clock
 
 NAMES = [f"s-{number}" for number in range(4)]
-
-
-@pytest.fixture
-def inside(emulator, hypervisor):
-    return lambda name: Client(emulator.port, source=hypervisor.booted[name].address)
 
 
 @pytest.mark.parametrize("fault", ["crash", "maintenance"])

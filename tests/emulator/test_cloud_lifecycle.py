@@ -5,20 +5,16 @@ from compute_client import (
     GROUPS,
     INSTANCES,
     POLICIES,
+    STOCKOUT,
     TEMPLATES,
     Refused,
+    codes,
     lone_vm,
     named,
     policy,
     slice_group,
     until,
 )
-
-STOCKOUT = "ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS"
-
-
-def codes(error):
-    return [each["code"] for each in error["errors"]]
 
 
 def why_waiting(api, name):

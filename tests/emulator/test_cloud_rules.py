@@ -11,6 +11,7 @@ from compute_client import (
     ZONE,
     Refused,
     boot_disk,
+    gpus,
     lone_vm,
     named,
     policy,
@@ -24,10 +25,6 @@ RESERVED = {
     "key": "compute.googleapis.com/reservation-name",
     "values": ["projects/owner/reservations/ours"],
 }
-
-
-def gpus(name, count):
-    return [{"acceleratorType": name, "acceleratorCount": count}]
 
 
 def metadata(*pairs):
