@@ -1,0 +1,140 @@
+"""`sslice check --cloud` before the emulator, and the cost of an hour."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from admin import Admin
+from emulator.control import Control
+
+LAB = Path(__file__).resolve().parents[2] / "contrib/lab"
+ZONE, OTHER_ZONE = "us-east5-a", "us-east5-b"
+EVERY_KIND = f"""
+NodeSet=p Type=v5p Hosts=4 Zones={ZONE},{OTHER_ZONE} Capacity=reservation Reservation=pods
+NodeSet=q Type=v5p Hosts=4 Zones={ZONE}
+NodeSet=e Type=v5e Hosts=4 Zones={ZONE} Capacity=reservation Reservation=old
+NodeSet=t Type=t4x2 Hosts=4 Zones={ZONE}
+NodeSet=c Type=cpu Hosts=4 Zones={ZONE}
+"""
+
+
+@pytest.fixture
+def emulated(sslice, tmp_path):
+    """The emulator's controls, and an admin of its cloud."""
+    schemas = os.environ.get("SLICES_DISCOVERY")
+    options = ["--port", "0", *(["--discovery", Path(schemas).resolve()] if schemas else [])]
+    command = [sys.executable, "-m", "emulator", *options]
+    with subprocess.Popen(command, cwd=LAB, stdout=subprocess.PIPE) as process:
+        try:
+            host = f"127.0.0.1:{int(process.stdout.readline())}"
+            cloud = Control(f"http://{host}")
+            yield cloud, Admin(sslice, tmp_path, host)
+            assert cloud.violations() == []
+        finally:
+            process.kill()
+
+
+def reserving(reservation):
+    return (
+        f"NodeSet=g Type=l4 Hosts=1 Zones={ZONE},{OTHER_ZONE} "
+        f"Capacity=reservation Reservation={reservation}"
+    )
+
+
+def test_all_that_the_sets_name_is_tried_once_and_only_read(emulated):
+    cloud, admin = emulated
+    cloud.reserve("pods", OTHER_ZONE, "ct5p-hightpu-4t", 4)
+    findings = admin.findings(EVERY_KIND)
+    assert [(f["subject"], f["name"], f["zone"], f["verdict"]) for f in findings] == [
+        ("credentials", None, None, "ok"),
+        ("zone", None, ZONE, "ok"),
+        ("zone", None, OTHER_ZONE, "ok"),
+        ("machine type", "n2-standard-4", ZONE, "ok"),
+        ("machine type", "ct5p-hightpu-4t", ZONE, "ok"),
+        ("machine type", "ct5p-hightpu-4t", OTHER_ZONE, "ok"),
+        ("reservation", "pods for p", None, "ok"),
+        ("TPU type", "v5e", ZONE, "ok"),
+        ("runtime version", "v2-alpha-tpuv5-lite", ZONE, "ok"),
+        ("reservation", "old for e", None, "untried"),
+        ("machine type", "n1-standard-8", ZONE, "ok"),
+        ("accelerator type", "nvidia-tesla-t4", ZONE, "ok"),
+    ]
+    assert {method.rpartition(".")[2] for method in cloud.stats()["calls"]} == {"get", "list"}
+
+
+@pytest.mark.parametrize(
+    "method, status, line",
+    [
+        ("compute.zones.get", 404, f"zone {ZONE}: there is no such zone, or no project my-project"),
+        ("compute.zones.get", 403, f"zone {ZONE}: reading zones/{ZONE}: HTTP 403"),
+        ("compute.machineTypes.get", 404, f"in {ZONE}: the zone does not offer it"),
+        ("compute.acceleratorTypes.get", 404, f"nvidia-tesla-t4 in {ZONE}: the zone does not"),
+        ("tpu.projects.locations.acceleratorTypes.list", 403, f"TPU type v4 in {ZONE}: reading"),
+    ],
+)
+def test_one_fault_gives_one_line_on_standard_error(emulated, method, status, line):
+    cloud, admin = emulated
+    cloud.fail(method, status, reason={403: "forbidden", 404: "notFound"}[status])
+    sets = f"NodeSet=t Type=t4 Hosts=1 Zones={ZONE}\nNodeSet=v Type=v4 Hosts=1 Zones={ZONE}"
+    done = admin.check("--cloud", sets=sets)
+    (error,) = [each for each in done.stderr.splitlines() if "warning" not in each]
+    assert done.returncode == 1 and line in error
+    assert [row.split()[0] for row in done.stdout.split("\n") if row].count("failed") == 1
+
+
+def test_a_runtime_version_must_exist(emulated):
+    _, admin = emulated
+    assert "set Image" in admin.only_failure(f"NodeSet=v Type=v4 Hosts=1 Zones={ZONE} Image=typo")
+
+
+def test_a_zone_must_offer_the_family_and_be_up(admin, google):
+    google.script["/acceleratorTypes"] = [(200, b'{"acceleratorTypes":[{"type":"v3-8"}]}', {})]
+    assert "does not offer it" in admin.only_failure(f"NodeSet=v Type=v4 Hosts=1 Zones={ZONE}")
+    google.script["/zones/"] = [(200, b'{"status":"DOWN"}', {})]
+    assert "it is down" in admin.only_failure()
+
+
+def test_a_reservation_must_be_in_a_zone_of_the_set_and_hold_its_machines(emulated):
+    cloud, admin = emulated
+    cloud.reserve("right", OTHER_ZONE, "g2-standard-4", 3)
+    cloud.reserve("large", ZONE, "g2-standard-48", 3)
+    cloud.reserve("far", "us-west4-a", "g2-standard-4", 3)
+    assert admin.findings(reserving("right"))[-1]["detail"] == f"in {OTHER_ZONE}: 3 VMs, 0 in use"
+    assert "holds g2-standard-48, and NodeSet=g needs" in admin.only_failure(reserving("large"))
+    assert f"not in {ZONE} or {OTHER_ZONE}" in admin.only_failure(reserving("far"))
+
+
+def test_a_shared_reservation_is_looked_for_with_its_owner_who_may_not_show_it(emulated):
+    cloud, admin = emulated
+    cloud.reserve("lent", ZONE, "g2-standard-4", 3, owner="owner", shared_with=["my-project"])
+    sets = reserving("projects/owner/reservations/lent")
+    assert admin.findings(sets)[-1]["verdict"] == "ok"
+    cloud.fail("compute.reservations.get", 403, times=2, reason="forbidden")
+    assert admin.findings(sets)[-1]["verdict"] == "untried"
+
+
+def test_a_users_credentials_are_taken_by_the_token_server(emulated):
+    cloud, admin = emulated
+    grant = {"client_id": "id", "client_secret": "SECRET+/", "refresh_token": "1//SECRET"}
+    token_uri = f"http://{admin.environment['GCE_METADATA_HOST']}/oauth2/token"
+    content = json.dumps({"type": "authorized_user", "token_uri": token_uri, **grant})
+    admin.write("gcloud/application_default_credentials.json", content)
+    assert "gcloud auth application-default login" in admin.only_failure()
+    cloud.add_user(**grant)
+    assert admin.failures() == []
+
+
+def test_without_the_flag_nothing_is_called_and_prices_give_the_cost_of_an_hour(admin, google):
+    assert json.loads(admin.check("--json").stdout)["hourly_cost"] is None
+    sets = f"""
+        NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=2 Zones={ZONE} Price=16.80
+        NodeSet=d Type=v6e Hosts=10 Zones={ZONE} Capacity=spot,on-demand Price=spot=3,on-demand=10
+    """
+    text = admin.check(sets=sets).stdout
+    assert "An hour costs 33.60 when idle, and 133.60 at most\nWithout a Price login\n" in text
+    cost = json.loads(admin.check("--json", sets=sets).stdout)["hourly_cost"]
+    assert cost == {"idle": 33.6, "greatest": pytest.approx(133.6), "unpriced": ["login"]}
+    assert google.requests == []
