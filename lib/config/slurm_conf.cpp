@@ -12,6 +12,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+/// As in DNS. It also bounds the memory that a short list can be made to take.
+constexpr std::size_t longest_host_name = 253;
+
 /// Lines of one kind, and the DEFAULT lines that give them their settings.
 struct Definitions {
     std::vector<Definition> lines;
@@ -39,7 +42,8 @@ std::optional<Names> numbered(const Names& stems, std::string_view ranges) {
             const auto low_text = range.substr(0, range.find('-'));
             const auto low = parse_number(low_text);
             const auto high = parse_number(range.substr(range.find('-') + 1));
-            if (!low || !high || *low > *high || names.size() + (*high - *low) >= max_nodes) {
+            if (!low || !high || *low > *high || names.size() + (*high - *low) >= max_nodes ||
+                stem.size() + low_text.size() > longest_host_name) {
                 return std::nullopt;
             }
             for (std::uint64_t number = *low; number <= *high; ++number) {
@@ -64,6 +68,9 @@ std::optional<Names> take_expression(std::string_view& rest) {
         } else {
             const auto literal = rest.substr(0, rest.find_first_of("[,"));
             for (auto& name : *names) {
+                if (name.size() + literal.size() > longest_host_name) {
+                    return std::nullopt;
+                }
                 name += literal;
             }
             rest.remove_prefix(literal.size());

@@ -61,4 +61,7 @@ TEST(host_lists_are_expanded) {
          {"a[1", "a[]", "a[2-1]", "a[x]", "a[0-4294967295]", "a[0-999][0-999]"}) {
         check_contains(error_of(expand_host_list(text)), "this is not a list");
     }
+    for (const std::string& tail : {std::string(300, 'x'), '[' + std::string(300, '0') + ']'}) {
+        check_contains(error_of(expand_host_list("a[0-65535]" + tail)), "this is not a list");
+    }
 }
