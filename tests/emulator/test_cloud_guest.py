@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,8 @@ def vm(api, inside):
 
 @pytest.fixture(scope="module")
 def key(tmp_path_factory):
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl command")
     file = tmp_path_factory.mktemp("key") / "key.pem"
     openssl("genpkey", "-algorithm", "RSA", "-out", file)
     return file

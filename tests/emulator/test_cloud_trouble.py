@@ -96,3 +96,16 @@ def test_window_is_only_announced_until_it_is_performed(api, control, inside, is
     assert api.state("s") == "REACTIVATING"
     with pytest.raises(Refused, match="^400"):
         api.call("POST", f"{INSTANCES}/s-0/performMaintenance")
+
+
+def test_replies_can_have_unknown_fields(api, control):
+    api.do("POST", INSTANCES, lone_vm("vm", labels={"a": "b"}))
+    control.unknown_fields(True)
+    (vm,) = api.get(INSTANCES)["items"]
+    assert "futureField" in vm and vm["labels"] == {"a": "b"} and control.violations() == []
+
+
+def test_bad_gateway_is_not_json(api, control):
+    control.fail("all", 502)
+    response, text = api.send("GET", api.root + INSTANCES)
+    assert (response.status, text[:6]) == (502, "<html>")

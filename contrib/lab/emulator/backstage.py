@@ -195,6 +195,9 @@ class Backstage:
         _require(size is None or size > 0, f"a page size must be 1 or more, not {size}")
         self._cloud.trouble.page_size = size
 
+    def do_unknown_fields(self, on: bool) -> None:
+        self._cloud.trouble.adds_fields = on
+
     def do_repair_time(self, seconds: float) -> None:
         _require_amount("the repair time", seconds)
         self._cloud.fleet.repair_seconds = seconds

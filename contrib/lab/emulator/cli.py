@@ -112,6 +112,7 @@ def _add_api_commands(command: Adder) -> None:
     _add_switch(command("unreachable", "zone"))
     command("rate-limit").add_argument("calls", type=_limit, metavar="N|off")
     command("page-size").add_argument("size", type=_limit, metavar="N|off")
+    _add_switch(command("unknown-fields"))
     command("expire-operations")
 
 

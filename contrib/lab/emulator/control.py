@@ -134,6 +134,10 @@ class Control:
         """Cuts listings into pages of at most this size, some of them short or empty."""
         self.call("page-size", size=size)
 
+    def unknown_fields(self, on: bool) -> None:
+        """Adds fields to replies that no client knows, as a newer revision of an API would."""
+        self.call("unknown-fields", on=on)
+
     def repair_time(self, seconds: float) -> None:
         """Sets how long a VM is REPAIRING before Google restarts it."""
         self.call("repair-time", seconds=seconds)

@@ -22,12 +22,12 @@ class ComputeApi(Api[Call]):
     def render_error(self, error: ApiError) -> Json:
         return error.render()
 
-    def fail_in_operation(self, call: Call, path: str, outage: Outage) -> Json:
+    def fail_in_operation(self, call: Call, verb: str, path: str, outage: Outage) -> Json:
         collection = path.removeprefix(call.scope).split("/")[1]
         name = call.parts.get("name") or call.body.get("name", "unnamed")
         problem = Problem(outage.reason or "INTERNAL_ERROR", str(outage.error()), outage.status)
         return call.operate(
-            "insert" if call.body else "delete",
+            verb,
             Resource(f"{call.scope}/{collection}/{name}", {}),
             lambda operation: call.cloud.operations.finish(operation, [problem]),
         )

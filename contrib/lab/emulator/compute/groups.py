@@ -8,7 +8,6 @@ from ..errors import ApiError, Json, already_exists, invalid
 from ..model.group import Group
 from ..model.instance import scheduling_of
 from ..model.machines import find_machine
-from ..model.operations import Operation
 from ..model.ordinary_group import OrdinaryGroup, action_on_failure
 from ..model.resource import Template, last_part, region_of
 from ..model.slice import Slice
@@ -165,14 +164,7 @@ def _resize(call: Call) -> Json:
 def _delete(call: Call) -> Json:
     group = ready(_find(call))
     group.deleting = True
-
-    def remove(operation: Operation) -> None:
-        del call.cloud.groups[group.path]
-        call.cloud.operations.finish(operation)
-
-    def work(operation: Operation) -> None:
-        group.empty(partial(remove, operation))
-
+    work = call.cloud.operations.removal(group.empty, partial(call.cloud.groups.pop, group.path))
     return call.operate("compute.instanceGroupManagers.delete", group, work)
 
 

@@ -93,14 +93,9 @@ def _start(call: Call) -> Json:
 def _stop(call: Call) -> Json:
     vm = _find_settled(call)
     call.cloud.fleet.stop(vm, Problem("INSTANCE_STOPPED", f"'{vm.name}' was stopped."))
-
-    def work(operation: Operation) -> None:
-        finish = partial(call.cloud.operations.finish, operation)
-        if vm.status == "STOPPING" and not vm.deleting:
-            vm.when_stopped.append(finish)
-        else:
-            finish()
-
+    work = call.cloud.operations.ending_with(
+        vm.when_stopped, lambda: vm.status != "STOPPING" or vm.deleting
+    )
     return call.operate("stop", vm, work)
 
 
@@ -129,14 +124,9 @@ def _delete(call: Call) -> Json:
     if vm.deleting:
         raise not_ready(vm.path)
     fleet.delete(vm)
-
-    def work(operation: Operation) -> None:
-        finish = partial(call.cloud.operations.finish, operation)
-        if fleet.instances.get(vm.path) is vm:
-            vm.when_gone.append(finish)
-        else:
-            finish()
-
+    work = call.cloud.operations.ending_with(
+        vm.when_gone, lambda: fleet.instances.get(vm.path) is not vm
+    )
     return call.operate("delete", vm, work)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from http.client import responses
 
 from ..errors import Json, Problem, render_problems
-from .clock import Clock
+from .clock import Action, Clock
 from .resource import Resource, timestamp
 
 # Long enough for a client that does not wait for an operation to trip over it.
@@ -80,6 +80,26 @@ class Operations:
             operation.finishing = True
             close = partial(self._close, operation, problems)
             self._clock.after(_STEP_SECONDS, partial(self._clock.unless_held, "operations", close))
+
+    def removal(self, empty: Callable[[Action], object], drop: Action) -> Work:
+        """Work that has `empty` clear a resource out, and drops it when `empty` calls back."""
+
+        def remove(operation: Operation) -> None:
+            drop()
+            self.finish(operation)
+
+        return lambda operation: empty(partial(remove, operation))
+
+    def ending_with(self, listeners: list[Action], is_over: Callable[[], bool]) -> Work:
+        """Work that only waits for something that has begun, and will call `listeners`."""
+
+        def work(operation: Operation) -> None:
+            if is_over():
+                self.finish(operation)
+            else:
+                listeners.append(partial(self.finish, operation))
+
+        return work
 
     def expire_finished(self) -> None:
         for operation in [each for each in self.by_path.values() if each.is_done()]:

@@ -63,8 +63,9 @@ class OrdinaryGroup(Group):
         self.remove(request.names)
 
     def resize(self, size: int) -> None:
-        for request in self.open_requests:
-            self.withdraw(request)
+        if size < self.target_size:
+            for request in self.open_requests:
+                self.withdraw(request)
         super().resize(size)
 
     def abandon(self, name: str) -> None:

@@ -20,6 +20,8 @@ from .shapes import check_body
 _COMMON_PARAMETERS = ("alt", "fields", "prettyPrint", "quotaUser")
 _UUID = re.compile(r"(?![-0]*$)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _LONGEST_HOLD = 3600
+# By these a record is told from a map, such as of labels, whose keys are not Google's to add.
+_RECORD_FIELDS = {"selfLink", "status", "state", "maintenanceStatus", "code", "nextPageToken"}
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Api(Generic[C]):
     def render_operation(self, operation: Operation) -> Json:
         return operation.render()
 
-    def fail_in_operation(self, call: C, path: str, outage: Outage) -> Json:
+    def fail_in_operation(self, call: C, verb: str, path: str, outage: Outage) -> Json:
         """Answers with an operation that does nothing and fails. `path` is the request's."""
         raise outage.error()
 
@@ -98,13 +100,18 @@ class Api(Generic[C]):
             reply = self._answer(method, parts, request, outage)
             if self._discovery:
                 self._report(method_id, self._discovery.check_reply(method_id, reply))
-            response = json_response(reply)
+            response = json_response(_with_novelties(reply) if trouble.adds_fields else reply)
         except ApiError as error:
-            refusal = self.render_error(error)
-            response = json_response(refusal, refusal["error"]["code"])
+            response = self._refusal(error)
         with clock.lock:
             clock.wait(lambda: not clock.is_held("replies"), _LONGEST_HOLD)
         return None if outage and outage.lose_reply else response
+
+    def _refusal(self, error: ApiError) -> Response:
+        if error.status == 502:  # It comes from a proxy in front of the API.
+            return Response(502, f"<html><title>Error 502</title><p>{error}</html>", "text/html")
+        refusal = self.render_error(error)
+        return json_response(refusal, refusal["error"]["code"])
 
     def _route(self, request: Request) -> tuple[Method[C], dict[str, str]]:
         for pattern, method in self._routes:
@@ -133,7 +140,7 @@ class Api(Generic[C]):
                 reply = self.render_operation(first)
             elif failing:
                 path = unquote(request.path.removeprefix(self.root))
-                reply = self.fail_in_operation(call, path, failing)
+                reply = self.fail_in_operation(call, method.name.rpartition(".")[2], path, failing)
             else:
                 if method.changes_something:
                     self._cloud.capacity.check_operations(operations.unfinished.total() + 1)
@@ -150,6 +157,15 @@ class Api(Generic[C]):
 
     def _report(self, method_id: str, violations: Iterable[str]) -> None:
         self._cloud.violations.extend([f"{method_id}: {violation}" for violation in violations])
+
+
+def _with_novelties(value: object) -> object:
+    if isinstance(value, list):
+        return [_with_novelties(element) for element in value]
+    if not isinstance(value, dict):
+        return value
+    members = {name: _with_novelties(member) for name, member in value.items()}
+    return members if _RECORD_FIELDS.isdisjoint(value) else members | {"futureField": {"a": [1]}}
 
 
 def _check_parameters(method: Method[C], parts: dict[str, str], query: dict[str, str]) -> None:

@@ -35,12 +35,12 @@ class TpuApi(Api[Call]):
     def render_operation(self, operation: Operation) -> Json:
         return render_operation(operation)
 
-    def fail_in_operation(self, call: Call, path: str, outage: Outage) -> Json:
-        if call.body:
+    def fail_in_operation(self, call: Call, verb: str, path: str, outage: Outage) -> Json:
+        if verb == "create":
             path += "/" + call.query.get("nodeId", call.query.get("queuedResourceId", "unnamed"))
         problem = Problem(outage.reason or "", str(outage.error()), outage.status)
         return call.operate(
-            "create" if call.body else "delete",
+            verb,
             Resource(path, {}),
             lambda operation: call.cloud.operations.finish(operation, [problem]),
         )

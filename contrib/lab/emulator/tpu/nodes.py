@@ -112,14 +112,9 @@ def _find(call: Call) -> TpuNode:
 def _delete(call: Call) -> Json:
     node = _find(call)
     node.delete()
-
-    def work(operation: Operation) -> None:
-        finish = partial(call.cloud.operations.finish, operation)
-        if call.cloud.tpu_nodes.get(node.path) is node:
-            node.when_gone.append(finish)
-        else:
-            finish()
-
+    work = call.cloud.operations.ending_with(
+        node.when_gone, lambda: call.cloud.tpu_nodes.get(node.path) is not node
+    )
     return call.operate("delete", node, work)
 
 

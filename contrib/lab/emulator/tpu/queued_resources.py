@@ -80,15 +80,8 @@ def _delete(call: Call) -> Json:
         message = f"'{request.name}' cannot be deleted like this while it is {request.state}."
         raise ApiError(400, "failedPrecondition", message)
     request.deleting = True
-
-    def remove(operation: Operation) -> None:
-        del call.cloud.queued_resources[request.path]
-        call.cloud.operations.finish(operation)
-
-    def work(operation: Operation) -> None:
-        request.delete(partial(remove, operation))
-
-    return call.operate("delete", request, work)
+    drop = partial(call.cloud.queued_resources.pop, request.path)
+    return call.operate("delete", request, call.cloud.operations.removal(request.delete, drop))
 
 
 def _list(call: Call) -> Json:
