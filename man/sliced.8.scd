@@ -2,7 +2,7 @@ sliced(8)
 
 # NAME
 
-sliced - make and delete the TPU slices that Slurm's jobs need
+sliced - make and delete the slices and VMs that Slurm's jobs need
 
 # SYNOPSIS
 
@@ -10,9 +10,12 @@ sliced - make and delete the TPU slices that Slurm's jobs need
 
 # DESCRIPTION
 
-*sliced* runs beside slurmctld, as SlurmUser. It makes Compute Engine match the
+*sliced* runs beside slurmctld, as SlurmUser. It makes Google Cloud match the
 slices that the controller has promised to jobs, and tells the controller of the
 cloud's faults. It also makes the login VMs of *slices.conf*(5).
+
+A VM with GPUs, or with no accelerator, counts as a slice of one host. The new
+VMs of one job are made all or none, and then come and go singly.
 
 It stays in the foreground, and logs a line on standard error for each change of
 a slice, each new error, and each warning about slices.conf.
@@ -32,9 +35,10 @@ A job has its nodes from the start, and is CONFIGURING until all its slices are
 ready. *sslice status* shows the first three states as *making*.
 
 *wanted*
-	It waits for older slices on its nodes to be deleted, or backs off because
-	slices of its node set have been failing: up to 5 minutes if they never
-	came up, and up to 30 seconds if they were lost young.
+	It waits for older slices on its nodes to be deleted, or, if it has TPUs,
+	for a login VM to run. Or it backs off because slices of its node set have
+	been failing: up to 5 minutes if they never came up, and up to 30 seconds if
+	they were lost young.
 
 *ordered*
 	The cloud has been asked. If it has no capacity or quota, the next zone or
@@ -54,7 +58,16 @@ ready. *sslice status* shows the first three states as *making*.
 # WAITING
 
 Waiting for capacity uses up none of a job's time limit, and is no restart.
-*scancel* withdraws that job's orders and no others.
+*scancel* withdraws that job's orders and no others. The kind of capacity that a
+job got is *capacity=* in its AdminComment.
+
+If some of a multislice job's slices are up and the rest cannot be had anywhere,
+all are given back, and asked for again after twice *CapacityWait*, then four
+times, and so on up to an hour.
+
+If one order alone exceeds a quota in every zone and kind of capacity, a batch
+job is held with that quota as its reason, until *scontrol release*. Any other
+job ends.
 
 The longest wait is the *ResumeTimeout* of the node set's partition, counted
 from when the slice was asked for. *sslice config* sets it to 65000 seconds,
@@ -76,15 +89,40 @@ The whole slice is deleted when:
 The cause goes in the nodes' Comment while the slice is deleted, and in the
 job's AdminComment as *lost=*. A batch job is requeued once for each fault,
 appends to its log, and may start again 2 seconds after it has left all its
-hosts. A *--no-requeue*, *srun* or *salloc* job ends as NODE_FAIL. On Slurm
-22.05 the *srun* command itself may then go on waiting, and has to be killed. A
-static slice is made again. If the cloud breaks a slice before it is ready, it
-is made again and its job just goes on waiting.
+hosts. So is one that failed in the 20 seconds before the cloud showed the
+fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
+*salloc* job ends as NODE_FAIL. A static slice is made again. If the cloud
+breaks a slice before it is ready, it is made again and its job just goes on
+waiting.
+
+# CHECKPOINTS
+
+A job is warned when:
+
+- one of its VMs has notice of preemption or maintenance, which *slices-watch* on
+  that VM passes to the controller, with or without sliced;
+- a maintenance window, its flex-start lease or its *MaxLifetime* is 5 minutes
+  away, and its time limit is not. With a short *MaxLifetime* that is a quarter of
+  the lifetime.
+
+The tasks on all its hosts then get the job's *--signal*, or else SIGTERM. With
+*--signal=B:*, the batch script gets it instead. A job with no running step has
+its script and that script's children signalled. However a batch job then exits,
+even with 0, it is requeued, unless it was cancelled or is *--no-requeue*.
+
+The slice stays until the job has left or the cloud takes it. A known window, or
+the end of a lease, keeps off the whole slice any job that could not end first.
+
+# ORPHANS AND LOST STATE
 
 A slice that bears this cluster's mark but that Slurm does not know, as after a
 crash, is deleted after *OrphanGrace*, or at once if a new slice needs the names
-of its VMs. That holds for every slice if slurmctld is started without its saved
-state, so stop *sliced* first if that state can still be recovered.
+of its VMs.
+
+If slurmctld starts with no saved state, or with *-c*, the slices from before
+are *not* deleted, and go on costing money. sliced logs an error that names them,
+and new slices that need their hosts wait. Put the old StateSaveLocation back,
+or run *sslice teardown --forgotten*.
 
 # ADMINS AND NODES
 
@@ -106,16 +144,16 @@ Only the mark proves ownership. It is a JSON object in a resource's description,
 with the keys *slurm-slices* and *cluster*, and for a group its slice's id,
 layout and hosts. Nothing without this cluster's mark is changed or deleted.
 
-No VM gets an external address. Login VMs are made when they are missing, and
+Login VMs are made when they are missing and started when they have stopped. They
 are never deleted, even if their set leaves slices.conf.
 
 # PERMISSIONS
 
-*sliced* acts as the service account of the VM that it runs on, with tokens from
-the metadata server. That account must be able to create, list and delete
-instance groups, templates, resource policies and VMs in *Project*, and to use
-the network, image and reservation that slices.conf names. With
-*ServiceAccount*, it must also be allowed to act as that account.
+*sliced* finds its credentials as *slices.conf*(5) says. They must allow it to
+create, list and delete instance groups, templates, resource policies, VMs and
+TPU nodes in *Project*, and to use the network, image and reservation that
+slices.conf names. With *ServiceAccount*, it must also be allowed to act as that
+account.
 
 # SIGNALS
 
@@ -138,6 +176,9 @@ the network, image and reservation that slices.conf names. With
 *CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE*
 	Another base URL for Compute Engine, ending in /compute/v1/.
 
+*CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU*
+	Another root for the Cloud TPU API, without v2/.
+
 *JOURNAL_STREAM*
 	If set, as by systemd, log lines have no time stamp.
 
@@ -155,6 +196,14 @@ _CLUSTER_.sliced
 
 _CLUSTER_.lock
 	Keeps a second *sliced* from starting on this host.
+
+In _slices/_ under StateSaveLocation, each with a version in it:
+
+_lineage_
+	A name for Slurm's saved state, which is also in the mark of each slice.
+
+_paused.NODESET_
+	Exists while that node set is paused.
 
 # EXIT STATUS
 

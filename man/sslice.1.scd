@@ -2,20 +2,26 @@ sslice(1)
 
 # NAME
 
-sslice - explain layouts, configure Slurm for TPU slices, and show the slices
+sslice - explain layouts, configure Slurm for slices, and show and stop them
 
 # SYNOPSIS
 
 *sslice explain* [*-N* _NODES_] _LAYOUT_++
 *sslice list* [_FAMILY_]++
-*sslice check* [*--config* _FILE_]++
+*sslice check* [*--config* _FILE_] [*--cloud*]++
 *sslice config* [*--config* _FILE_] [*--output* _DIR_] [_OPTION_]...++
 *sslice status*++
+*sslice plan*++
+*sslice pause*|*resume* _NODESET_...|*--all*++
+*sslice teardown* [*--yes*] [*--forgotten*] [*--timeout* _SECONDS_]++
 *sslice probe* [*--timeout* _SECONDS_]
 
 # DESCRIPTION
 
-Only *status* needs a running cluster, and no subcommand calls the cloud.
+*explain*, *list*, *check* and *config* need no running cluster. *plan*, *pause*,
+*resume* and *teardown* are for root or SlurmUser on the controller's host.
+*plan*, *teardown* and *check --cloud* call the cloud, with the caller's
+credentials, found as *slices.conf*(5) says.
 
 Every subcommand takes *--help*, and *--json*, which prints one JSON object in
 place of the report. A value that does not apply, or is not known, is null.
@@ -74,12 +80,21 @@ The JSON has three lists.
 
 Finds the mistakes in *slices.conf*(5), each with its file, line, key and the
 way out. If a slurm.conf lies beside it, also finds the settings there that are
-missing, stale, or undone by a later line. It reads files only, so it cannot
+missing, stale, or undone by a later line. It cannot
 tell whether *scontrol reconfigure* has been run. Warnings go to standard error
 and leave the exit status alone.
 
 *--config* _FILE_
 	The slices.conf. The default is the one beside slurm.conf.
+
+*--cloud*
+	Also tries the credentials, and each zone, machine type, accelerator type,
+	TPU type, runtime version and reservation that the sets name. It only reads,
+	so it shows neither quota, free capacity nor the right to create.
+
+Where sets have a *Price*, it prints the cost of an idle hour (login VMs and
+static sets) and the greatest (every host on its dearest kind of capacity).
+Disks, traffic and unused reservations are left out.
 
 ```
 JSON key     Meaning
@@ -87,6 +102,9 @@ valid        whether there are no errors
 config       the path of slices.conf
 slurm_conf   the path of the slurm.conf that it was compared with
 errors       a line for each mistake
+hourly_cost  idle, greatest, and the unpriced sets
+cloud        each with subject, name, zone, detail, and a verdict
+             of ok, failed or untried
 ```
 
 If slices.conf itself is sound there are also *project*, *warnings*,
@@ -105,10 +123,10 @@ of the site's that must be replaced gets a note on standard error.
 	As for *check*.
 
 *--output* _DIR_
-	Writes slurm-slices.conf, slurm-slices.gres.conf and
-	slurm-slices.plugstack.conf in _DIR_. A gres.conf and a plugstack.conf that
-	include them are written only if there are none; otherwise a note gives the
-	line to add. slurm.conf is never changed.
+	Writes slurm-slices.conf and slurm-slices.gres.conf in _DIR_. A gres.conf
+	that includes ours and a plugstack.conf that loads our plugin are written
+	only if there are none; otherwise a note gives the line to add. slurm.conf
+	is never changed.
 
 *--cluster* _NAME_
 	The name that nodes and VMs begin with. The default is the ClusterName in
@@ -125,7 +143,7 @@ JSON key         Meaning
 cluster          the name used
 slurm_conf       the lines of slurm-slices.conf
 gres_conf        the lines of slurm-slices.gres.conf
-plugstack_conf   the lines of slurm-slices.plugstack.conf
+plugstack_conf   the line for plugstack.conf
 written          the files that --output wrote
 notes            what the admin should know or do
 ```
@@ -147,6 +165,45 @@ The JSON has three lists.
 
 *waiting*
 	Each has *job*, *layout* and *reason*.
+
+# PLAN
+
+Shows what *sliced*(8) would do now, whether or not it is running, and does none
+of it. It knows nothing of a running sliced's back-offs. The JSON has *actions*,
+each with *subject*, *detail* and an *action* of create, wait, warn, delete,
+release or keep.
+
+# PAUSE AND RESUME
+
+A paused node set starts no job and gets no new slice, not even a static one.
+Running jobs finish, and their slices then go. A batch job that was still
+waiting for its VMs is pending again, at no cost to it; an *srun* or *salloc*
+ends. The pause outlasts restarts, until *resume*. To retire a node set, pause
+it, wait until it has no slices, and take it out of slices.conf.
+
+*--all*
+	Every node set.
+
+The JSON has the list *paused*, or *resumed*.
+
+# TEARDOWN
+
+Pauses every node set, and deletes all of this cluster's slices, queued
+requests, templates and policies. Login VMs stay. It lists the slices and asks
+for the cluster's name first. Running batch jobs are requeued. It needs neither
+slurmctld nor sliced.
+
+*-y*, *--yes*
+	Does not ask.
+
+*--forgotten*
+	Deletes only the slices from before Slurm lost its state, and pauses
+	nothing. This needs slurmctld.
+
+*--timeout* _SECONDS_
+	How long to wait for the cloud; 1800 by default.
+
+The JSON has *deleted*, the slices' ids.
 
 # PROBE
 

@@ -2,6 +2,7 @@
 // is a plain struct of options and a `run` function elsewhere.
 #include "check.hpp"
 #include "config.hpp"
+#include "control.hpp"
 #include "explain.hpp"
 #include "list.hpp"
 #include "probe.hpp"
@@ -106,6 +107,26 @@ void add_probe(CLI::App& app, Action& action) {
         ->check(CLI::Range(1, 3600).description(""));
 }
 
+void add_pause(CLI::App& app, Action& action, bool paused) {
+    const auto [parser, options] = add_subcommand<PauseOptions>(
+        app, action, paused ? "pause" : "resume",
+        paused ? "Let jobs finish, delete a node set's slices and make no more" : "End a pause");
+    options.paused = paused;
+    auto* which = parser->add_option_group("Node sets")->require_option(1);
+    which->add_option("NODESET", options.node_sets, "As named in slices.conf");
+    which->add_flag("--all", options.all, "Every node set");
+}
+
+void add_teardown(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<TeardownOptions>(
+        app, action, "teardown", "Pause every node set, and delete every slice now");
+    parser->add_flag("-y,--yes", options.confirmed, "Do not ask");
+    parser->add_flag("--forgotten", options.only_forgotten,
+                     "Only the slices from before Slurm lost its state, and pause nothing");
+    parser->add_option("--timeout", options.timeout_seconds, "How long to wait; 1800 by default")
+        ->type_name("SECONDS");
+}
+
 int run_command_line(int argc, char** argv) {
     CLI::App app("TPU slices for Slurm", "sslice");
     app.set_version_flag("--version", "sslice " SLICES_VERSION);
@@ -117,6 +138,10 @@ int run_command_line(int argc, char** argv) {
     add_config(app, action);
     add_probe(app, action);
     add_subcommand<StatusOptions>(app, action, "status", "Show the slices, and why jobs wait");
+    add_subcommand<PlanOptions>(app, action, "plan", "Show what sliced would do now");
+    add_pause(app, action, true);
+    add_pause(app, action, false);
+    add_teardown(app, action);
 
     try {
         app.parse(argc, argv);

@@ -1,9 +1,7 @@
 #include "survey.hpp"
 
 #include "base/text.hpp"
-
-#include <slurm/slurm.h>
-#include <slurm/slurm_errno.h>
+#include "common/libslurm.hpp"
 
 #include <algorithm>
 #include <cerrno>

@@ -85,6 +85,12 @@ std::string Fields::text(std::string_view key) const {
     return {};
 }
 
+std::vector<std::string> Fields::list(std::string_view key) const {
+    const std::string whole = text(key);
+    const auto items = split(whole, ',');
+    return {items.begin(), items.end()};
+}
+
 std::optional<std::uint32_t> Fields::number(std::string_view key) const {
     return parse_number(text(key));
 }

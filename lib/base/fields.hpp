@@ -28,6 +28,7 @@ public:
     }
 
     [[nodiscard]] std::string text(std::string_view key) const;
+    [[nodiscard]] std::vector<std::string> list(std::string_view key) const; ///< Split at commas.
     [[nodiscard]] std::optional<std::uint32_t> number(std::string_view key) const;
     [[nodiscard]] std::optional<Time> time(std::string_view key) const;
 

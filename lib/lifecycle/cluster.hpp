@@ -33,6 +33,8 @@ public:
     virtual void await_deletion(const NodeSet& set, HostIndex host, std::string_view fault) = 0;
     /// Its VM is gone, and so is whatever ran there and whatever Slurm held against it.
     virtual void switch_off(const NodeSet& set, HostIndex host) = 0;
+    /// Says where a host whose VM is up can be reached: at `address`, or by name if that is empty.
+    virtual void locate(const NodeSet& set, HostIndex host, const std::string& address) = 0;
     /// Asks hosts to register again.
     virtual void call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) = 0;
 
@@ -48,6 +50,16 @@ public:
     /// `Ledger::end` is called for it before this returns.
     virtual void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                        const std::vector<HostIndex>& hosts, std::string_view cause) = 0;
+    /// The same for jobs that have not been launched. A batch job is pending again as if it had
+    /// never had the hosts, and with `held` stays so until somebody releases it.
+    virtual void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
+                          const std::vector<HostIndex>& hosts, std::string_view cause,
+                          bool held) = 0;
+    /// Tells a running job, once, to save its work, and requeues it however it then exits. A job
+    /// whose time is up by `deadline` is left in peace.
+    virtual void warn(JobId job, std::string_view cause, Time deadline) = 0;
+    /// Requeues a job that has just ended, if it failed.
+    virtual void recall(JobId job, std::string_view cause) = 0;
 };
 
 } // namespace slices

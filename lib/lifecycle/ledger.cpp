@@ -9,13 +9,6 @@ namespace {
 
 using State = Slice::State;
 
-/// A host's own registration can be lost, as when the controller restarts, and Slurm never asks a
-/// node that it believes to be booting.
-constexpr Seconds roll_call_interval{5};
-
-/// Slurm works out a host's boot time from whole seconds of uptime.
-constexpr Seconds boot_time_slack{2};
-
 /// A lease starts before the hosts have booted and registered.
 constexpr Seconds lease_margin{900};
 
@@ -27,7 +20,8 @@ Slice wanted_by(const Lodger& job, const NodeSet& set, const SliceType& type) {
             .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
 }
 
-/// Whether the job would be content with the slice, and could end before the slice does.
+} // namespace
+
 bool suits(const Slice& slice, const Lodger& job, Time now) {
     if (slice.state == State::deleting || slice.user.value_or(job.user) != job.user) {
         return false;
@@ -42,8 +36,6 @@ bool suits(const Slice& slice, const Lodger& job, Time now) {
     return job.capacity.value_or(slice.capacity) == slice.capacity &&
            (!slice.expires || now + needed <= *slice.expires);
 }
-
-} // namespace
 
 Ledger::Ledger(const Config& config, std::string cluster_name, Cluster& cluster, std::uint64_t seed)
     : config_(config), cluster_name_(std::move(cluster_name)), cluster_(cluster), random_(seed),
@@ -94,9 +86,20 @@ Slice& Ledger::make(Slice slice, const std::string& order_id, std::string_view n
             : batch_member(order_id, host_name(cluster_name_, slice.node_set, slice.hosts.front()));
     slice.made = slice.since = now;
     Slice& made = enter(pool, std::move(slice));
+    erase_notices(made);
     await_boot(made, now);
     write_records(made);
     return made;
+}
+
+/// For a slice whose VMs are yet to be made.
+void Ledger::erase_notices(const Slice& slice) {
+    const NodeSet& set = set_of(slice);
+    for (const HostIndex host : slice.hosts) {
+        if (const auto comment = cluster_.comment(set, host); Notice::find_in(comment)) {
+            cluster_.set_comment(set, host, Notice::erased_from(comment));
+        }
+    }
 }
 
 void Ledger::await_boot(const Slice& slice, Time booted_after) {
@@ -224,7 +227,14 @@ bool Ledger::holds_back(JobId job) const {
 
 void Ledger::unlodge(JobId job, Slice& slice, Time now) {
     std::erase(slice.jobs, job);
-    if (slice.jobs.empty() && slice.state == State::ready) {
+    if (slice.state != State::ready) {
+        return;
+    }
+    std::vector<Departure>& departures = departures_[slice.id];
+    std::erase_if(departures,
+                  [&](const Departure& earlier) { return now - earlier.at > hindsight; });
+    departures.push_back({job, now});
+    if (slice.jobs.empty()) {
         slice.since = now;
         write_records(slice);
     }
@@ -255,269 +265,13 @@ bool Ledger::end(JobId job, Time now) {
     return true;
 }
 
-void Ledger::apply(const Command& command, Time now) {
-    if (command.kind == Command::Kind::found) {
-        found(command, now);
-        return;
-    }
-    const auto entry = by_id_.find(command.id);
-    if (entry == by_id_.end()) {
-        return;
-    }
-    Slice& slice = *entry->second;
-    const auto is_at = [&](State state) {
-        return slice.state == state && slice.attempt == command.attempt;
-    };
-    switch (command.kind) {
-    case Command::Kind::found:
-        break;
-    case Command::Kind::aim:
-        aim(slice, command, now);
-        break;
-    case Command::Kind::order:
-        if (is_at(State::wanted)) {
-            // Whatever has registered so far was an older slice's VM.
-            await_boot(slice, slice.made - boot_time_slack);
-            move_to(slice, State::ordered, now);
-        }
-        break;
-    case Command::Kind::active:
-        if (is_at(State::ordered)) {
-            slice.expires = command.expires;
-            move_to(slice, State::registering, now);
-        }
-        break;
-    case Command::Kind::note:
-        if (slice.is_being_made()) {
-            note(slice, command.text);
-        }
-        break;
-    case Command::Kind::retire:
-        // Its last host may have registered since sliced looked. Any other cause will be told
-        // again.
-        if (slice.state != State::ready || !command.idle_since ||
-            command.idle_since == std::chrono::floor<Seconds>(slice.since)) {
-            retire(slice, command.text, true, now);
-        }
-        break;
-    case Command::Kind::expire:
-        if (slice.jobs.empty() && command.idle_since == std::chrono::floor<Seconds>(slice.since)) {
-            retire(slice, command.text, false, now);
-        }
-        break;
-    case Command::Kind::release:
-        if (slice.state == State::deleting) {
-            release(slice);
-        }
-        break;
-    }
-}
-
-bool Ledger::is_vacant(const Pool& pool, HostIndex first_host) const {
-    const NodeSet& set = *pool.set;
-    if (set.mode != NodeSet::Mode::fixed || first_host >= set.hosts ||
-        first_host % set.topology->hosts() != 0) {
-        return false;
-    }
-    for (HostIndex host = first_host; host < first_host + set.topology->hosts(); ++host) {
-        if (pool.slice_on[host] != nullptr) {
-            return false;
-        }
-        if (const HostView seen = cluster_.look_at(set, host); seen.barred || seen.busy) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void Ledger::found(const Command& command, Time now) {
-    const NodeSet* set = config_.find_node_set(command.node_set);
-    if (set == nullptr || !is_vacant(pool_of(*set), command.first_host)) {
-        return;
-    }
-    Slice slice{.node_set = set->name, .type = *set->topology};
-    while (slice.hosts.size() < slice.type.hosts()) {
-        slice.hosts.push_back(command.first_host + static_cast<HostIndex>(slice.hosts.size()));
-    }
-    make(slice, new_id(), "a static slice", now);
-}
-
-void Ledger::aim(Slice& slice, const Command& command, Time now) {
-    // A ready slice follows the rest of its job to another zone, unless that job has begun.
-    const bool may_move =
-        slice.is_being_made() ||
-        (slice.state == State::ready && !slice.jobs.empty() &&
-         std::ranges::all_of(slice.jobs, [&](JobId job) { return holds_back(job); }));
-    if (!may_move || command.attempt <= slice.attempt) {
-        return;
-    }
-    slice.attempt = command.attempt;
-    slice.zone = command.zone;
-    slice.capacity = command.capacity;
-    slice.expires.reset();
-    await_boot(slice, now);
-    move_to(slice, State::wanted, now);
-}
-
-void Ledger::note(Slice& slice, const std::string& text) {
-    slice.note = text;
-    write_records(slice);
-    for (const JobId job : slice.jobs) {
-        cluster_.explain(job, text);
-    }
-}
-
-void Ledger::retire(Slice& slice, const std::string& cause, bool is_fault, Time now) {
-    if (slice.state == State::deleting) {
-        return;
-    }
-    slice.note = cause;
-    move_to(slice, State::deleting, now);
-    const std::string story = fmt::format("slice {} was lost: {}", slice.id, cause);
-    const NodeSet& set = set_of(slice);
-    if (!slice.jobs.empty()) {
-        cluster_.evict(std::vector(slice.jobs), set, slice.hosts, story);
-    }
-    for (const HostIndex host : slice.hosts) {
-        cluster_.await_deletion(set, host, is_fault ? story : std::string_view());
-    }
-}
-
-void Ledger::release(Slice& slice) {
-    Pool& pool = pool_of(slice);
-    for (const HostIndex host : slice.hosts) {
-        if (pool.slice_on[host] == &slice) {
-            pool.slice_on[host] = nullptr;
-            cluster_.switch_off(*pool.set, host);
-            cluster_.set_comment(*pool.set, host,
-                                 with_record(cluster_.comment(*pool.set, host), ""));
-        }
-    }
-    for (const JobId job : slice.jobs) {
-        std::erase(tenancies_.at(job).slices, &slice);
-    }
-    by_id_.erase(slice.id);
-    pool.slices.remove_if([&](const Slice& other) { return &other == &slice; });
-    ++revision_;
-}
-
-std::vector<HostIndex> Ledger::silent_hosts(const Slice& slice) const {
-    const NodeSet& set = set_of(slice);
-    std::vector<HostIndex> silent = slice.hosts;
-    std::erase_if(silent, [&](HostIndex host) {
-        const HostView seen = cluster_.look_at(set, host);
-        return seen.power == Power::on && seen.fault.empty();
-    });
-    return silent;
-}
-
-Progress Ledger::tend(Time now) {
-    for (const auto& [job, place] : std::exchange(stranded_, {})) {
-        cluster_.evict({job}, *place.set, {place.index},
-                       "its slice had been given up before the controller restarted");
-    }
-    std::vector<Slice*> registered;
-    for (auto& [id, next_call] : roll_calls_) {
-        Slice* slice = by_id_.at(id);
-        if (const auto silent = silent_hosts(*slice); silent.empty()) {
-            registered.push_back(slice);
-        } else if (now >= next_call) {
-            cluster_.call_roll(set_of(*slice), silent);
-            next_call = now + roll_call_interval;
-        }
-    }
-    Progress progress;
-    for (Slice* slice : registered) {
-        progress.idle_slice_ready = progress.idle_slice_ready || slice->jobs.empty();
-        slice->note.clear();
-        move_to(*slice, State::ready, now);
-    }
-
-    // A launch that fails ends the job, which changes `waiting_`.
-    std::vector<JobId> free_to_go;
-    for (const auto& [job, tenancy] : waiting_) {
-        if (!holds_back(job)) {
-            free_to_go.push_back(job);
-        }
-    }
-    progress.unfinished = !roll_calls_.empty();
-    for (const JobId job : free_to_go) {
-        if (cluster_.launch(job)) {
-            waiting_.erase(job);
-        } else {
-            progress.unfinished = true;
-        }
-    }
-    return progress;
-}
-
-void Ledger::audit() {
+void Ledger::set_paused(const std::set<std::string>& node_sets) {
     for (Pool& pool : pools_) {
-        const NodeSet& set = *pool.set;
-        for (HostIndex host = 0; host < set.hosts; ++host) {
-            const Slice* slice = pool.slice_on[host];
-            if (slice == nullptr) {
-                // As after `scontrol update state=power_up`: no VM will come.
-                if (const HostView seen = cluster_.look_at(set, host);
-                    seen.power != Power::off && !seen.busy) {
-                    cluster_.switch_off(set, host);
-                }
-                continue;
-            }
-            if (cluster_.comment(set, host).find(slice->id) == std::string_view::npos) {
-                write_records(*slice);
-            }
-            if (slice->state == State::deleting) {
-                cluster_.await_deletion(set, host, {});
-            }
+        if (const bool paused = node_sets.contains(pool.set->name);
+            std::exchange(pool.paused, paused) != paused) {
+            ++revision_;
         }
     }
-}
-
-SliceReport Ledger::report_on(const Slice& slice) const {
-    SliceReport report{.slice = slice};
-    if (slice.state == State::deleting) {
-        return report;
-    }
-    if (!slice.jobs.empty() && holds_back(slice.jobs.front())) {
-        report.gang = tenancies_.at(slice.jobs.front()).lodger.gang;
-    }
-    const NodeSet& set = set_of(slice);
-    const auto name = [&](HostIndex host) { return host_name(cluster_name_, set.name, host); };
-    for (const HostIndex host : slice.hosts) {
-        const HostView seen = cluster_.look_at(set, host);
-        report.clearing = report.clearing || seen.clearing;
-        if (!report.trouble.empty()) {
-            continue;
-        }
-        if (!seen.fault.empty()) {
-            report.trouble = fmt::format("host {} is down: {}", name(host), seen.fault);
-        } else if (seen.power == Power::off || seen.power == Power::stopping) {
-            report.trouble = fmt::format("host {} was powered down", name(host));
-        } else if (seen.power == Power::starting && slice.state == State::registering &&
-                   report.silent.empty()) {
-            report.silent = name(host);
-        }
-    }
-    return report;
-}
-
-SlurmView Ledger::view() const {
-    SlurmView view;
-    for (const Pool& pool : pools_) {
-        for (const Slice& slice : pool.slices) {
-            view.slices.push_back(report_on(slice));
-        }
-        if (pool.set->mode != NodeSet::Mode::fixed) {
-            continue;
-        }
-        for (HostIndex host = 0; host < pool.set->hosts; host += pool.set->topology->hosts()) {
-            if (is_vacant(pool, host)) {
-                view.vacant.push_back({pool.set->name, host});
-            }
-        }
-    }
-    return view;
 }
 
 } // namespace slices

@@ -28,6 +28,9 @@ struct Lodger {
     Seconds time_limit{0};            ///< 0 if unlimited.
 };
 
+/// Whether the job would be content with the slice, and could end before the slice does.
+bool suits(const Slice& slice, const Lodger& job, Time now);
+
 /// A job that was on our hosts when Slurm saved its state.
 struct SavedJob {
     Lodger lodger;
@@ -35,6 +38,9 @@ struct SavedJob {
     std::optional<Briefing> briefing;
     std::vector<Host> hosts;
 };
+
+/// A job that fails this soon before the cloud shows a fault in its slice was felled by that fault.
+inline constexpr Seconds hindsight{20};
 
 struct Progress {
     bool unfinished = false;       ///< Hosts are registering, or a launch is held up.
@@ -75,17 +81,30 @@ public:
     /// False if the job was on none of our slices.
     bool end(JobId job, Time now);
 
+    /// No job starts on these node sets, and no slice is made for them.
+    void set_paused(const std::set<std::string>& node_sets);
+
     void apply(const Command& command, Time now);
     /// Catches up with the hosts, and launches jobs whose slices are ready.
     Progress tend(Time now);
-    /// Puts right what admins and restarts have changed behind its back. Looks at every host.
-    void audit();
+    /// Puts right what admins and restarts have changed behind its back, and heeds the notices that
+    /// VMs have left. Looks at every host.
+    void audit(Time now);
     [[nodiscard]] SlurmView view() const;
 
 private:
+    /// A host's own registration can be lost, as when the controller restarts, and Slurm never asks
+    /// a node that it believes to be booting.
+    static constexpr Seconds roll_call_interval{5};
+
     struct Tenancy {
         Lodger lodger;
         std::vector<Slice*> slices;
+    };
+
+    struct Departure {
+        JobId job = 0;
+        Time at;
     };
 
     Pool& pool_of(const Slice& slice);
@@ -99,14 +118,22 @@ private:
     void move_to(Slice& slice, Slice::State state, Time now);
     void write_records(const Slice& slice);
     void brief(const Tenancy& tenancy);
+    void erase_notices(const Slice& slice);
     void await_boot(const Slice& slice, Time booted_after);
     [[nodiscard]] bool is_vacant(const Pool& pool, HostIndex first_host) const;
     [[nodiscard]] std::vector<HostIndex> silent_hosts(const Slice& slice) const;
+    [[nodiscard]] std::optional<Notice> notice_on(const Slice& slice) const;
+    void heed(Slice& slice, const Notice& notice, Time now);
+    void call_roll(const Slice& slice, const std::vector<HostIndex>& hosts);
     [[nodiscard]] SliceReport report_on(const Slice& slice) const;
 
     void found(const Command& command, Time now);
     void aim(Slice& slice, const Command& command, Time now);
+    void activate(Slice& slice, const Command& command, Time now);
     void note(Slice& slice, const std::string& text);
+    void warn(const Slice& slice, std::string_view cause, Time deadline);
+    void lose(Slice& slice, const std::string& cause, Time now);
+    void withdraw(Slice& slice, const std::string& cause, bool hold_jobs, Time now);
     void retire(Slice& slice, const std::string& cause, bool is_fault, Time now);
     void release(Slice& slice);
 
@@ -124,6 +151,7 @@ private:
     std::map<JobId, const Tenancy*> waiting_; ///< Those not launched yet.
     std::map<std::string, Time> roll_calls_;  ///< For each slice that registers: when to ask next.
     std::map<JobId, Host> stranded_;          ///< Restored without a slice on that host.
+    std::map<std::string, std::vector<Departure>> departures_; ///< The last few, by slice.
     std::uint64_t revision_ = 0;
 };
 

@@ -46,14 +46,18 @@ void Ledger::restore_from_hosts(Pool& pool, bool with_remnants, Time now) {
         }
         auto record = HostRecord::find_in(cluster_.comment(set, host));
         if (record && record->slice.node_set == set.name && !by_id_.contains(record->slice.id)) {
-            recorded.try_emplace(record->slice.id, record->slice)
-                .first->second.hosts.push_back(host);
+            Slice& slice = recorded.try_emplace(record->slice.id, record->slice).first->second;
+            slice.hosts.push_back(host);
+            slice.addresses.push_back(record->address);
         }
     }
     for (auto& [id, saved] : recorded) {
         const bool is_whole = saved.hosts.size() == saved.type.hosts();
         if (!is_whole && !with_remnants && saved.state != Slice::State::deleting) {
             continue;
+        }
+        if (std::ranges::find(saved.addresses, "") != saved.addresses.end()) {
+            saved.addresses.clear();
         }
         Slice& slice = enter(pool, std::move(saved));
         if (!is_whole) {
@@ -94,11 +98,13 @@ void Ledger::adopt(const Slice& saved, bool launched, Time now) {
     slice->zone = saved.zone;
     slice->capacity = saved.capacity;
     slice->expires = saved.expires;
+    slice->lease_ends = saved.lease_ends;
+    slice->addresses = saved.addresses;
     if (launched) {
         for (const HostIndex host : slice->hosts) {
             cluster_.assume_on(*set, host);
         }
-        cluster_.call_roll(*set, slice->hosts);
+        call_roll(*slice, slice->hosts);
         slice->note.clear();
     } else {
         await_boot(*slice, now);

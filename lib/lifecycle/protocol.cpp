@@ -12,8 +12,9 @@ namespace {
 constexpr std::string_view opening = "slices/1\n";
 constexpr std::string_view closing = "end\n";
 
-constexpr std::array<std::string_view, 8> kind_names{"found", "aim",    "order",  "active",
-                                                     "note",  "retire", "expire", "release"};
+constexpr std::array<std::string_view, 13> kind_names{
+    "found",  "aim",  "order",    "active", "note",   "foresee", "warn",
+    "retire", "lose", "withdraw", "hold",   "expire", "release"};
 
 class Message {
 public:
@@ -50,31 +51,36 @@ Result<SliceReport> report_from(const Fields& fields) {
         return refuse("slice {} cannot be read", printable(fields.text("id")));
     }
     slice->hosts = std::move(*hosts);
-    const std::string jobs = fields.text("jobs");
-    for (const auto job : split(jobs, ',')) {
+    for (const std::string& job : fields.list("jobs")) {
         slice->jobs.push_back(parse_number(job).value_or(0));
     }
     return SliceReport{.slice = std::move(*slice),
                        .gang = fields.number("gang").value_or(0),
                        .clearing = fields.number("clearing") == 1,
+                       .noticed = fields.number("noticed") == 1,
                        .trouble = fields.text("trouble"),
                        .silent = fields.text("silent")};
 }
 
 } // namespace
 
+std::string_view name_of(Command::Kind kind) {
+    return kind_names.at(static_cast<std::size_t>(kind));
+}
+
 std::string encode(const std::vector<Command>& commands) {
     Message message;
     for (const Command& command : commands) {
         message.add(Fields()
-                        .add("do", kind_names.at(static_cast<std::size_t>(command.kind)))
+                        .add("do", name_of(command.kind))
                         .add("id", command.id)
                         .add("attempt", command.attempt)
                         .add("text", command.text)
                         .add("zone", command.zone)
                         .add("capacity", name_of(command.capacity))
                         .add("idle", command.idle_since)
-                        .add("expires", command.expires)
+                        .add("until", command.until)
+                        .add("addresses", join(command.addresses, ","))
                         .add("set", command.node_set)
                         .add("host", command.first_host));
     }
@@ -100,7 +106,8 @@ Result<std::vector<Command>> decode_commands(std::string_view message) {
                             .zone = fields.text("zone"),
                             .capacity = *capacity,
                             .idle_since = fields.time("idle"),
-                            .expires = fields.time("expires"),
+                            .until = fields.time("until"),
+                            .addresses = fields.list("addresses"),
                             .node_set = fields.text("set"),
                             .first_host = fields.number("host").value_or(0)});
     }
@@ -109,13 +116,18 @@ Result<std::vector<Command>> decode_commands(std::string_view message) {
 
 std::string encode(const SlurmView& view) {
     Message message;
-    message.add(Fields().add("generation", view.generation).add("frozen", view.frozen));
+    message.add(Fields()
+                    .add("generation", view.generation)
+                    .add("frozen", view.frozen)
+                    .add("lineage", view.lineage)
+                    .add("paused", join({view.paused.begin(), view.paused.end()}, ",")));
     for (const SliceReport& report : view.slices) {
         message.add(slice_fields(report.slice)
                         .add("hosts", format_ranges(report.slice.hosts))
                         .add("jobs", join_numbers(report.slice.jobs))
                         .add("gang", report.gang)
                         .add("clearing", report.clearing ? "1" : "")
+                        .add("noticed", report.noticed ? "1" : "")
                         .add("trouble", report.trouble)
                         .add("silent", report.silent));
     }
@@ -135,6 +147,9 @@ Result<SlurmView> decode_view(std::string_view message) {
         if (fields.text("set").empty()) {
             view.generation = fields.text("generation");
             view.frozen = fields.text("frozen");
+            view.lineage = fields.text("lineage");
+            const auto paused = fields.list("paused");
+            view.paused = {paused.begin(), paused.end()};
             continue;
         }
         if (const auto first_host = fields.number("vacant")) {

@@ -5,6 +5,7 @@
 #include "placement/pool.hpp"
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,14 +14,19 @@ namespace slices {
 
 struct Command {
     enum class Kind {
-        found,   ///< Put a static slice on the vacant place at `first_host` of `node_set`.
-        aim,     ///< Try `zone` and `capacity` next, as `attempt`.
-        order,   ///< No older VM bears its hosts' names: expect them to boot.
-        active,  ///< The cloud says that `attempt` is up.
-        note,    ///< Tell people `text`.
-        retire,  ///< Give it up because of `text`, and requeue its jobs.
-        expire,  ///< The same, but only if it has had no job after `idle_since`.
-        release, ///< The cloud holds nothing of it any more.
+        found,    ///< Put a static slice on the vacant place at `first_host` of `node_set`.
+        aim,      ///< Try `zone` and `capacity` next, as `attempt`.
+        order,    ///< No older VM bears its hosts' names: expect them to boot.
+        active,   ///< The cloud says that `attempt` is up, at `addresses`, and lent until `until`.
+        note,     ///< Tell people `text`.
+        foresee,  ///< The cloud plans to service it at `until`, or has no such plan.
+        warn,     ///< It will go at `until` because of `text`: tell the jobs that would outlast it.
+        retire,   ///< Give it up because of `text`, and requeue its jobs.
+        lose,     ///< The same for a fault in the cloud, which may have felled a job already.
+        withdraw, ///< Give it up if it is not up yet, at no cost to its jobs.
+        hold,     ///< The same, and hold its jobs, since they would only ask again.
+        expire,   ///< Give it up if it has had no job after `idle_since`.
+        release,  ///< The cloud holds nothing of it any more.
     };
 
     Kind kind = Kind::note;
@@ -30,15 +36,22 @@ struct Command {
     std::string zone;
     Capacity capacity = Capacity::on_demand;
     std::optional<Time> idle_since;
-    std::optional<Time> expires;
+    std::optional<Time> until;
+    std::vector<std::string> addresses;
     std::string node_set;
     HostIndex first_host = 0;
 };
+
+/// Of those that are given.
+inline std::optional<Time> earliest(std::optional<Time> one, std::optional<Time> other) {
+    return one && (!other || *one < *other) ? one : other;
+}
 
 struct SliceReport {
     Slice slice;
     JobId gang = 0;        ///< Slices that start together share this; 0 without a waiting job.
     bool clearing = false; ///< A job that has ended is still leaving its hosts.
+    bool noticed = false;  ///< One of its VMs has been told that it is about to go.
     std::string trouble;   ///< What Slurm has against one of its hosts.
     std::string silent;    ///< While it registers: the first host that has not.
 };
@@ -51,9 +64,13 @@ struct VacantPlace {
 struct SlurmView {
     std::string generation; ///< Changes whenever the controller reads its configuration.
     std::string frozen;     ///< Why the controller keeps no slices now; the rest is then empty.
+    std::string lineage;    ///< Changes whenever Slurm has lost its saved state.
+    std::set<std::string> paused; ///< Node sets.
     std::vector<SliceReport> slices;
     std::vector<VacantPlace> vacant;
 };
+
+std::string_view name_of(Command::Kind kind);
 
 std::string encode(const std::vector<Command>& commands);
 std::string encode(const SlurmView& view);

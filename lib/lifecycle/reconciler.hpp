@@ -20,8 +20,11 @@ struct Actions {
     std::vector<Command> commands;
     std::vector<SliceOrder> create;
     std::vector<std::string> remove;
-    std::vector<LoginOrder> logins;
-    std::vector<std::string> notices; ///< For the log: what it does that no view will show.
+    std::optional<std::vector<LoginOrder>> logins; ///< All that there should be, if that is known.
+    /// Slices of ours that Slurm does not know, seen for the first time. They go after a grace.
+    std::vector<std::string> orphans;
+    /// Slices of ours that were made for a state that Slurm has lost. Only an admin deletes them.
+    std::vector<std::string> forgotten;
 };
 
 class Reconciler {
@@ -40,6 +43,12 @@ private:
         std::optional<Time> short_since;
     };
 
+    /// A job's slices that could not all be had, and have been given back for a while.
+    struct Rest {
+        std::uint32_t count = 0;
+        Time until;
+    };
+
     struct Pace {
         Backoff never_came{Seconds(300)}; ///< Slices that fail before they are ready.
         Backoff died_young{Seconds(30)};  ///< Slices that are lost soon after.
@@ -48,9 +57,13 @@ private:
     std::string cluster_;
     std::mt19937_64 random_;
     Shortages shortages_;
-    std::map<std::string, Attempt> attempts_; ///< By slice.
-    std::map<std::string, Pace> paces_;       ///< By node set.
-    std::map<std::string, Time> orphans_;     ///< When each was first seen.
+    std::map<std::string, Attempt> attempts_;               ///< By slice.
+    std::map<std::string, Pace> paces_;                     ///< By node set.
+    std::map<std::string, Time> orphans_;                   ///< When each was first seen.
+    std::map<std::string, std::vector<Source>> over_quota_; ///< By slice.
+    std::map<std::string, Time> warnings_;                  ///< When to repeat each slice's.
+    std::map<std::string, Time> shutdowns_;                 ///< When each slice's was first seen.
+    std::map<JobId, Rest> rests_;                           ///< By gang.
 };
 
 } // namespace slices

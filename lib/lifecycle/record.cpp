@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view any_version = "[slices/";
 constexpr std::string_view this_version = "[slices/1 ";
+constexpr std::string_view notice_opening = "[slices-notice/1 ";
 
 constexpr std::array<std::string_view, 5> state_names{"wanted", "ordered", "registering", "ready",
                                                       "deleting"};
@@ -19,18 +20,29 @@ std::string wrap(const Fields& fields) {
 }
 
 /// The first record of any version, as a part of `text`; empty if there is none.
-std::string_view locate(std::string_view text) {
-    const auto start = text.find(any_version);
+std::string_view locate(std::string_view text, std::string_view head = any_version) {
+    const auto start = text.find(head);
     const auto end = text.find(']', start);
     return end == std::string_view::npos ? std::string_view() : text.substr(start, end - start + 1);
 }
 
-std::optional<Fields> unwrap(std::string_view record) {
-    if (!record.starts_with(this_version)) {
+std::string without(std::string_view text, std::string_view head) {
+    std::string result(text);
+    for (auto old = locate(result, head); !old.empty(); old = locate(result, head)) {
+        // The space that we put before it goes with it.
+        const auto at = static_cast<std::size_t>(old.data() - result.data());
+        const std::size_t space = at > 0 && result[at - 1] == ' ' ? 1 : 0;
+        result.erase(at - space, old.size() + space);
+    }
+    return result;
+}
+
+std::optional<Fields> unwrap(std::string_view record, std::string_view head = this_version) {
+    if (!record.starts_with(head)) {
         return std::nullopt;
     }
     record.remove_suffix(1);
-    return Fields::parse(record.substr(this_version.size()));
+    return Fields::parse(record.substr(head.size()));
 }
 
 std::optional<Capacity> capacity_in(const Fields& fields, std::string_view key) {
@@ -67,7 +79,10 @@ Fields slice_fields(const Slice& slice) {
     if (slice.lease > Seconds(0)) {
         fields.add("lease", static_cast<std::uint64_t>(slice.lease.count()));
     }
-    return fields.add("expires", slice.expires).add("user", slice.user).add("note", slice.note);
+    return fields.add("expires", slice.expires)
+        .add("lease_ends", slice.lease_ends)
+        .add("user", slice.user)
+        .add("note", slice.note);
 }
 
 std::optional<Slice> slice_from(const Fields& fields) {
@@ -89,18 +104,13 @@ std::optional<Slice> slice_from(const Fields& fields) {
                  .zone = fields.text("zone"),
                  .capacity = capacity_in(fields, "capacity").value_or(Capacity::on_demand),
                  .expires = fields.time("expires"),
+                 .lease_ends = fields.time("lease_ends"),
                  .user = fields.number("user"),
                  .note = fields.text("note")};
 }
 
 std::string with_record(std::string_view text, std::string_view record) {
-    std::string result(text);
-    for (auto old = locate(result); !old.empty(); old = locate(result)) {
-        // The space that we put before it goes with it.
-        const auto at = static_cast<std::size_t>(old.data() - result.data());
-        const std::size_t space = at > 0 && result[at - 1] == ' ' ? 1 : 0;
-        result.erase(at - space, old.size() + space);
-    }
+    std::string result = without(text, any_version);
     // An opening that is never closed would swallow the new record.
     if (const auto open = result.find(any_version); open != std::string::npos) {
         result += ']';
@@ -115,11 +125,28 @@ std::optional<HostRecord> HostRecord::find_in(std::string_view comment) {
     if (!slice) {
         return std::nullopt;
     }
-    return HostRecord{std::move(*slice), fields->number("rank").value_or(0)};
+    return HostRecord{std::move(*slice), fields->number("rank").value_or(0),
+                      fields->text("address")};
 }
 
 std::string HostRecord::text(const Slice& slice, std::uint32_t rank) {
-    return wrap(slice_fields(slice).add("rank", rank));
+    return wrap(slice_fields(slice)
+                    .add("rank", rank)
+                    .add("address", rank < slice.addresses.size() ? slice.addresses[rank] : ""));
+}
+
+std::optional<Notice> Notice::find_in(std::string_view comment) {
+    const auto fields = unwrap(locate(comment, notice_opening), notice_opening);
+    return fields ? std::optional(Notice{fields->text("id"), fields->text("cause")}) : std::nullopt;
+}
+
+std::string Notice::erased_from(std::string_view comment) {
+    return without(comment, notice_opening);
+}
+
+std::string Notice::added_to(std::string_view comment) const {
+    return fmt::format("{} {}{}]", erased_from(comment), notice_opening,
+                       Fields().add("id", slice_id).add("cause", cause).line());
 }
 
 std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
@@ -127,12 +154,12 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
     if (!fields) {
         return std::nullopt;
     }
-    const std::string ids = fields->text("slices");
-    const auto each = split(ids, ',');
-    return JobRecord{fields->text("layout"),
-                     {each.begin(), each.end()},
-                     fields->text("waits"),
-                     fields->text("lost")};
+    return JobRecord{.layout = fields->text("layout"),
+                     .slice_ids = fields->list("slices"),
+                     .waits = fields->text("waits"),
+                     .lost = fields->text("lost"),
+                     .capacity = fields->text("capacity"),
+                     .warned = fields->number("warned") == 1};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -143,6 +170,8 @@ std::string JobRecord::text() const {
     return wrap(Fields()
                     .add("layout", layout)
                     .add("slices", join(slice_ids, ","))
+                    .add("capacity", capacity)
+                    .add("warned", warned ? "1" : "")
                     .add("waits", waits)
                     .add("lost", lost));
 }
@@ -158,7 +187,8 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
         if (!briefing) {
             briefing = Briefing{fields->text("cluster"), fields->text("layout")};
             briefing->ensemble = {fields->number("ensemble").value_or(0),
-                                  fields->number("before").value_or(0), fields->text("first")};
+                                  fields->number("before").value_or(0), fields->text("first"),
+                                  fields->text("first_address")};
             continue;
         }
         auto slice = slice_from(*fields);
@@ -167,6 +197,9 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
             return std::nullopt;
         }
         slice->hosts = std::move(*hosts);
+        if (auto addresses = fields->list("addresses"); addresses.size() == slice->hosts.size()) {
+            slice->addresses = std::move(addresses);
+        }
         briefing->slices.push_back(std::move(*slice));
     }
     return briefing;
@@ -177,12 +210,15 @@ std::string Briefing::text() const {
     if (ensemble.slices > 0) {
         head.add("ensemble", ensemble.slices)
             .add("before", ensemble.before)
-            .add("first", ensemble.first_host);
+            .add("first", ensemble.first_host)
+            .add("first_address", ensemble.first_address);
     }
     std::string text = wrap(head);
     for (Slice slice : slices) {
         slice.note.clear();
-        text += wrap(slice_fields(slice).add("hosts", format_ranges(slice.hosts)));
+        text += wrap(slice_fields(slice)
+                         .add("hosts", format_ranges(slice.hosts))
+                         .add("addresses", join(slice.addresses, ",")));
     }
     return text;
 }

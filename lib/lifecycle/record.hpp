@@ -27,17 +27,33 @@ std::string with_record(std::string_view text, std::string_view record);
 struct HostRecord {
     Slice slice; ///< Without hosts or jobs.
     std::uint32_t rank = 0;
+    std::string address; ///< Only if its VM does not bear its name.
 
     static std::optional<HostRecord> find_in(std::string_view comment);
     static std::string text(const Slice& slice, std::uint32_t rank);
+};
+
+/// Beside the record in a node's Comment, where the node's own VM puts it: the cloud is about to
+/// take that VM. The Comment is the one thing that a node can write and Slurm will save.
+struct Notice {
+    std::string slice_id;
+    std::string cause;
+
+    static std::optional<Notice> find_in(std::string_view comment);
+    /// `comment` without any notice.
+    static std::string erased_from(std::string_view comment);
+    [[nodiscard]] std::string added_to(std::string_view comment) const;
 };
 
 /// In a job's AdminComment, which its owner cannot change.
 struct JobRecord {
     std::string layout; ///< Resolved; empty for a job that only shares hosts.
     std::vector<std::string> slice_ids;
-    std::string waits; ///< What for, in words.
-    std::string lost;  ///< Why it last lost a slice.
+    std::string waits;    ///< What for, in words.
+    std::string lost;     ///< Why it last lost a slice.
+    std::string capacity; ///< The kinds that its slices got, such as "spot".
+    bool warned =
+        false; ///< This run has been told to save its work, and is to be followed by another.
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.
@@ -47,9 +63,10 @@ struct JobRecord {
 
 /// The slices of one type in all components of a heterogeneous job, which can work as one.
 struct Ensemble {
-    std::uint32_t slices = 0; ///< 0 for a job that is no component.
-    std::uint32_t before = 0; ///< How many of them belong to earlier components.
-    std::string first_host;   ///< Of the first of them.
+    std::uint32_t slices = 0;  ///< 0 for a job that is no component.
+    std::uint32_t before = 0;  ///< How many of them belong to earlier components.
+    std::string first_host;    ///< Of the first of them.
+    std::string first_address; ///< The same host's, if its VM does not bear its name.
 };
 
 /// What a job's hosts are told about its slices. Slurm saves it with the job, so it also tells a

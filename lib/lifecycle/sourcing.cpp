@@ -7,10 +7,23 @@ namespace {
 
 constexpr Seconds memory = std::chrono::minutes(10);
 
+/// The cloud counts from when the VMs start, and we from when we hear of it.
+constexpr Seconds head_start = std::chrono::minutes(5);
+
 } // namespace
 
-Seconds lease_for(const Slice& slice) {
-    return slice.lease > Seconds(0) ? std::min(slice.lease, longest_lease) : longest_lease;
+Seconds lease_for(const NodeSet& set, const Slice& slice) {
+    const Seconds lifetime =
+        set.max_lifetime > Seconds(0) ? set.max_lifetime + head_start : forever;
+    if (slice.capacity != Capacity::flex_start) {
+        return lifetime < forever ? lifetime : Seconds(0);
+    }
+    return std::min({slice.lease > Seconds(0) ? slice.lease : forever, lifetime, longest_lease});
+}
+
+std::optional<Time> end_of_lease(const NodeSet& set, const Slice& slice, Time now) {
+    const Seconds lease = lease_for(set, slice);
+    return lease > Seconds(0) ? std::optional(now + lease - head_start) : std::nullopt;
 }
 
 std::vector<Source> sources_for(const NodeSet& set, const Slice& slice) {
@@ -35,10 +48,16 @@ void Shortages::add(const Source& source, const SliceType& type, Time now) {
     last_short_[{source.zone, source.capacity, type.text()}] = now;
 }
 
+bool Shortages::is_recent(const Source& source, const SliceType& type, Time now) const {
+    const auto entry = last_short_.find({source.zone, source.capacity, type.text()});
+    return entry != last_short_.end() && now - entry->second <= memory;
+}
+
 Source Shortages::best(const std::vector<Source>& sources, const SliceType& type, Time now) const {
     return std::ranges::min(sources, {}, [&](const Source& source) {
-        const auto entry = last_short_.find({source.zone, source.capacity, type.text()});
-        return entry == last_short_.end() || now - entry->second > memory ? Time() : entry->second;
+        return is_recent(source, type, now)
+                   ? last_short_.at({source.zone, source.capacity, type.text()})
+                   : Time();
     });
 }
 

@@ -17,8 +17,11 @@ struct Source {
     bool operator==(const Source&) const = default;
 };
 
-/// How long the cloud is asked to lend a flex-start slice.
-Seconds lease_for(const Slice& slice);
+/// How long the cloud is asked to let the slice run; 0 for ever.
+Seconds lease_for(const NodeSet& set, const Slice& slice);
+
+/// When a slice that has just become active must go, shortly before the cloud would take it.
+std::optional<Time> end_of_lease(const NodeSet& set, const Slice& slice, Time now);
 
 /// In the set's order of preference: each zone with the first kind, then with the next.
 std::vector<Source> sources_for(const NodeSet& set, const Slice& slice);
@@ -27,6 +30,8 @@ std::vector<Source> sources_for(const NodeSet& set, const Slice& slice);
 class Shortages {
 public:
     void add(const Source& source, const SliceType& type, Time now);
+
+    [[nodiscard]] bool is_recent(const Source& source, const SliceType& type, Time now) const;
 
     /// The first of `sources` that has not been short lately, or else the one that was longest
     /// ago, so that trying again and again goes round them all. There must be one.

@@ -23,7 +23,7 @@ void Controller::load() {
     if (!std::exchange(awaits_load_, false)) {
         return;
     }
-    if (auto site = Site::load()) {
+    if (auto site = Site::load([this](JobId job) { keeper_.note_requeued(job); })) {
         site_ = std::move(*site);
         problem_.clear();
         for (const JobId job : jobs_being_requeued()) {

@@ -38,6 +38,7 @@ void Keeper::start() {
     revision_ = ~std::uint64_t{0};
     if (!doorbell_) {
         cluster_ = slurm_conf.cluster_name;
+        folder_.emplace(slurm_conf.state_save_location);
         doorbell_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
         std::thread([this] { run(); }).detach();
     }
@@ -108,7 +109,7 @@ void Keeper::round() {
     if (slurmctld_config.shutdown_time != 0) {
         controller_.stand_down();
     }
-    if (!controller_.is_in_charge()) {
+    if (!controller_.is_in_charge() || slurm::is_standing_by()) {
         return;
     }
     listen();
@@ -123,6 +124,9 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
     if (call) {
         commands = decode_commands(call->request);
     }
+    // Before the locks, as the folder may be on a slow file system. `sslice pause` calls to have it
+    // read.
+    const auto paused = call ? folder_->paused() : refuse("not read");
     SlurmView view;
     bool changed = false;
     {
@@ -137,15 +141,9 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         Site* site = controller_.site();
         const std::uint64_t seen = revision_;
         if (site != nullptr) {
-            for (const Command& command : commands.value_or(std::vector<Command>())) {
-                site->ledger.apply(command, now);
-                // Hosts have come free, or a job that waited on them has been requeued.
-                if (command.kind == Command::Kind::release) {
-                    schedule_by(now);
-                }
-            }
+            obey(*site, commands.value_or(std::vector<Command>()), paused, now);
             if (audit_due) {
-                site->ledger.audit();
+                site->ledger.audit(now);
             }
             tend(*site, now);
         }
@@ -156,6 +154,7 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         call_scheduler(now);
         if (call) {
             view = site != nullptr ? site->ledger.view() : SlurmView();
+            view.lineage = site != nullptr ? site->lineage : "";
             view.generation = controller_.generation();
             view.frozen = commands ? controller_.problem() : commands.error().message;
         }
@@ -169,6 +168,23 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         }
     }
     return call ? encode(view) : std::string();
+}
+
+void Keeper::obey(Site& site, const std::vector<Command>& commands,
+                  const Result<std::set<std::string>>& paused, Time now) {
+    if (const std::uint64_t before = site.ledger.revision(); paused) {
+        site.ledger.set_paused(*paused);
+        if (site.ledger.revision() != before) {
+            schedule_by(now);
+        }
+    }
+    for (const Command& command : commands) {
+        site.ledger.apply(command, now);
+        // Hosts have come free, or a job that waited on them has been requeued.
+        if (command.kind == Command::Kind::release) {
+            schedule_by(now);
+        }
+    }
 }
 
 void Keeper::tend(Site& site, Time now) {
@@ -192,11 +208,12 @@ void Keeper::tend(Site& site, Time now) {
 void Keeper::lift_requeue_holds(Time now) {
     std::erase_if(requeued_, [&](JobId id) {
         job_record_t* job = find_job_record(id);
-        if (job == nullptr || !IS_JOB_PENDING(job)) {
-            return true;
+        if (job == nullptr || IS_JOB_COMPLETING(job) || !IS_JOB_PENDING(job)) {
+            return job == nullptr || !IS_JOB_COMPLETING(job);
         }
-        if (IS_JOB_COMPLETING(job)) {
-            return false;
+        if (job->job_resrcs != nullptr) {
+            // Slurm leaves this out if the last host to be given up was a dead one.
+            batch_requeue_fini(job);
         }
         const auto start = std::chrono::floor<Seconds>(now) + credential_gap;
         job->details->begin_time = start.time_since_epoch().count();

@@ -6,6 +6,8 @@
 #include "base/descriptor.hpp"
 #include "base/time.hpp"
 #include "lifecycle/link.hpp"
+#include "lifecycle/protocol.hpp"
+#include "lifecycle/state_folder.hpp"
 #include "placement/pool.hpp"
 
 #include <atomic>
@@ -48,6 +50,8 @@ private:
     void round();
     void listen();
     std::string work(const std::optional<Call>& call, bool nudged);
+    void obey(Site& site, const std::vector<Command>& commands,
+              const Result<std::set<std::string>>& paused, Time now);
     void tend(Site& site, Time now);
     void lift_requeue_holds(Time now);
     void schedule_by(Time time);
@@ -59,6 +63,7 @@ private:
 
     // The thread's own.
     std::string cluster_;
+    std::optional<StateFolder> folder_;
     std::optional<Switchboard> switchboard_;
     bool complained_ = false;
     Duration pause_{0};

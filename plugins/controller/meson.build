@@ -8,6 +8,8 @@ libcontroller = declare_dependency(
       'hosts.cpp',
       'jobs.cpp',
       'keeper.cpp',
+      'launching.cpp',
+      'losing.cpp',
       'relayout.cpp',
       'site.cpp',
       'slurm_cluster.cpp',

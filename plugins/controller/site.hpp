@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lifecycle/ledger.hpp"
+#include "lifecycle/state_folder.hpp"
 
 #include <memory>
 
@@ -11,9 +12,9 @@ namespace slices {
 /// slices.conf as the controller last read it, and all that hangs on it.
 struct Site {
     /// Reads slices.conf, and the slices from Slurm's nodes and jobs.
-    static Result<std::unique_ptr<Site>> load();
+    static Result<std::unique_ptr<Site>> load(const std::function<void(JobId)>& requeued);
 
-    Site(std::unique_ptr<const Config> loaded, Hosts found);
+    Site(std::unique_ptr<const Config> loaded, Hosts found, std::function<void(JobId)> requeued);
 
     /// The sets that have hosts among `nodes`, in file order.
     [[nodiscard]] std::vector<const NodeSet*> sets_among(bitstr_t* nodes) const;
@@ -22,6 +23,8 @@ struct Site {
     const Hosts hosts;
     SlurmCluster cluster;
     Ledger ledger;
+    const StateFolder folder;
+    std::string lineage;
 };
 
 } // namespace slices

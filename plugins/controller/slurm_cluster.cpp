@@ -1,8 +1,7 @@
-#include "common/names.hpp"
-
+// The ledger's hands on Slurm's nodes.
+#include <algorithm>
 #include <array>
 
-#include "controller/jobs.hpp"
 #include "controller/slurm_cluster.hpp"
 
 namespace slices {
@@ -75,59 +74,6 @@ void forgive(node_record_t& node) {
                          NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED);
     node.next_state = NO_VAL;
     bit_clear(rs_node_bitmap, node.index);
-}
-
-job_record_t* running_job(JobId id) {
-    job_record_t* job = find_job_record(id);
-    return job != nullptr && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) ? job : nullptr;
-}
-
-std::string first_host_of(const std::optional<Briefing>& briefing) {
-    if (!briefing || briefing->slices.empty()) {
-        return {};
-    }
-    const Slice& first = briefing->slices.front();
-    return host_name(briefing->cluster, first.node_set, first.hosts.front());
-}
-
-/// Components start in order, and a prolog may run before the later ones have hosts. So this takes
-/// nothing but their layouts.
-Ensemble ensemble_of(const job_record_t& job, const Briefing& briefing) {
-    const job_record_t* leader = job.het_job_id != 0 ? find_job_record(job.het_job_id) : nullptr;
-    const auto own = demand_of(job);
-    Ensemble ensemble;
-    if (leader == nullptr || leader->het_job_list == nullptr || !own) {
-        return ensemble;
-    }
-    auto* cursor = list_iterator_create(leader->het_job_list);
-    while (auto* component = static_cast<job_record_t*>(list_next(cursor))) {
-        const auto demand = demand_of(*component);
-        if (!demand || demand->type != own->type) {
-            continue;
-        }
-        if (ensemble.slices == 0) {
-            const Variables its(component->spank_job_env, component->spank_job_env_size);
-            ensemble.first_host = first_host_of(
-                component == &job ? briefing : Briefing::parse(its.get(briefing_variable)));
-        }
-        if (component == &job) {
-            ensemble.before = ensemble.slices;
-        }
-        ensemble.slices += demand->slices;
-    }
-    list_iterator_destroy(cursor);
-    // More than the hardware can join are separate programs that happen to start together.
-    return check_multislice(own->type, ensemble.slices) ? ensemble : Ensemble();
-}
-
-void tell_of_loss(job_record_t& job, std::string cause) {
-    JobRecord record = record_of(job);
-    record.lost = cause;
-    set_record(job, record);
-    // For a batch job Slurm would send this to its first host, which may be the lost one.
-    if (job.batch_flag == 0) {
-        srun_user_message(&job, cause.data());
-    }
 }
 
 } // namespace
@@ -213,13 +159,22 @@ void SlurmCluster::switch_off(const NodeSet& set, HostIndex host) {
                                     slurm_conf.slurm_user_id);
 }
 
+void SlurmCluster::locate(const NodeSet& set, HostIndex host, const std::string& address) {
+    node_record_t& node = hosts_.node(set, host);
+    if (address.empty()) {
+        slurm::address_by_name(node);
+    } else {
+        set_node_comm_name(&node, std::string(address).data(), node.name);
+        last_node_update = time(nullptr);
+    }
+}
+
 void SlurmCluster::call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) {
     auto* request = static_cast<agent_arg_t*>(xmalloc(sizeof(agent_arg_t)));
     request->msg_type = REQUEST_NODE_REGISTRATION_STATUS;
     request->protocol_version = SLURM_PROTOCOL_VERSION;
     request->hostlist = hostlist_create(nullptr);
     for (const HostIndex host : hosts) {
-        slurm::address_by_name(hosts_.node(set, host));
         hostlist_push_host(request->hostlist, hosts_.node(set, host).name);
         ++request->node_count;
     }
@@ -242,95 +197,6 @@ void SlurmCluster::set_comment(const NodeSet& set, HostIndex host, const std::st
         assign(node.reason, "");
     }
     last_node_update = time(nullptr);
-}
-
-void SlurmCluster::brief(JobId id, const Briefing& briefing) {
-    job_record_t* job = find_job_record(id);
-    if (job == nullptr) {
-        return;
-    }
-    JobRecord record = record_of(*job);
-    record.slice_ids.clear();
-    for (const Slice& slice : briefing.slices) {
-        record.slice_ids.push_back(slice.id);
-    }
-    set_record(*job, record);
-    Briefing whole = briefing;
-    whole.ensemble = ensemble_of(*job, briefing);
-    // A longer variable could not be passed to the prolog. Only a job with no layout, on hundreds
-    // of slices, comes near that, and it can do without.
-    constexpr std::size_t longest = 120'000;
-    const std::string text = whole.text();
-    Variables(job->spank_job_env, job->spank_job_env_size)
-        .set(briefing_variable, text.size() <= longest ? text : std::string_view());
-    // This reaches salloc's shell, which runs where no prolog does.
-    Variables(job->details->env_sup, job->details->env_cnt).set(layout_variable, briefing.layout);
-}
-
-void SlurmCluster::explain(JobId id, std::string_view wait) {
-    if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
-        set_wait(*job, std::string(wait), true);
-    }
-}
-
-bool SlurmCluster::launch(JobId id) {
-    job_record_t* job = running_job(id);
-    if (job == nullptr) {
-        return true;
-    }
-    if (IS_JOB_CONFIGURING(job)) {
-        if (job->details->prolog_running != 0 || !test_job_nodes_ready(job)) {
-            return false;
-        }
-        // What Slurm's own timer would do, up to 30 seconds from now.
-        job_config_fini(job);
-        if (job->batch_flag != 0) {
-            launch_job(job);
-        }
-        schedule_job_save();
-    }
-    set_wait(*job, "", false);
-    return true;
-}
-
-void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
-                         const std::vector<HostIndex>& hosts, std::string_view cause) {
-    for (const JobId id : jobs) {
-        if (job_record_t* job = running_job(id)) {
-            tell_of_loss(*job, std::string(cause));
-            // Slurm names only one host to srun, which would wait for ever to hear from the rest.
-            for (std::size_t i = 0; job->batch_flag == 0 && i < hosts.size(); ++i) {
-                if (const node_record_t& node = hosts_.node(set, hosts[i]);
-                    bit_test(job->node_bitmap, node.index) != 0) {
-                    srun_node_fail(job, node.name);
-                }
-            }
-        }
-    }
-    for (const JobId id : jobs) {
-        for (const HostIndex host : hosts) {
-            const node_record_t& node = hosts_.node(set, host);
-            if (const job_record_t* job = running_job(id);
-                job != nullptr && bit_test(job->node_bitmap, node.index) != 0) {
-                kill_running_job_by_node_name(node.name);
-            }
-        }
-        if (job_record_t* job = find_job_record(id); job != nullptr && IS_JOB_FINISHED(job)) {
-            assign(job->state_desc, cause);
-        }
-    }
-}
-
-void SlurmCluster::note_down_host(job_record_t& job) const {
-    for (int index = 0; job.node_bitmap != nullptr && index < node_record_count; ++index) {
-        const auto [set, host] =
-            bit_test(job.node_bitmap, index) != 0 ? hosts_.host_at(index) : Host();
-        if (const auto fault = set != nullptr ? look_at(*set, host).fault : ""; !fault.empty()) {
-            tell_of_loss(job,
-                         fmt::format("host {} is down: {}", hosts_.node(*set, host).name, fault));
-            return;
-        }
-    }
 }
 
 } // namespace slices

@@ -2,6 +2,8 @@
 
 #include "lifecycle/cluster.hpp"
 
+#include <functional>
+
 #include "controller/hosts.hpp"
 
 namespace slices {
@@ -12,13 +14,16 @@ namespace slices {
 /// thread looks only every few seconds, works node by node, and erases drains as it goes.
 class SlurmCluster final : public Cluster {
 public:
-    explicit SlurmCluster(const Hosts& hosts) : hosts_(hosts) {}
+    /// `requeued` is told of each job that is requeued because of its slice.
+    SlurmCluster(const Hosts& hosts, std::function<void(JobId)> requeued)
+        : hosts_(hosts), requeued_(std::move(requeued)) {}
 
     [[nodiscard]] HostView look_at(const NodeSet& set, HostIndex host) const override;
     void await_boot(const NodeSet& set, HostIndex host, Time booted_after) override;
     void assume_on(const NodeSet& set, HostIndex host) override;
     void await_deletion(const NodeSet& set, HostIndex host, std::string_view fault) override;
     void switch_off(const NodeSet& set, HostIndex host) override;
+    void locate(const NodeSet& set, HostIndex host, const std::string& address) override;
     void call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) override;
 
     [[nodiscard]] std::string_view comment(const NodeSet& set, HostIndex host) const override;
@@ -29,12 +34,26 @@ public:
     bool launch(JobId job) override;
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
+    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
+                  const std::vector<HostIndex>& hosts, std::string_view cause, bool held) override;
+    void warn(JobId job, std::string_view cause, Time deadline) override;
+    void recall(JobId job, std::string_view cause) override;
 
+    /// For a job that is giving up its hosts: sees that it runs again, if it is owed another run.
+    void see_off(job_record_t& job) const;
+
+private:
     /// For a job that Slurm itself has thrown off a host: tells the job what is wrong there.
     void note_down_host(job_record_t& job) const;
 
-private:
     const Hosts& hosts_;
+    std::function<void(JobId)> requeued_;
 };
+
+/// Null unless it is running or suspended.
+job_record_t* running_job(JobId id);
+
+/// Those of its heterogeneous job, the leader first; or just itself.
+std::vector<job_record_t*> components_of(job_record_t& job);
 
 } // namespace slices

@@ -1,6 +1,8 @@
 #include "power/daemon.hpp"
 
 #include "base/random.hpp"
+#include "base/text.hpp"
+#include "power/site.hpp"
 
 #include <poll.h>
 
@@ -16,22 +18,13 @@ constexpr Duration idle_wait{500};
 /// stages in one round. The limit is for a command that the controller keeps declining.
 constexpr int exchanges_in_a_round = 4;
 
-gce::Site cloud_site(const Config& config, const std::string& cluster) {
-    gce::Site site{config.project, cluster, {}, config.template_retention};
-    const auto watch = [&](const std::vector<std::string>& zones) {
-        for (const std::string& zone : zones) {
-            if (std::ranges::find(site.zones, zone) == site.zones.end()) {
-                site.zones.push_back(zone);
-            }
-        }
-    };
-    for (const NodeSet& set : config.node_sets) {
-        watch(set.zones);
-    }
-    for (const LoginSet& set : config.login_sets) {
-        watch(set.zones);
-    }
-    return site;
+std::string loss_of_state(const std::vector<std::string>& forgotten) {
+    return forgotten.empty()
+               ? ""
+               : fmt::format("it looks lost: the cloud holds {} from before, which go on costing "
+                             "money: {}\nthey are NOT deleted; put the old StateSaveLocation back, "
+                             "or run sslice teardown --forgotten",
+                             counted(forgotten.size(), "slice"), join(forgotten, " "));
 }
 
 } // namespace
@@ -41,11 +34,9 @@ Daemon::Daemon(std::string cluster, Alarm alarm)
 }
 
 void Daemon::reload() {
-    auto config = load_config(slices_conf_path());
-    const auto checked =
-        config.and_then([&](const Config& read) { return check_host_names(read, cluster_); });
-    journal_.condition("slices.conf", checked ? "" : checked.error().message);
-    if (!checked || config_ == *config) {
+    auto config = load_site_config(cluster_);
+    journal_.condition("slices.conf", config ? "" : config.error().message);
+    if (!config || config_ == *config) {
         return;
     }
     for (const std::string& warning : config->warnings) {
@@ -80,17 +71,20 @@ std::optional<SlurmView> Daemon::exchange() {
 
 void Daemon::act(const SlurmView& view) {
     Actions actions = reconciler_.step(*config_, view, cloud_->view(), wall_clock());
-    for (const std::string& notice : actions.notices) {
-        Journal::say(notice);
+    for (const std::string& id : actions.orphans) {
+        Journal::say(
+            fmt::format("slice {} ({}) is unknown to Slurm, and will be deleted after OrphanGrace",
+                        id, cloud_->view().slices.at(id).layout));
     }
+    journal_.condition("Slurm's state", loss_of_state(actions.forgotten));
     for (const std::string& id : actions.remove) {
         cloud_->remove(id);
     }
     for (const SliceOrder& order : actions.create) {
         cloud_->create(order);
     }
-    if (!actions.logins.empty()) {
-        cloud_->keep_logins(actions.logins);
+    if (actions.logins) {
+        cloud_->keep_logins(*actions.logins);
     }
     commands_ = std::move(actions.commands);
 }

@@ -1,9 +1,14 @@
+libsite = declare_dependency(
+  link_with: static_library('site', 'site.cpp', include_directories: '..', dependencies: libgce),
+  include_directories: '..',
+  dependencies: libgce,
+)
+
 executable(
   'sliced',
   files('daemon.cpp', 'journal.cpp', 'sliced.cpp'),
-  include_directories: '..',
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: libgce,
+  dependencies: libsite,
   install: true,
   install_dir: get_option('sbindir'),
   install_rpath: private_dir,
@@ -20,3 +25,12 @@ foreach name : ['slices-resume', 'slices-suspend']
     install_rpath: private_dir,
   )
 endforeach
+
+executable(
+  'slices-watch',
+  'watch.cpp',
+  dependencies: [libgce, libslurm, curl],
+  install: true,
+  install_dir: program_dir,
+  install_rpath: private_dir,
+)

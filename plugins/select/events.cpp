@@ -30,7 +30,14 @@ bool begin_job(job_record_t& job) {
     Controller& controller = Controller::get();
     Site* site = controller.site();
     if (site == nullptr || bit_overlap_any(job.node_bitmap, site->hosts.all()) == 0) {
-        return !has_layout(job);
+        if (has_layout(job)) {
+            return false;
+        }
+        // A GPU or CPU layout on the site's own nodes has no slices, but is told of its layout.
+        if (const std::string layout = record_of(job).layout; site != nullptr && !layout.empty()) {
+            site->cluster.brief(job.job_id, {.cluster = slurm_conf.cluster_name, .layout = layout});
+        }
+        return true;
     }
     if (!(has_layout(job) ? begin_layout_job(*site, job) : begin_plain_job(*site, job))) {
         return false;
@@ -76,19 +83,13 @@ void job_leaves(const job_record_t& job, const node_record_t& node) {
 
 void end_job(job_record_t& job) {
     Controller& controller = Controller::get();
-    if (controller.site() == nullptr || !controller.site()->ledger.end(job.job_id, wall_clock())) {
+    Site* site = controller.site();
+    // A component on ordinary nodes is warned with the rest of its job.
+    if (site == nullptr || !(site->ledger.end(job.job_id, wall_clock()) || record_of(job).warned)) {
         return;
     }
     set_wait(job, "", false);
-    if (IS_JOB_NODE_FAILED((&job))) {
-        controller.site()->cluster.note_down_host(job);
-    }
-    if (IS_JOB_NODE_FAILED((&job)) && job.batch_flag != 0) {
-        if (job.details->open_mode == 0) {
-            job.details->open_mode = OPEN_MODE_APPEND;
-        }
-        controller.keeper().note_requeued(job.job_id);
-    }
+    site->cluster.see_off(job);
     controller.keeper().nudge();
 }
 

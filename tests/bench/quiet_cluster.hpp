@@ -23,6 +23,7 @@ public:
         power[host] = Power::stopping;
     }
     void switch_off(const NodeSet&, HostIndex host) override { power[host] = Power::off; }
+    void locate(const NodeSet&, HostIndex, const std::string&) override {}
     void call_roll(const NodeSet&, const std::vector<HostIndex>&) override {}
 
     [[nodiscard]] std::string_view comment(const NodeSet&, HostIndex host) const override {
@@ -41,6 +42,12 @@ public:
                std::string_view cause) override {
         throw std::logic_error(fmt::format("a job was evicted: {}", cause));
     }
+    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
+                  const std::vector<HostIndex>& hosts, std::string_view cause, bool) override {
+        evict(jobs, set, hosts, cause);
+    }
+    void warn(JobId, std::string_view, Time) override {}
+    void recall(JobId, std::string_view) override {}
 
     std::vector<Power> power;
     std::map<JobId, std::string> briefings;

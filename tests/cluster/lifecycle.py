@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import time
 from datetime import datetime
 
 from driver import wait_until
@@ -109,3 +110,18 @@ def _replace(file, text):
 def start_slurmd(lab, vm):
     script = "mkdir -p /run/slurmd; /usr/sbin/slurmd -b </dev/null >/dev/null 2>&1"
     lab.run("lab", "exec", vm, "--", "sh", "-c", script)
+
+
+def await_save(lab):
+    """Slurm has saved its nodes and jobs as they are now, so that a crash loses nothing."""
+    now = time.time()
+    # Each of these asks for a save.
+    update_node(lab, lab.run("sinfo", "-h", "-N", "-o%N").stdout.split()[0], "weight=1")
+    lab.run("scancel", lab.sbatch(ONE_HOST, "--hold"))
+
+    def saved():
+        # Slurm replaces a file in two steps.
+        with contextlib.suppress(FileNotFoundError):
+            return all((lab.state / f).stat().st_mtime > now for f in ("node_state", "job_state"))
+
+    wait_until(saved, "Slurm to save its state")

@@ -4,6 +4,7 @@ from driver import wait_until
 from lifecycle import (
     DELETE,
     INSERT,
+    ONE_HOST,
     OTHER_ZONE,
     PATIENT,
     TWO_HOSTS,
@@ -16,6 +17,7 @@ from lifecycle import (
     finish,
     groups_of,
     slices,
+    vms,
 )
 
 LIST = "compute.instanceGroupManagers.list"
@@ -58,7 +60,94 @@ def test_a_stockout_moves_on_to_the_next_kind_of_capacity(start_lab):
         told = f"waiting for capacity ({kind} in {ZONE})"
         wait_until(lambda: told in lab.log("sliced"), told)
     cloud(lab, "stockout", ZONE, "off")
+    fields = lab.wait_for_job(job)
+    assert fields["Restarts"] == "0"
+    assert f" capacity={await_slice(lab, 'a', 'ready')['capacity']}" in fields["AdminComment"]
+
+
+def test_quota_that_can_never_suffice_holds_the_job_with_its_name(start_lab):
+    lab = start_lab(config(a=f"Zones={ZONE},{OTHER_ZONE} KeepWarm=0"))
+    cloud(lab, "quota", "chips", "4")
+    job = lab.sbatch(TWO_HOSTS, "--no-requeue")
+    wait_until(lambda: lab.job(job)["Priority"] == "0", "the job to be held")
+    await_empty(lab, "a")
+    reason = lab.run("squeue", "-h", "-j", job, "-o%T %r").stdout
+    assert reason.startswith("PENDING the quota can never suffice") and "TPU" in reason
+    assert lab.calls()[INSERT] == 2
+
+    cloud(lab, "quota", "chips", "off")
+    lab.run("scontrol", "release", job)
+    fields = lab.wait_for_job(job)
+    assert (fields["Restarts"], fields["Requeue"]) == ("0", "0")
+
+
+def test_a_replacement_fits_in_the_quota_of_the_slice_that_was_lost(start_lab):
+    lab = start_lab(config(a="Hosts=4 Capacity=spot"))
+    cloud(lab, "quota", "chips", "8")
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    cloud(lab, "fault", "preempt", "lab-a-1")
+    await_start(lab, job, restarts=1)
+    assert len(lab.cloud()["groups"]) == 1
+
+
+def test_half_of_a_multislice_job_is_not_paid_for_while_the_rest_waits(start_lab):
+    lab = start_lab(config(a="Hosts=4 CapacityWait=0:02"))
+    cloud(lab, "quota", "chips", "8")
+    job = lab.sbatch(f"{TWO_HOSTS},slices=2")
+    await_slice(lab, "a", "wanted", "all were given back")
+    wait_until(lambda: not vms(lab, "a"), "the slice that was up to go")
+    assert lab.job(job)["JobState"] == "CONFIGURING"
+    cloud(lab, "quota", "chips", "off")
     assert lab.wait_for_job(job)["Restarts"] == "0"
+
+
+def test_after_the_longest_wait_a_job_asks_anew(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"))
+    lines = lab.conf / "slurm-slices.conf"
+    lines.write_text(lines.read_text().replace("ResumeTimeout=65000", "ResumeTimeout=8"))
+    lab.run("scontrol", "reconfigure")
+    cloud(lab, "stockout", ZONE, "on")
+    job = lab.sbatch(TWO_HOSTS)
+    first = await_slice(lab, "a", "ordered")
+    wait_until(lambda: first["id"] not in slices(lab), "the order to be withdrawn")
+    assert not groups_of(lab, first)
+    lines.write_text(lines.read_text().replace("ResumeTimeout=8", "ResumeTimeout=65000"))
+    lab.run("scontrol", "reconfigure")
+    cloud(lab, "stockout", ZONE, "off")
+    assert "ResumeTimeout" in lab.wait_for_job(job)["AdminComment"]
+    await_empty(lab, "a")
+
+
+def test_lost_replies_make_one_slice_and_cost_the_job_nothing(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"))
+    for method in (INSERT, "compute.instanceGroupManagers.createInstances", DELETE):
+        cloud(lab, "fail", method, "503", "--lose-reply")
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    assert (len(lab.cloud()["groups"]), len(vms(lab, "a"))) == (1, 2)
+    assert finish(lab, job)["Restarts"] == "0"
+    await_empty(lab, "a")
+
+
+def test_more_shapes_than_the_quota_of_policies_all_run(start_lab):
+    lab = start_lab(config(a="Hosts=4 KeepWarm=0"))
+    cloud(lab, "quota", "policies", "1")
+    for layout in (TWO_HOSTS, "--layout=v5p=2x2x4", ONE_HOST, TWO_HOSTS):
+        assert lab.wait_for_job(lab.sbatch(layout))["Restarts"] == "0"
+
+
+def test_late_and_repeated_resume_and_suspend_calls_change_nothing(start_lab, build):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    before = slices(lab)
+    for program in ("resume", "resume", "suspend"):
+        lab.run(build / f"plugins/power/slices-{program}", "lab-a-[0-1]")
+    listings = lab.calls()[LIST]
+    wait_until(lambda: lab.calls()[LIST] > listings + 1, "sliced to go round")
+    assert slices(lab) == before
+    assert lab.calls()[INSERT] == 1 and DELETE not in lab.calls()
 
 
 def test_a_failed_listing_deletes_nothing(start_lab):

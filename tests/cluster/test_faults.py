@@ -1,5 +1,7 @@
 """A slice is up whole or down whole, and its jobs carry on by themselves."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from driver import wait_until
 from lifecycle import (
@@ -32,7 +34,8 @@ CAUSES = {
 }
 
 # Each test has a node set of its own, so that none backs off for another's faults.
-OTHER_SETS = ["once", "off", "asap", "force", "down", "up", "chips"]
+OTHER_SETS = ["once", "srun", "salloc", "felled", "buggy", "odd", "again"]
+OTHER_SETS += ["off", "asap", "force", "down", "up", "chips"]
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +106,56 @@ def test_a_job_that_cannot_be_requeued_ends_with_the_cause(lab):
     await_empty(lab, "once")
 
 
+@pytest.mark.parametrize("command", ["srun", "salloc"])
+def test_an_interactive_job_ends_with_the_cause(lab, command):
+    task = ["sh", "-c", f"touch {command}-$SLURM_PROCID; exec sleep infinity"]
+    words = [command, TWO_HOSTS, "-p", command, *(["srun"] if command == "salloc" else []), *task]
+    with ThreadPoolExecutor() as pool:
+        ending = pool.submit(lab.run, *words, check=False)
+        wait_until(lambda: len(list(lab.home.glob(f"{command}-*"))) == 2, "both tasks to start")
+        cloud(lab, "fault", "delete", f"lab-{command}-1")
+    assert ending.result().returncode != 0
+    assert f"'lab-{command}-1' was deleted" in ending.result().stderr
+    await_empty(lab, command)
+
+
+def test_a_job_that_fails_before_the_fault_is_seen_is_still_requeued(lab):
+    script = f"{PATIENT}; test $SLURM_RESTART_COUNT"
+    job = lab.sbatch(TWO_HOSTS, "-p", "felled", script=script)
+    await_start(lab, job)
+    lab.run("lab", "kill", "sliced")
+    try:
+        cloud(lab, "fault", "crash", "lab-felled-1")
+        (lab.home / f"go-{job}").touch()
+        wait_until(lambda: lab.job(job)["ExitCode"] == "1:0", "the job to fail")
+    finally:
+        lab.run("lab", "start", "sliced")
+    assert "lab-felled-1" in finish_after_one_requeue(lab, job)["AdminComment"]
+
+
+def test_a_job_that_fails_by_itself_is_not(lab):
+    job = lab.sbatch(TWO_HOSTS, "-p", "buggy", script="exit 3")
+    lab.wait_for_job(job, "FAILED")
+    await_empty(lab, "buggy")
+    assert lab.job(job)["JobState"] == "FAILED"
+
+
+def test_a_status_that_we_have_never_heard_of_counts_as_a_fault(lab):
+    job, lost = start_job(lab, "odd")
+    cloud(lab, "status", "lab-odd-1", "HIBERNATING")
+    finish_after_one_requeue(lab, job)
+    assert not groups_of(lab, lost)
+
+
+def test_a_job_is_requeued_however_often_it_is_struck(lab):
+    job, _ = start_job(lab, "again")
+    # Slurm holds a job after its fifth failure to launch.
+    for restarts in range(1, 7):
+        update_node(lab, "lab-again-1", "state=power_down_force")
+        await_start(lab, job, restarts)
+    assert finish(lab, job)["Restarts"] == "6"
+
+
 def test_a_static_slice_is_made_again(lab):
     lost = await_slice(lab, "static", "ready")
     cloud(lab, "fault", "shutdown", "lab-static-0")
@@ -168,4 +221,13 @@ def test_a_host_that_never_registers_fails_its_slice_by_name(start_lab):
         await_slice(lab, "a", "registering")
     await_start(lab, job, restarts=1)
     assert "host lab-a-1 did not register" in finish(lab, job)["AdminComment"]
+    await_empty(lab, "a")
+
+
+def test_a_slurmd_that_stops_answering_takes_its_slice(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"), slurm_conf="SlurmdTimeout=10")
+    job, lost = start_job(lab, "a")
+    lab.run("lab", "exec", "lab-a-1", "--", "sh", "-c", "kill -9 $(cat /run/slurmd.pid)")
+    assert "Not responding" in finish_after_one_requeue(lab, job)["AdminComment"]
+    assert not groups_of(lab, lost)
     await_empty(lab, "a")

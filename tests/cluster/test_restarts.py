@@ -1,10 +1,5 @@
 """Slices and their jobs outlive the daemons, whatever state they are in."""
 
-import contextlib
-import tempfile
-import time
-from pathlib import Path
-
 import pytest
 from driver import wait_until
 from lifecycle import (
@@ -16,6 +11,7 @@ from lifecycle import (
     SLURMS_HOLD,
     TWO_HOSTS,
     await_empty,
+    await_save,
     await_slice,
     await_start,
     booting_without_slurmd,
@@ -28,38 +24,6 @@ from lifecycle import (
     start_slurmd,
     update_node,
 )
-
-
-@pytest.fixture
-def start_lab(start_lab):
-    """Its labs have a `state`: the folder where Slurm saves, which is otherwise out of sight."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        state, labs = Path(folder), []
-        state.chmod(0o777)
-
-        def start(slices_conf):
-            labs.append(start_lab(slices_conf, slurm_conf=f"StateSaveLocation={state}"))
-            labs[-1].state = state
-            return labs[-1]
-
-        yield start
-        for lab in labs:
-            lab.run("lab", "kill", "slurmctld", check=False)
-
-
-def await_save(lab):
-    """Slurm has saved its nodes and jobs as they are now, so that a crash loses nothing."""
-    now = time.time()
-    # Each of these asks for a save.
-    update_node(lab, lab.run("sinfo", "-h", "-N", "-o%N").stdout.split()[0], "weight=1")
-    lab.run("scancel", lab.sbatch(ONE_HOST, "--hold"))
-
-    def saved():
-        # Slurm replaces a file in two steps.
-        with contextlib.suppress(FileNotFoundError):
-            return all((lab.state / f).stat().st_mtime > now for f in ("node_state", "job_state"))
-
-    wait_until(saved, "Slurm to save its state")
 
 
 def reconfigure(lab):
@@ -151,14 +115,14 @@ def test_slices_in_every_state_survive(start_lab, disrupt):
 def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
     lab = start_lab(config(a="KeepWarm=0"))
     await_save(lab)
-    lab.run("cp", lab.state / "node_state", "old_nodes")
+    old_nodes = (lab.state / "node_state").read_bytes()
     job = lab.sbatch(TWO_HOSTS, script=f"{PATIENT}; srun true")
     await_start(lab, job)
     before = states(lab)
 
     await_save(lab)
     lab.run("lab", "kill", "slurmctld")
-    lab.run("cp", "old_nodes", lab.state / "node_state")
+    (lab.state / "node_state").write_bytes(old_nodes)
     lab.run("lab", "start", "slurmctld")
 
     assert states(lab) == before

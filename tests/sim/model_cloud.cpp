@@ -7,18 +7,37 @@ namespace slices::sim {
 using Phase = CloudSlice::Phase;
 
 void ModelCloud::create(const SliceOrder& order) {
+    if (order.type.is_tpu()) {
+        require(!logins_.empty(), "slice {} was ordered before any login VM", order.id);
+        track(order, order.id, order.hosts);
+        return;
+    }
+    for (const std::string& host : order.hosts) {
+        track(order, batch_member(order.id, host), {host});
+    }
+}
+
+void ModelCloud::keep_logins(const std::vector<LoginOrder>& logins) {
+    for (const LoginOrder& login : logins) {
+        logins_.insert(login.name);
+    }
+}
+
+void ModelCloud::track(const SliceOrder& order, const std::string& id,
+                       const std::vector<std::string>& hosts) {
     const auto [entry, is_new] =
-        view_.slices.try_emplace(order.id, CloudSlice{.id = order.id,
-                                                      .attempt = order.attempt,
-                                                      .node_set = order.node_set,
-                                                      .layout = order.type.text(),
-                                                      .hosts = order.hosts,
-                                                      .zone = order.zone,
-                                                      .capacity = order.capacity});
+        view_.slices.try_emplace(id, CloudSlice{.id = id,
+                                                .attempt = order.attempt,
+                                                .node_set = order.node_set,
+                                                .layout = order.type.text(),
+                                                .hosts = hosts,
+                                                .zone = order.zone,
+                                                .capacity = order.capacity,
+                                                .lineage = order.lineage});
     if (is_new || entry->second.phase == Phase::unfinished) {
-        world_.tell("sliced orders {} attempt {} in {}", order.id, order.attempt, order.zone);
+        world_.tell("sliced orders {} attempt {} in {}", id, order.attempt, order.zone);
         entry->second.phase = Phase::ordering;
-        to_order_.insert(order.id);
+        to_order_.insert(id);
     }
 }
 
@@ -26,6 +45,7 @@ void ModelCloud::remove(const std::string& id) {
     if (const auto entry = view_.slices.find(id);
         entry != view_.slices.end() && unwanted_.insert(id).second) {
         world_.tell("sliced removes {}", id);
+        require(!forgotten.contains(id), "{} was removed although Slurm's state is lost", id);
         entry->second.phase = Phase::deleting;
         to_order_.erase(id);
     }
@@ -48,6 +68,11 @@ void ModelCloud::place(const CloudSlice& order) {
     if (group.state.phase == Phase::unfinished) {
         group.state.phase = refuses_orders ? Phase::refused : Phase::waiting;
         group.state.problem = Error{ErrorKind::stockout, "no [room] at 100% \"now\""};
+        if (lacks_quota) {
+            group.state.phase = Phase::refused;
+            group.state.problem = Error{ErrorKind::quota, "CHIPS is 0"};
+            group.state.exceeds_quota = true;
+        }
         develop(group);
     }
 }
@@ -82,6 +107,7 @@ void ModelCloud::list() {
         }
     }
     view_.listed_at = world_.now();
+    view_.running_logins = logins_;
 }
 
 void ModelCloud::lose_client() {
@@ -125,12 +151,48 @@ void ModelCloud::advance() {
     for (auto entry = groups.begin(); entry != groups.end();) {
         Group& group = entry->second;
         develop(group);
+        if (group.doomed && world_.now() >= *group.doomed && group.state.phase == Phase::active) {
+            world_.tell("{} is taken, as announced", entry->first);
+            group.struck = group.struck.value_or(world_.now());
+            group.state.phase = Phase::broken;
+            group.state.problem = Error{ErrorKind::transient, "it was taken"};
+            halt(group.state);
+        }
         if (group.state.phase == Phase::deleting && world_.now() >= group.next_change) {
             world_.tell("{} is gone", entry->first);
             halt(group.state);
             entry = groups.erase(entry);
         } else {
             ++entry;
+        }
+    }
+}
+
+void ModelCloud::threaten() {
+    if (groups.empty()) {
+        return;
+    }
+    Group& group = world_.one_of(groups).second;
+    const auto vm = vms.find(world_.one_of(group.state.hosts));
+    if (group.state.phase != Phase::active || group.doomed || vm == vms.end()) {
+        return;
+    }
+    group.doomed = world_.now() + Seconds(10) + world_.up_to(Seconds(40));
+    if (world_.one_in(2)) {
+        world_.tell("{} has notice of preemption", vm->first);
+        vm->second.has_notice = true;
+    } else {
+        world_.tell("{} has a maintenance window", vm->first);
+        group.state.maintenance = group.doomed;
+    }
+}
+
+void ModelCloud::delete_other_lineages(const std::string& lineage) {
+    for (auto& [id, group] : groups) {
+        if (group.state.lineage != lineage) {
+            forgotten.erase(id);
+            group.struck = group.struck.value_or(world_.now());
+            start_deleting(group);
         }
     }
 }

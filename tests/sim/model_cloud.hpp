@@ -15,12 +15,14 @@ struct Vm {
     Time booted;
     bool answers = true; ///< Whether its slurmd does.
     bool will_register = true;
+    bool has_notice = false;
 };
 
 struct Group {
     CloudSlice state;
     Time next_change;
     std::optional<Time> struck; ///< When a fault first hit it.
+    std::optional<Time> doomed; ///< When the cloud is going to take it.
 };
 
 class ModelCloud final : public Cloud {
@@ -30,7 +32,7 @@ public:
     [[nodiscard]] const CloudView& view() const override { return view_; }
     void create(const SliceOrder& order) override;
     void remove(const std::string& id) override;
-    void keep_logins(const std::vector<LoginOrder>& /*logins*/) override {}
+    void keep_logins(const std::vector<LoginOrder>& logins) override;
 
     /// The cloud works on, with or without sliced.
     void advance();
@@ -40,14 +42,23 @@ public:
 
     /// Breaks some group in one of the ways that Google, a stranger or a slurmd can.
     void strike();
+    /// Plans to preempt or service some group, and gives notice of it.
+    void threaten();
+    /// As `sslice teardown --forgotten` does.
+    void delete_other_lineages(const std::string& lineage);
 
     std::map<std::string, Group> groups; ///< By slice.
     std::map<std::string, Vm> vms;       ///< Those that run, by name.
     std::set<std::string> empty_zones;
     bool is_reachable = true;
     bool refuses_orders = false;
+    bool lacks_quota = false;
+    /// Of a lineage that Slurm has lost, and so not for sliced to remove.
+    std::set<std::string> forgotten;
 
 private:
+    void track(const SliceOrder& order, const std::string& id,
+               const std::vector<std::string>& hosts);
     void place(const CloudSlice& order);
     void develop(Group& group);
     void halt(const CloudSlice& slice);
@@ -59,6 +70,7 @@ private:
     CloudView view_;
     std::set<std::string> to_order_;
     std::set<std::string> unwanted_;
+    std::set<std::string> logins_;
 };
 
 } // namespace slices::sim

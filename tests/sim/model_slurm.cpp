@@ -123,7 +123,37 @@ void ModelSlurm::evict(const std::vector<JobId>& jobs, const NodeSet& /*set*/,
     }
 }
 
+void ModelSlurm::put_back(const std::vector<JobId>& jobs, const NodeSet& /*set*/,
+                          const std::vector<HostIndex>& /*hosts*/, std::string_view cause,
+                          bool held) {
+    for (const JobId id : jobs) {
+        Job& job = jobs_.at(id);
+        world_.tell("job {} is put back: {}", id, cause);
+        require(job.state == Job::State::configuring, "job {} was put back after its launch", id);
+        job.held = held;
+        stop(job, Job::State::pending);
+    }
+}
+
+void ModelSlurm::warn(JobId id, std::string_view cause, Time /*deadline*/) {
+    if (Job& job = jobs_.at(id); job.state == Job::State::running && !job.warned) {
+        world_.tell("job {} is warned: {}", id, cause);
+        rules_.job_warned(job);
+        job.warned = true;
+        job.ends = world_.now() + world_.up_to(Seconds(30));
+    }
+}
+
+void ModelSlurm::recall(JobId id, std::string_view cause) {
+    if (const auto job = jobs_.find(id);
+        job != jobs_.end() && std::exchange(job->second.failed, false)) {
+        world_.tell("job {} is recalled: {}", id, cause);
+        job->second.state = Job::State::pending;
+    }
+}
+
 void ModelSlurm::stop(Job& job, Job::State next) {
+    job.warned = false;
     rules_.job_stopped(job);
     job.state = next;
     ledger_->end(job.lodger.id, world_.now());
@@ -192,6 +222,7 @@ void ModelSlurm::start() {
         node.last_heard = world_.now();
     }
     ledger_.emplace(config_, std::string(cluster_name), *this, world_.new_seed());
+    ledger_->set_paused(paused_);
     ledger_->restore(saved, world_.now());
 }
 
@@ -200,6 +231,30 @@ void ModelSlurm::crash() {
     nodes_ = saved_nodes_;
     jobs_ = saved_jobs_;
     rules_.slurm_crashed(jobs_);
+}
+
+void ModelSlurm::lose_state() {
+    for (const Pool& pool : ledger_->pools()) {
+        for (const Slice& slice : pool.slices) {
+            if (slice.state == Slice::State::ready && rules_.is_sound(slice.id)) {
+                cloud_.forgotten.insert(slice.id);
+            }
+        }
+    }
+    for (Node& node : saved_nodes_) {
+        node = {.name = node.name};
+    }
+    saved_jobs_.clear();
+    lineage_ = std::to_string(++serials_);
+    crash();
+}
+
+/// What slices-watch does.
+void ModelSlurm::pass_on_notice(Node& node) {
+    if (const auto record = HostRecord::find_in(node.comment);
+        record && record->slice.state == Slice::State::ready && !Notice::find_in(node.comment)) {
+        node.comment = Notice{record->slice.id, "it has [notice]"}.added_to(node.comment);
+    }
 }
 
 void ModelSlurm::hear_from(const NodeSet& set, HostIndex host) {
@@ -214,6 +269,9 @@ void ModelSlurm::hear_from(const NodeSet& set, HostIndex host) {
         return;
     }
     node.last_heard = world_.now();
+    if (vm->has_notice) {
+        pass_on_notice(node);
+    }
     if (is_watched && node.vm != 0 && node.vm != vm->serial) {
         set_down(set, host, "Node unexpectedly rebooted");
     }
@@ -238,10 +296,17 @@ void ModelSlurm::schedule(Job& job) {
         offered[host] = seen.fault.empty() && !seen.busy;
     }
     if (!job.demand) {
-        const HostIndex host = world_.below(set.hosts);
-        if (offered[host] && ledger_->is_shared_with(job.lodger, set, host, world_.now())) {
-            world_.tell("job {} shares {}", job.lodger.id, node(set, host).name);
-            occupy(job, {host});
+        std::vector<HostIndex> hosts;
+        for (HostIndex host = world_.below(set.hosts); host < set.hosts && hosts.size() < job.count;
+             ++host) {
+            if (offered[host] && ledger_->is_shared_with(job.lodger, set, host, world_.now())) {
+                hosts.push_back(host);
+            }
+        }
+        if (hosts.size() == job.count) {
+            world_.tell("job {} shares {}", job.lodger.id,
+                        host_list(cluster_name, set.name, hosts));
+            occupy(job, std::move(hosts));
             job.state = Job::State::configuring;
             ledger_->share(job.lodger, set, job.hosts, world_.now());
         }
@@ -269,6 +334,20 @@ void ModelSlurm::schedule(Job& job) {
     }
 }
 
+void ModelSlurm::run(Job& job) {
+    const auto is_dead = [&](HostIndex host) {
+        return !cloud_.vms.contains(node(*job.set, host).name);
+    };
+    if (world_.now() >= job.ends) {
+        world_.tell("job {} ends", job.lodger.id);
+        stop(job, job.warned ? Job::State::pending : Job::State::done);
+    } else if (world_.one_in(3) && std::ranges::any_of(job.hosts, is_dead)) {
+        world_.tell("job {} misses a peer and fails", job.lodger.id);
+        job.failed = !job.warned;
+        stop(job, job.warned ? Job::State::pending : Job::State::done);
+    }
+}
+
 void ModelSlurm::advance() {
     for (const NodeSet& set : config_.node_sets) {
         for (HostIndex host = 0; host < set.hosts; ++host) {
@@ -279,14 +358,16 @@ void ModelSlurm::advance() {
         return entry.second.state == Job::State::done && entry.second.hosts.empty();
     });
     for (auto& [id, job] : jobs_) {
-        if (job.state == Job::State::running && world_.now() >= job.ends) {
-            world_.tell("job {} ends", id);
-            stop(job, Job::State::done);
-        } else if (job.state == Job::State::pending && job.hosts.empty() && world_.one_in(2)) {
+        if (job.state == Job::State::running) {
+            run(job);
+        } else if (job.state == Job::State::pending && job.hosts.empty() && !job.held &&
+                   world_.one_in(2)) {
             schedule(job);
+            require(!job.has_hosts() || !paused_.contains(job.set->name),
+                    "job {} started in a paused set", id);
         }
     }
-    ledger_->audit();
+    ledger_->audit(world_.now());
     ledger_->tend(world_.now());
 }
 
@@ -295,7 +376,9 @@ SlurmView ModelSlurm::answer(const std::vector<Command>& commands) {
         ledger_->apply(command, world_.now());
     }
     ledger_->tend(world_.now());
-    return ledger_->view();
+    SlurmView view = ledger_->view();
+    view.lineage = lineage_;
+    return view;
 }
 
 void ModelSlurm::submit(const NodeSet& set, std::optional<Demand> demand, Duration length) {
@@ -306,6 +389,7 @@ void ModelSlurm::submit(const NodeSet& set, std::optional<Demand> demand, Durati
                             .layout = demand ? demand->type.text() : ""},
                  .set = &set,
                  .demand = std::move(demand),
+                 .count = set.family == nullptr ? 1 + world_.below(set.hosts) : 1,
                  .length = length};
 }
 
@@ -319,6 +403,7 @@ void ModelSlurm::cancel_some_job() {
         stop(job, Job::State::done);
     }
     job.state = Job::State::done;
+    job.failed = false;
 }
 
 void ModelSlurm::meddle() {
@@ -340,7 +425,21 @@ void ModelSlurm::meddle() {
     }
 }
 
-void ModelSlurm::resume_barred_nodes() {
+void ModelSlurm::pause_some_set() {
+    const std::string& name = world_.one_of(config_.node_sets).name;
+    world_.tell("an admin pauses {}", name);
+    paused_.insert(name);
+    ledger_->set_paused(paused_);
+}
+
+void ModelSlurm::relent() {
+    paused_.clear();
+    if (ledger_) {
+        ledger_->set_paused(paused_);
+    }
+    for (auto& [id, job] : jobs_) {
+        job.held = false;
+    }
     for (Node& node : nodes_) {
         if (std::exchange(node.barred, false)) {
             world_.tell("an admin resumes {}", node.name);

@@ -26,13 +26,17 @@ struct Job {
 
     Lodger lodger;
     const NodeSet* set = nullptr;
-    std::optional<Demand> demand; ///< Without one it takes any one host.
+    std::optional<Demand> demand; ///< Without one it takes any `count` hosts.
+    std::uint32_t count = 1;
     Duration length;
     State state = State::pending;
     std::vector<HostIndex> hosts; ///< While it is pending or done: those that it is still leaving.
     std::string briefing;
     Time ends;
     std::uint64_t run = 0; ///< Tells this launch from every other.
+    bool warned = false;
+    bool held = false;
+    bool failed = false;
 
     [[nodiscard]] bool has_hosts() const {
         return state == State::configuring || state == State::running;
@@ -50,6 +54,8 @@ public:
     void assume_on(const NodeSet& set, HostIndex host) override;
     void await_deletion(const NodeSet& set, HostIndex host, std::string_view fault) override;
     void switch_off(const NodeSet& set, HostIndex host) override;
+    void locate(const NodeSet& /*set*/, HostIndex /*host*/,
+                const std::string& /*address*/) override {}
     void call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) override;
     [[nodiscard]] std::string_view comment(const NodeSet& set, HostIndex host) const override;
     void set_comment(const NodeSet& set, HostIndex host, const std::string& comment) override;
@@ -58,12 +64,19 @@ public:
     bool launch(JobId id) override;
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
+    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
+                  const std::vector<HostIndex>& hosts, std::string_view cause, bool held) override;
+    void warn(JobId id, std::string_view cause, Time deadline) override;
+    void recall(JobId id, std::string_view cause) override;
 
     /// Rebuilds the ledger, as a start or a reconfiguration does.
     void start();
     void save_nodes() { saved_nodes_ = nodes_; }
     void save_jobs() { saved_jobs_ = jobs_; }
     void crash();
+    /// Crashes, and will come back with no saved state.
+    void lose_state();
+    [[nodiscard]] const std::string& lineage() const { return lineage_; }
     [[nodiscard]] bool is_up() const { return ledger_.has_value(); }
 
     /// Hears from hosts, ends jobs and schedules others.
@@ -75,7 +88,9 @@ public:
     void cancel_some_job();
     /// An admin comments on some node, sets it down, or powers it up or down.
     void meddle();
-    void resume_barred_nodes();
+    /// Lifts every down state, pause and hold.
+    void relent();
+    void pause_some_set();
 
     [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
     [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
@@ -85,6 +100,8 @@ private:
     [[nodiscard]] std::size_t index_of(const NodeSet& set, HostIndex host) const;
     Node& edit(const NodeSet& set, HostIndex host) { return nodes_[index_of(set, host)]; }
     void hear_from(const NodeSet& set, HostIndex host);
+    void pass_on_notice(Node& node);
+    void run(Job& job);
     void set_down(const NodeSet& set, HostIndex host, std::string reason);
     void stop(Job& job, Job::State next);
     void leave_absent_hosts(const Job& job);
@@ -100,6 +117,8 @@ private:
     std::vector<Node> nodes_, saved_nodes_;
     std::map<JobId, Job> jobs_, saved_jobs_;
     std::vector<Job*> occupants_; ///< By node.
+    std::set<std::string> paused_;
+    std::string lineage_ = "first";
     std::uint32_t serials_ = 0;
 };
 

@@ -10,6 +10,9 @@ using Phase = CloudSlice::Phase;
 /// Time for a hung slurmd to be noticed, by whichever of the timeouts applies.
 constexpr Seconds longest_to_react{120};
 
+/// Time for several listings to fail by chance.
+constexpr Seconds longest_to_warn{40};
+
 } // namespace
 
 bool Rules::is_sound(const std::string& slice) const {
@@ -23,14 +26,15 @@ bool Rules::is_sound(const std::string& slice) const {
 void Rules::job_launched(const ModelSlurm& slurm, const Job& job) {
     const JobId id = job.lodger.id;
     const auto briefing = Briefing::parse(job.briefing);
-    require(briefing && briefing->slices.size() == (job.demand ? job.demand->slices : 1),
+    require(briefing && briefing->slices.size() == (job.demand ? job.demand->slices : job.count),
             "job {} was launched with the briefing {}", id, job.briefing);
     std::vector<HostIndex> hosts;
     std::vector<std::string> ids;
     for (const Slice& slice : briefing->slices) {
         require(once_active_.contains({slice.id, slice.attempt}),
                 "job {} was launched on {}, which was never active", id, slice.id);
-        require(slice.zone == briefing->slices.front().zone, "job {} spans zones", id);
+        require(!job.demand || slice.zone == briefing->slices.front().zone, "job {} spans zones",
+                id);
         require(!job.demand || slice.type == job.demand->type, "job {} has the wrong shape", id);
         for (const HostIndex host : slice.hosts) {
             const Node& node = slurm.node(*job.set, host);
@@ -60,6 +64,30 @@ void Rules::job_evicted(const Job& job, std::string_view cause) const {
             "job {} was evicted from sound slices: {}", job.lodger.id, cause);
 }
 
+void Rules::job_warned(const Job& job) const {
+    const auto run = runs_.find(job.run);
+    require(run == runs_.end() || std::ranges::any_of(run->second,
+                                                      [&](const auto& id) {
+                                                          return !is_sound(id) ||
+                                                                 cloud_.groups.at(id).doomed;
+                                                      }),
+            "job {} was warned although nothing threatens it", job.lodger.id);
+}
+
+void Rules::check_warning(const Job& job) {
+    const auto run = runs_.find(job.run);
+    if (job.state != Job::State::running || job.warned || run == runs_.end()) {
+        return;
+    }
+    for (const std::string& id : run->second) {
+        if (is_sound(id) && cloud_.groups.at(id).doomed) {
+            const Time since = unwarned_since_.try_emplace(job.run, world_.now()).first->second;
+            require(world_.now() - std::max(since, undisturbed_since_) < longest_to_warn,
+                    "job {} has not been warned that {} will go", job.lodger.id, id);
+        }
+    }
+}
+
 void Rules::slurm_crashed(const std::map<JobId, Job>& remembered) {
     std::erase_if(runs_, [&](const auto& run) {
         return std::ranges::none_of(remembered, [&](const auto& entry) {
@@ -69,12 +97,12 @@ void Rules::slurm_crashed(const std::map<JobId, Job>& remembered) {
 }
 
 void Rules::check_comment(const Node& node) {
-    require(with_record(node.comment, "") == node.admins_text,
+    require(with_record(Notice::erased_from(node.comment), "") == node.admins_text,
             "the admin's \"{}\" on {} has become \"{}\"", node.admins_text, node.name,
             node.comment);
 }
 
-void Rules::check_cloud() {
+void Rules::check_cloud(const std::string& lineage) {
     for (const auto& [name, vm] : cloud_.vms) {
         slice_of_vm_.try_emplace(vm.serial, vm.slice);
     }
@@ -83,6 +111,7 @@ void Rules::check_cloud() {
             once_active_.emplace(id, group.state.attempt);
         }
         require(!group.struck || group.state.phase == Phase::deleting ||
+                    group.state.lineage != lineage ||
                     world_.now() - std::max(*group.struck, undisturbed_since_) < longest_to_react,
                 "what is left of {} is still up", id);
     }
@@ -96,11 +125,12 @@ void Rules::check_cloud() {
     }
 }
 
-void Rules::check_slurm(const ModelSlurm& slurm) const {
+void Rules::check_slurm(const ModelSlurm& slurm) {
     for (const auto& [id, job] : slurm.jobs()) {
         if (!job.has_hosts()) {
             continue;
         }
+        check_warning(job);
         const Pool& pool = slurm.ledger().pool_of(*job.set);
         for (const HostIndex host : job.hosts) {
             const Slice* slice = pool.slice_on[host];

@@ -18,6 +18,7 @@ public:
         : world_(world), config_(config), cloud_(cloud) {}
 
     void job_launched(const ModelSlurm& slurm, const Job& job);
+    void job_warned(const Job& job) const;
     void job_evicted(const Job& job, std::string_view cause) const;
     void job_stopped(const Job& job) { runs_.erase(job.run); }
     /// Slurm kills what runs without its knowing.
@@ -28,13 +29,14 @@ public:
     void note_disturbance() { undisturbed_since_ = world_.now(); }
 
     static void check_comment(const Node& node);
-    void check_cloud();
-    void check_slurm(const ModelSlurm& slurm) const;
+    void check_cloud(const std::string& lineage);
+    void check_slurm(const ModelSlurm& slurm);
     /// What keeps the cluster from being at rest; empty if nothing does.
     [[nodiscard]] std::string unrest(const ModelSlurm& slurm) const;
+    [[nodiscard]] bool is_sound(const std::string& slice) const;
 
 private:
-    [[nodiscard]] bool is_sound(const std::string& slice) const;
+    void check_warning(const Job& job);
     [[nodiscard]] std::string unrest_at(const ModelSlurm& slurm, const NodeSet& set,
                                         HostIndex host) const;
 
@@ -46,6 +48,7 @@ private:
     std::set<std::pair<std::string, std::uint32_t>> once_active_; ///< Slices and attempts.
     std::map<std::uint64_t, std::string> slice_of_vm_;
     std::set<std::string> excused_;
+    std::map<std::uint64_t, Time> unwarned_since_; ///< By run.
     Time undisturbed_since_;
 };
 

@@ -18,6 +18,7 @@ LoginSet=login Zones=us-east5-a
 NodeSet=d Type=v5p Hosts=6 Zones=us-east5-a,us-east5-b Capacity=spot,on-demand \
     CapacityWait=0:10 KeepWarm=0:20
 NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=4 Zones=us-east5-a CapacityWait=0:10
+NodeSet=g Type=l4x1 Hosts=3 Zones=us-east5-a,us-east5-b CapacityWait=0:10 KeepWarm=0:20
 )";
 
 const Config& the_config() {
@@ -49,8 +50,9 @@ public:
         cloud_.empty_zones.clear();
         cloud_.is_reachable = true;
         cloud_.refuses_orders = false;
-        slurm_.resume_barred_nodes();
+        cloud_.lacks_quota = false;
         for (const Time deadline = world_.now() + longest_calm;;) {
+            relent();
             step(Seconds(8));
             const std::string unrest = slurm_.is_up() ? rules_.unrest(slurm_) : "Slurm is down";
             if (unrest.empty()) {
@@ -63,7 +65,11 @@ public:
 private:
     enum Fault {
         broken_slice,
+        notice,
         stockout,
+        quota,
+        pause,
+        lost_state,
         refusal,
         outage,
         crash,
@@ -77,10 +83,15 @@ private:
 
     bool befalls(Fault fault) { return rarities_[fault] != 0 && world_.one_in(rarities_[fault]); }
 
+    void relent() {
+        slurm_.relent();
+        cloud_.delete_other_lineages(slurm_.lineage());
+    }
+
     void step(Duration longest) {
         world_.pass(world_.up_to(longest));
         cloud_.advance();
-        rules_.check_cloud();
+        rules_.check_cloud(slurm_.lineage());
         if (!slurm_.is_up() && world_.one_in(3)) {
             world_.tell("slurmctld starts");
             slurm_.start();
@@ -152,6 +163,7 @@ private:
             return;
         }
         Actions actions = reconciler_->step(the_config(), view, cloud_.view(), world_.now());
+        cloud_.keep_logins(actions.logins.value_or(std::vector<LoginOrder>()));
         for (const std::string& id : actions.remove) {
             cloud_.remove(id);
             if (!sliced_survives()) {
@@ -174,9 +186,9 @@ private:
             };
             return std::array{type("v5p=2x2x1"), type("v5p=2x2x2"), type("v5p=2x2x4")};
         }();
-        const NodeSet& set = the_config().node_sets[world_.one_in(3) ? 1 : 0];
+        const NodeSet& set = the_config().node_sets[world_.one_in(2) ? 1 + world_.below(2) : 0];
         std::optional<Demand> demand;
-        if (set.mode == NodeSet::Mode::dynamic || !world_.one_in(3)) {
+        if (set.family != nullptr && (set.mode == NodeSet::Mode::dynamic || !world_.one_in(3))) {
             demand = Demand{.type = set.topology.value_or(world_.one_of(types))};
             demand->slices = 1 + world_.below(std::min(set.hosts / demand->type.hosts(), 3U));
         }
@@ -187,6 +199,10 @@ private:
         if (befalls(broken_slice)) {
             cloud_.strike();
         }
+        if (befalls(notice)) {
+            cloud_.threaten();
+        }
+        cloud_.lacks_quota = cloud_.lacks_quota ? !world_.one_in(8) : befalls(quota);
         if (befalls(stockout)) {
             const std::string& zone = world_.one_of(the_config().node_sets.front().zones);
             if (cloud_.empty_zones.erase(zone) == 0) {
@@ -202,7 +218,10 @@ private:
             return;
         }
         if (befalls(admin)) {
-            world_.one_in(3) ? slurm_.resume_barred_nodes() : slurm_.meddle();
+            world_.one_in(3) ? relent() : slurm_.meddle();
+        }
+        if (befalls(pause)) {
+            world_.one_in(2) ? relent() : slurm_.pause_some_set();
         }
         if (befalls(cancellation)) {
             slurm_.cancel_some_job();
@@ -215,6 +234,9 @@ private:
         if (befalls(crash)) {
             world_.tell("slurmctld crashes");
             slurm_.crash();
+        } else if (befalls(lost_state) && world_.one_in(8)) {
+            world_.tell("slurmctld loses its state");
+            slurm_.lose_state();
         }
     }
 

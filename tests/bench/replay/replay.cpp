@@ -211,7 +211,7 @@ private:
     std::vector<Time> leaves_; ///< By job: the end of its time limit.
     std::multimap<Time, JobId> ends_;
 
-    CloudView cloud_;
+    CloudView cloud_{.running_logins = {"login"}};
     std::map<std::string, Billed> bills_;
     Outcome outcome_;
 };

@@ -32,9 +32,19 @@ TEST(a_view_without_a_generation_keeps_its_first_slice) {
 
 TEST(every_command_arrives_as_it_was_sent) {
     using enum Command::Kind;
-    for (const auto kind : {found, aim, order, active, note, retire, expire, release}) {
-        const std::string message = encode({Command{kind, "b", 2, "a\nend\n", "z", Capacity::spot,
-                                                    Time(Seconds(3)), Time(Seconds(4)), "e", 5}});
+    for (const auto kind : {found, aim, order, active, note, foresee, warn, retire, lose, withdraw,
+                            hold, expire, release}) {
+        const std::string message = encode({Command{kind,
+                                                    "b",
+                                                    2,
+                                                    "a\nend\n",
+                                                    "z",
+                                                    Capacity::spot,
+                                                    Time(Seconds(3)),
+                                                    Time(Seconds(4)),
+                                                    {"10.0.0.2", "10.0.0.3"},
+                                                    "e",
+                                                    5}});
         const auto commands = value_of(decode_commands(message));
         check(commands.at(0).kind == kind && commands[0].text == "a\nend\n");
         check_equal(encode(commands), message);

@@ -1,0 +1,111 @@
+// One step of the real reconciler, on views of its own, with the actions printed and not taken.
+#include "base/text.hpp"
+#include "control.hpp"
+#include "helm.hpp"
+#include "lifecycle/reconciler.hpp"
+#include "power/site.hpp"
+#include "report.hpp"
+
+namespace slices {
+namespace {
+
+struct Intent {
+    std::string action;
+    std::string subject; ///< A slice's id, or the name of a host.
+    std::string detail;
+};
+
+std::optional<Intent> intent_of(const Command& command, const std::string& cluster) {
+    using Kind = Command::Kind;
+    switch (command.kind) {
+    case Kind::found:
+        return Intent{"create", host_name(cluster, command.node_set, command.first_host),
+                      "a static slice, from this host on"};
+    case Kind::aim:
+        return Intent{"create", command.id,
+                      fmt::format("{} in {}", name_of(command.capacity), command.zone)};
+    case Kind::order:
+        return Intent{"create", command.id, "its way is clear"};
+    case Kind::active:
+        return Intent{"wait", command.id, "its VMs run, and are to register"};
+    case Kind::note:
+        return Intent{"wait", command.id, command.text};
+    case Kind::foresee:
+        return std::nullopt;
+    case Kind::warn:
+        return Intent{"warn", command.id, command.text};
+    case Kind::retire:
+    case Kind::lose:
+    case Kind::withdraw:
+    case Kind::hold:
+    case Kind::expire:
+        return Intent{"delete", command.id, command.text};
+    case Kind::release:
+        return Intent{"release", command.id, "it is gone, so its nodes are powered down"};
+    }
+    return std::nullopt;
+}
+
+std::vector<Intent> intents_of(const Actions& actions, const CloudView& cloud,
+                               const std::string& cluster) {
+    std::vector<Intent> intents;
+    for (const Command& command : actions.commands) {
+        if (auto intent = intent_of(command, cluster)) {
+            intents.push_back(std::move(*intent));
+        }
+    }
+    for (const SliceOrder& order : actions.create) {
+        intents.push_back(
+            {"create", order.id,
+             fmt::format("{}, {} in {}", order.type.text(), name_of(order.capacity), order.zone)});
+    }
+    for (const std::string& id : actions.remove) {
+        intents.push_back({"delete", id, cloud.slices.at(id).layout + " has been given up"});
+    }
+    for (const std::string& id : actions.orphans) {
+        intents.push_back({"delete", id, "after OrphanGrace, since Slurm does not know it"});
+    }
+    for (const std::string& id : actions.forgotten) {
+        intents.push_back({"keep", id,
+                           "Slurm has lost the state that it was made for; see sslice teardown "
+                           "--forgotten"});
+    }
+    return intents;
+}
+
+} // namespace
+
+Result<> run(const PlanOptions& options) {
+    const auto helm = Helm::take();
+    // Asked first as well, so that a dead controller is told of at once.
+    if (const auto up = helm.and_then([](const Helm& taken) { return taken.tell_controller(); });
+        !up) {
+        return helm ? refuse("{}; sliced does nothing until that is over", up.error().message)
+                    : pass_on(helm);
+    }
+    gce::Site site = cloud_site(helm->config, helm->cluster);
+    site.template_retention = forever;
+    gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
+    const auto slurm = await_listing(cloud).and_then([&] { return helm->tell_controller(); });
+    if (!slurm) {
+        return pass_on(slurm);
+    }
+    const Actions actions =
+        Reconciler(helm->cluster, 0).step(helm->config, *slurm, cloud.view(), wall_clock());
+    const auto intents = intents_of(actions, cloud.view(), helm->cluster);
+    Json list = Json::array();
+    for (const auto& [action, subject, detail] : intents) {
+        list.append(Json::object({{"action", action}, {"subject", subject}, {"detail", detail}}));
+        if (!options.json) {
+            print_field(action, printable(subject + ": " + detail));
+        }
+    }
+    if (options.json) {
+        print_json(Json::object({{"actions", list}}));
+    } else if (intents.empty()) {
+        fmt::print("Nothing to do: the cloud matches Slurm.\n");
+    }
+    return {};
+}
+
+} // namespace slices

@@ -1,0 +1,176 @@
+// What the ledger does unasked, as it looks at Slurm's nodes, and what it reports of them.
+#include "lifecycle/ledger.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+using State = Slice::State;
+
+} // namespace
+
+std::vector<HostIndex> Ledger::silent_hosts(const Slice& slice) const {
+    const NodeSet& set = set_of(slice);
+    std::vector<HostIndex> silent = slice.hosts;
+    std::erase_if(silent, [&](HostIndex host) {
+        const HostView seen = cluster_.look_at(set, host);
+        return seen.power == Power::on && seen.fault.empty();
+    });
+    return silent;
+}
+
+void Ledger::call_roll(const Slice& slice, const std::vector<HostIndex>& hosts) {
+    for (std::size_t rank = 0; rank < slice.hosts.size(); ++rank) {
+        if (std::ranges::binary_search(hosts, slice.hosts[rank])) {
+            cluster_.locate(set_of(slice), slice.hosts[rank],
+                            slice.addresses.empty() ? "" : slice.addresses[rank]);
+        }
+    }
+    cluster_.call_roll(set_of(slice), hosts);
+}
+
+Progress Ledger::tend(Time now) {
+    for (const auto& [job, place] : std::exchange(stranded_, {})) {
+        cluster_.evict({job}, *place.set, {place.index},
+                       "its slice had been given up before the controller restarted");
+    }
+    std::vector<Slice*> registered;
+    for (auto& [id, next_call] : roll_calls_) {
+        Slice* slice = by_id_.at(id);
+        if (const auto silent = silent_hosts(*slice); silent.empty()) {
+            registered.push_back(slice);
+        } else if (now >= next_call) {
+            call_roll(*slice, silent);
+            next_call = now + roll_call_interval;
+        }
+    }
+    Progress progress;
+    for (Slice* slice : registered) {
+        progress.idle_slice_ready = progress.idle_slice_ready || slice->jobs.empty();
+        slice->note.clear();
+        move_to(*slice, State::ready, now);
+    }
+
+    // A launch that fails ends the job, which changes `waiting_`.
+    std::vector<JobId> free_to_go;
+    for (const auto& [job, tenancy] : waiting_) {
+        if (!holds_back(job)) {
+            free_to_go.push_back(job);
+        }
+    }
+    progress.unfinished = !roll_calls_.empty();
+    for (const JobId job : free_to_go) {
+        if (cluster_.launch(job)) {
+            waiting_.erase(job);
+        } else {
+            progress.unfinished = true;
+        }
+    }
+    return progress;
+}
+
+std::optional<Notice> Ledger::notice_on(const Slice& slice) const {
+    const NodeSet& set = set_of(slice);
+    for (const HostIndex host : slice.hosts) {
+        if (auto notice = Notice::find_in(cluster_.comment(set, host));
+            notice && notice->slice_id == slice.id) {
+            return notice;
+        }
+    }
+    return std::nullopt;
+}
+
+/// The slice stays until its jobs have left, or the cloud takes it: no VM is told how long it has.
+void Ledger::heed(Slice& slice, const Notice& notice, Time now) {
+    if (slice.jobs.empty()) {
+        retire(slice, notice.cause, true, now);
+        return;
+    }
+    if (slice.note != notice.cause) {
+        slice.note = notice.cause;
+        slice.expires = now;
+        write_records(slice);
+    }
+    warn(slice, notice.cause, now);
+}
+
+void Ledger::audit(Time now) {
+    for (Pool& pool : pools_) {
+        const NodeSet& set = *pool.set;
+        for (HostIndex host = 0; host < set.hosts; ++host) {
+            const Slice* slice = pool.slice_on[host];
+            if (slice == nullptr) {
+                // As after `scontrol update state=power_up`: no VM will come.
+                if (const HostView seen = cluster_.look_at(set, host);
+                    seen.power != Power::off && !seen.busy) {
+                    cluster_.switch_off(set, host);
+                }
+                continue;
+            }
+            if (cluster_.comment(set, host).find(slice->id) == std::string_view::npos) {
+                write_records(*slice);
+            }
+            if (slice->state == State::deleting) {
+                cluster_.await_deletion(set, host, {});
+            }
+        }
+        for (Slice& slice : pool.slices) {
+            if (const auto notice = slice.state == State::ready ? notice_on(slice) : std::nullopt) {
+                heed(slice, *notice, now);
+            }
+        }
+    }
+}
+
+SliceReport Ledger::report_on(const Slice& slice) const {
+    SliceReport report{.slice = slice};
+    if (slice.state == State::deleting) {
+        return report;
+    }
+    if (!slice.jobs.empty() && holds_back(slice.jobs.front())) {
+        report.gang = tenancies_.at(slice.jobs.front()).lodger.gang;
+    }
+    report.noticed = notice_on(slice).has_value();
+    const NodeSet& set = set_of(slice);
+    const auto name = [&](HostIndex host) { return host_name(cluster_name_, set.name, host); };
+    for (const HostIndex host : slice.hosts) {
+        const HostView seen = cluster_.look_at(set, host);
+        report.clearing = report.clearing || seen.clearing;
+        if (!report.trouble.empty()) {
+            continue;
+        }
+        if (!seen.fault.empty()) {
+            report.trouble = fmt::format("host {} is down: {}", name(host), seen.fault);
+        } else if (seen.power == Power::off || seen.power == Power::stopping) {
+            report.trouble = fmt::format("host {} was powered down", name(host));
+        } else if (seen.power == Power::starting && slice.state == State::registering &&
+                   report.silent.empty()) {
+            report.silent = name(host);
+        }
+    }
+    return report;
+}
+
+SlurmView Ledger::view() const {
+    SlurmView view;
+    for (const Pool& pool : pools_) {
+        for (const Slice& slice : pool.slices) {
+            view.slices.push_back(report_on(slice));
+        }
+        if (pool.paused) {
+            view.paused.insert(pool.set->name);
+        }
+        if (pool.set->mode != NodeSet::Mode::fixed) {
+            continue;
+        }
+        for (HostIndex host = 0; host < pool.set->hosts; host += pool.set->topology->hosts()) {
+            if (is_vacant(pool, host)) {
+                view.vacant.push_back({pool.set->name, host});
+            }
+        }
+    }
+    return view;
+}
+
+} // namespace slices

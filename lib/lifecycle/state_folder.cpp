@@ -1,0 +1,115 @@
+#include "lifecycle/state_folder.hpp"
+
+#include "base/descriptor.hpp"
+#include "base/fields.hpp"
+#include "base/random.hpp"
+#include "config/text_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace slices {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view pause_prefix = "paused.";
+constexpr std::size_t largest_node_state = std::size_t{1} << 30;
+
+tl::unexpected<Error> cannot(std::string_view action, const fs::path& file, int error = errno) {
+    return fail(ErrorKind::denied, "cannot {} {}: {}", action, file.string(),
+                std::generic_category().message(error));
+}
+
+/// A reader sees the old text or the new, and so does whoever comes after a power cut.
+Result<> replace_file(const fs::path& file, std::string_view text) {
+    const fs::path draft = file.parent_path() / fmt::format(".draft.{:x}", random_seed());
+    const Descriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    if (!out || fchmod(out.get(), 0644) != 0 ||
+        write(out.get(), text.data(), text.size()) != std::ssize(text) || fsync(out.get()) != 0 ||
+        rename(draft.c_str(), file.c_str()) != 0) {
+        const int error = errno;
+        unlink(draft.c_str());
+        return cannot("write", file, error);
+    }
+    return {};
+}
+
+} // namespace
+
+StateFolder::StateFolder(const fs::path& state_save_location)
+    : path_(state_save_location / "slices") {}
+
+Result<std::set<std::string>> StateFolder::paused() const {
+    std::set<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+        if (const std::string name = entry->path().filename(); name.starts_with(pause_prefix)) {
+            names.insert(name.substr(pause_prefix.size()));
+        }
+    }
+    if (error && error != std::errc::no_such_file_or_directory) {
+        return cannot("read", path_, error.value());
+    }
+    return names;
+}
+
+Result<> StateFolder::set_paused(std::string_view node_set, bool paused) const {
+    const auto file = file_to_write(std::string(pause_prefix).append(node_set));
+    if (!file) {
+        return pass_on(file);
+    }
+    if (paused) {
+        return replace_file(*file,
+                            Fields().add("version", 1).add("since", wall_clock()).line() + "\n");
+    }
+    if (unlink(file->c_str()) != 0 && errno != ENOENT) {
+        return cannot("remove", *file);
+    }
+    return {};
+}
+
+Result<std::string> StateFolder::settle_lineage(const Config& config, bool has_records) const {
+    const auto file = file_to_write("lineage");
+    if (!file) {
+        return pass_on(file);
+    }
+    // `slurmctld -c` leaves the file unread, and so with records that the nodes lack.
+    const auto was_read = [&] {
+        const auto nodes = read_text_file(path_.parent_path() / "node_state", largest_node_state);
+        return nodes && !nodes->empty() &&
+               std::ranges::none_of(config.node_sets, [&](const NodeSet& set) {
+                   return nodes->find(fmt::format(" set={} layout=", set.name)) !=
+                          std::string::npos;
+               });
+    };
+    const std::string saved = read_text_file(*file, 1024).value_or("");
+    std::string lineage = Fields::parse(saved.substr(0, saved.find('\n'))).text("lineage");
+    if (!lineage.empty() && (has_records || was_read())) {
+        return lineage;
+    }
+    lineage = fmt::format("{:010x}", random_seed() >> 24U);
+    return replace_file(*file, Fields().add("version", 1).add("lineage", lineage).line() + "\n")
+        .map([&] { return lineage; });
+}
+
+Result<fs::path> StateFolder::file_to_write(std::string_view name) const {
+    struct stat parent{};
+    if (stat(path_.parent_path().c_str(), &parent) != 0) {
+        return cannot("find", path_.parent_path());
+    }
+    if (mkdir(path_.c_str(), 0755) != 0) {
+        if (errno != EEXIST) {
+            return cannot("make", path_);
+        }
+    } else if (geteuid() == 0 && lchown(path_.c_str(), parent.st_uid, parent.st_gid) != 0) {
+        return cannot("hand over", path_);
+    }
+    return path_ / name;
+}
+
+} // namespace slices

@@ -1,0 +1,36 @@
+// The little that we keep outside Slurm's own state files, in StateSaveLocation/slices: what must
+// be changeable while slurmctld is down, or must outlive those files. A backup controller shares
+// it, and only root and SlurmUser can write there.
+#pragma once
+
+#include "config/config.hpp"
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+namespace slices {
+
+class StateFolder {
+public:
+    explicit StateFolder(const std::filesystem::path& state_save_location);
+
+    /// The node sets that an admin has paused.
+    [[nodiscard]] Result<std::set<std::string>> paused() const;
+    [[nodiscard]] Result<> set_paused(std::string_view node_set, bool paused) const;
+
+    /// A name for the saved state that the controller has just read, which goes on every slice that
+    /// it orders. The name is new if that state was missing or has been thrown away, so slices that
+    /// Slurm has lost all memory of can be told from those that a crash left behind.
+    /// `has_records` says whether any node came back with the record of a slice.
+    [[nodiscard]] Result<std::string> settle_lineage(const Config& config, bool has_records) const;
+
+    /// Makes the folder if need be, so that SlurmUser can write there even if root makes it.
+    [[nodiscard]] Result<std::filesystem::path> file_to_write(std::string_view name) const;
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+};
+
+} // namespace slices

@@ -1,0 +1,131 @@
+// The ledger's hands on jobs that are about to start.
+#include "base/text.hpp"
+#include "common/names.hpp"
+
+#include <set>
+
+#include "controller/jobs.hpp"
+#include "controller/slurm_cluster.hpp"
+
+namespace slices {
+namespace {
+
+std::optional<Briefing> briefing_of(job_record_t& job) {
+    return Briefing::parse(
+        Variables(job.spank_job_env, job.spank_job_env_size).get(briefing_variable));
+}
+
+void name_first_host(Ensemble& ensemble, const std::optional<Briefing>& briefing) {
+    if (briefing && !briefing->slices.empty()) {
+        const Slice& first = briefing->slices.front();
+        ensemble.first_host = host_name(briefing->cluster, first.node_set, first.hosts.front());
+        ensemble.first_address = first.addresses.empty() ? "" : first.addresses.front();
+    }
+}
+
+/// Components start in order, and a prolog may run before the later ones have hosts. So this takes
+/// nothing but their layouts.
+Ensemble ensemble_of(job_record_t& job, const Briefing& briefing) {
+    const auto own = job.het_job_id != 0 ? demand_of(job) : std::nullopt;
+    Ensemble ensemble;
+    if (!own) {
+        return ensemble;
+    }
+    for (job_record_t* component : components_of(job)) {
+        const auto demand = demand_of(*component);
+        if (!demand || demand->type != own->type) {
+            continue;
+        }
+        if (ensemble.slices == 0) {
+            name_first_host(ensemble, component == &job ? briefing : briefing_of(*component));
+        }
+        if (component == &job) {
+            ensemble.before = ensemble.slices;
+        }
+        ensemble.slices += demand->slices;
+    }
+    // More than the hardware can join are separate programs that happen to start together.
+    return check_multislice(own->type, ensemble.slices) ? ensemble : Ensemble();
+}
+
+} // namespace
+
+job_record_t* running_job(JobId id) {
+    job_record_t* job = find_job_record(id);
+    return job != nullptr && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) ? job : nullptr;
+}
+
+std::vector<job_record_t*> components_of(job_record_t& job) {
+    const job_record_t* leader = job.het_job_id != 0 ? find_job_record(job.het_job_id) : nullptr;
+    if (leader == nullptr || leader->het_job_list == nullptr) {
+        return {&job};
+    }
+    // With a cursor of its own, because Slurm may be walking the list as it calls us.
+    std::vector<job_record_t*> components;
+    auto* cursor = list_iterator_create(leader->het_job_list);
+    while (auto* component = static_cast<job_record_t*>(list_next(cursor))) {
+        components.push_back(component);
+    }
+    list_iterator_destroy(cursor);
+    return components;
+}
+
+void SlurmCluster::brief(JobId id, const Briefing& briefing) {
+    job_record_t* job = find_job_record(id);
+    if (job == nullptr) {
+        return;
+    }
+    JobRecord record = record_of(*job);
+    record.slice_ids.clear();
+    std::set<std::string> kinds;
+    for (const Slice& slice : briefing.slices) {
+        record.slice_ids.push_back(slice.id);
+        if (slice.state > Slice::State::ordered) {
+            kinds.emplace(name_of(slice.capacity));
+        }
+    }
+    record.capacity = join({kinds.begin(), kinds.end()}, ",");
+    set_record(*job, record);
+    Briefing whole = briefing;
+    whole.ensemble = ensemble_of(*job, briefing);
+    // A longer variable could not be passed to the prolog. Only a job with no layout, on hundreds
+    // of slices, comes near that, and it can do without.
+    constexpr std::size_t longest = 120'000;
+    const std::string text = whole.text();
+    Variables(job->spank_job_env, job->spank_job_env_size)
+        .set(briefing_variable, text.size() <= longest ? text : std::string_view());
+    // This reaches salloc's shell, which runs where no prolog does.
+    Variables(job->details->env_sup, job->details->env_cnt).set(layout_variable, briefing.layout);
+}
+
+void SlurmCluster::explain(JobId id, std::string_view wait) {
+    if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
+        set_wait(*job, std::string(wait), true);
+    }
+}
+
+bool SlurmCluster::launch(JobId id) {
+    job_record_t* job = running_job(id);
+    if (job == nullptr) {
+        return true;
+    }
+    if (IS_JOB_CONFIGURING(job)) {
+        if (job->details->prolog_running != 0 || !test_job_nodes_ready(job)) {
+            return false;
+        }
+        // It may have learnt where another component's first host is.
+        if (const auto briefing = job->het_job_id != 0 ? briefing_of(*job) : std::nullopt) {
+            brief(id, *briefing);
+        }
+        // What Slurm's own timer would do, up to 30 seconds from now.
+        job_config_fini(job);
+        if (job->batch_flag != 0) {
+            launch_job(job);
+        }
+        schedule_job_save();
+    }
+    set_wait(*job, "", false);
+    return true;
+}
+
+} // namespace slices

@@ -1,0 +1,193 @@
+// The ledger's hands on jobs that lose their hosts, or are about to.
+#include <csignal>
+
+#include "controller/jobs.hpp"
+#include "controller/slurm_cluster.hpp"
+
+namespace slices {
+namespace {
+
+/// Slurm looks at time limits twice a minute, so it is that exact about them itself.
+constexpr Seconds end_time_slack{60};
+
+void tell_of_loss(job_record_t& job, std::string cause) {
+    JobRecord record = record_of(job);
+    record.lost = cause;
+    set_record(job, record);
+    // For a batch job Slurm would send this to its first host, which may be the lost one.
+    if (job.batch_flag == 0) {
+        srun_user_message(&job, cause.data());
+    }
+}
+
+/// Slurm names only one host to srun, which would wait for ever to hear from the rest.
+void tell_srun_of(job_record_t& job, node_record_t& node) {
+    srun_node_fail(&job, node.name);
+    // 22.05 sends a step's messages astray unless its srun runs on a node, but finds the job's.
+    for (const step_record_t* step : items_of<step_record_t>(job.step_list)) {
+        if (step->port != 0 && text_of(step->host) == text_of(job.alloc_node) &&
+            find_node_record2(step->host) == nullptr) {
+            const uint16_t port = std::exchange(job.other_port, step->port);
+            srun_node_fail(&job, node.name);
+            job.other_port = port;
+        }
+    }
+}
+
+bool has_tasks(job_record_t& job) {
+    return std::ranges::any_of(items_of<step_record_t>(job.step_list), [](const auto* step) {
+        return step->step_id.step_id < SLURM_MAX_NORMAL_STEP_ID;
+    });
+}
+
+/// Without --signal the batch script is spared if it can be: were it to die, Slurm would end the
+/// tasks that are saving their work.
+void signal_to_save(job_record_t& job, bool spare_script) {
+    const bool has_own = job.warn_signal != 0;
+    const auto flags = has_own && (job.warn_flags & KILL_JOB_BATCH) != 0 ? KILL_JOB_BATCH
+                       : spare_script                                    ? KILL_STEPS_ONLY
+                                                                         : KILL_FULL_JOB;
+    job_signal(&job, has_own ? job.warn_signal : SIGTERM, static_cast<uint16_t>(flags), 0, false);
+    job.warn_flags |= WARN_SENT;
+}
+
+bool is_requeueable(const job_record_t& job) {
+    return job.batch_flag != 0 && job.details != nullptr && job.details->requeue != 0;
+}
+
+void append_to_log(job_record_t& job) {
+    if (job.details->open_mode == 0) {
+        job.details->open_mode = OPEN_MODE_APPEND;
+    }
+}
+
+} // namespace
+
+void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
+                         const std::vector<HostIndex>& hosts, std::string_view cause) {
+    for (const JobId id : jobs) {
+        if (job_record_t* job = running_job(id)) {
+            tell_of_loss(*job, std::string(cause));
+            for (std::size_t i = 0; job->batch_flag == 0 && i < hosts.size(); ++i) {
+                if (node_record_t& node = hosts_.node(set, hosts[i]);
+                    bit_test(job->node_bitmap, node.index) != 0) {
+                    tell_srun_of(*job, node);
+                }
+            }
+        }
+    }
+    for (const JobId id : jobs) {
+        for (const HostIndex host : hosts) {
+            const node_record_t& node = hosts_.node(set, host);
+            if (job_record_t* job = running_job(id);
+                job != nullptr && bit_test(job->node_bitmap, node.index) != 0) {
+                kill_running_job_by_node_name(node.name);
+            }
+        }
+        if (job_record_t* job = find_job_record(id); job != nullptr && IS_JOB_FINISHED(job)) {
+            assign(job->state_desc, cause);
+        }
+    }
+}
+
+void SlurmCluster::put_back(const std::vector<JobId>& jobs, const NodeSet& set,
+                            const std::vector<HostIndex>& hosts, std::string_view cause,
+                            bool held) {
+    // Even a --no-requeue job may be started again, since it has never been.
+    std::vector<std::pair<job_record_t*, uint16_t>> requeue_settings;
+    for (const JobId id : jobs) {
+        if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
+            for (job_record_t* component : components_of(*job)) {
+                requeue_settings.emplace_back(component,
+                                              std::exchange(component->details->requeue, 1));
+            }
+        }
+    }
+    evict(jobs, set, hosts, cause);
+    for (const auto& [job, setting] : requeue_settings) {
+        job->details->requeue = setting;
+        if (!IS_JOB_PENDING(job)) {
+            continue;
+        }
+        job->restart_cnt -= std::min<uint16_t>(job->restart_cnt, 1);
+        if (held) {
+            job->priority = 0;
+            job->direct_set_prio = 1;
+            job->state_reason = WAIT_HELD_USER;
+            assign(job->state_desc, cause);
+        }
+    }
+}
+
+void SlurmCluster::warn(JobId id, std::string_view cause, Time deadline) {
+    job_record_t* job = running_job(id);
+    if (job == nullptr || IS_JOB_CONFIGURING(job) || record_of(*job).warned ||
+        (deadline > wall_clock() && from_time_t(job->end_time) <= deadline + end_time_slack)) {
+        return;
+    }
+    const auto components = components_of(*job);
+    const bool spare_script = std::ranges::any_of(
+        components, [](job_record_t* component) { return has_tasks(*component); });
+    for (job_record_t* component : components) {
+        JobRecord record = record_of(*component);
+        record.warned = true;
+        set_record(*component, record);
+        tell_of_loss(*component, std::string(cause));
+        signal_to_save(*component, spare_script);
+    }
+    schedule_job_save();
+}
+
+void SlurmCluster::recall(JobId id, std::string_view cause) {
+    job_record_t* job = find_job_record(id);
+    if (job == nullptr || !IS_JOB_FAILED(job) || IS_JOB_REQUEUED(job)) {
+        return;
+    }
+    const auto components = components_of(*job);
+    for (job_record_t* component : components) {
+        tell_of_loss(*component, std::string(cause));
+    }
+    if (is_requeueable(*job) &&
+        job_requeue(0, components.front()->job_id, nullptr, false, 0) == SLURM_SUCCESS) {
+        for (job_record_t* component : components) {
+            append_to_log(*component);
+            requeued_(component->job_id);
+        }
+    }
+}
+
+void SlurmCluster::see_off(job_record_t& job) const {
+    JobRecord record = record_of(job);
+    const bool was_warned = std::exchange(record.warned, false);
+    if (was_warned) {
+        set_record(job, record);
+    }
+    const auto state = job.job_state & JOB_STATE_BASE;
+    const bool has_exited = state == JOB_COMPLETE || state == JOB_FAILED || state == JOB_OOM;
+    if (state == JOB_NODE_FAIL) {
+        note_down_host(job);
+    }
+    if (!is_requeueable(job) || (state != JOB_NODE_FAIL && !(was_warned && has_exited))) {
+        return;
+    }
+    if (has_exited) {
+        // As for RequeueExit. Jobs that depend on this one never see it finished.
+        slurm::set_job_flag(job, JOB_REQUEUE);
+    }
+    append_to_log(job);
+    requeued_(job.job_id);
+}
+
+void SlurmCluster::note_down_host(job_record_t& job) const {
+    for (int index = 0; job.node_bitmap != nullptr && index < node_record_count; ++index) {
+        const auto [set, host] =
+            bit_test(job.node_bitmap, index) != 0 ? hosts_.host_at(index) : Host();
+        if (const auto fault = set != nullptr ? look_at(*set, host).fault : ""; !fault.empty()) {
+            tell_of_loss(job,
+                         fmt::format("host {} is down: {}", hosts_.node(*set, host).name, fault));
+            return;
+        }
+    }
+}
+
+} // namespace slices

@@ -1,0 +1,42 @@
+#include "power/site.hpp"
+
+#include "config/sets.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+void add_zones(std::vector<std::string>& all, const std::vector<std::string>& more) {
+    for (const std::string& zone : more) {
+        if (std::ranges::find(all, zone) == all.end()) {
+            all.push_back(zone);
+        }
+    }
+}
+
+} // namespace
+
+Result<Config> load_site_config(const std::string& cluster) {
+    auto config = load_config(slices_conf_path());
+    if (!config) {
+        return config;
+    }
+    const auto completed = check_host_names(*config, cluster).and_then([&] {
+        return fill_from_slurm_conf(*config, slurm_conf_path());
+    });
+    return completed ? std::move(config) : pass_on(completed);
+}
+
+gce::Site cloud_site(const Config& config, const std::string& cluster) {
+    gce::Site site{config.project, cluster, {}, config.template_retention};
+    for (const NodeSet& set : config.node_sets) {
+        add_zones(needs_tpu_api(set) ? site.tpu_api_zones : site.zones, set.zones);
+    }
+    for (const LoginSet& set : config.login_sets) {
+        add_zones(site.zones, set.zones);
+    }
+    return site;
+}
+
+} // namespace slices

@@ -1,0 +1,13 @@
+// What sliced starts from, and so must the commands that act or speak in its place.
+#pragma once
+
+#include "gce/compute_cloud.hpp"
+
+namespace slices {
+
+/// The slices.conf beside slurm.conf, completed from the latter.
+Result<Config> load_site_config(const std::string& cluster);
+
+gce::Site cloud_site(const Config& config, const std::string& cluster);
+
+} // namespace slices

@@ -1,0 +1,121 @@
+// slices-watch runs as root on each node. Only a VM itself is told that it is about to be preempted
+// or serviced, so this passes the word on to the controller, which warns the job on all its hosts.
+#include "common/libslurm.hpp"
+#include "gce/auth/curl_transport.hpp"
+#include "gce/compute_cloud.hpp"
+#include "lifecycle/record.hpp"
+
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <thread>
+
+namespace {
+
+using namespace slices;
+
+/// A change that falls between two requests shows when the second runs out.
+constexpr Seconds long_poll{15};
+constexpr Seconds after_failure{1};
+
+/// A controller that crashes may forget what it was told.
+constexpr Seconds between_reports{2};
+
+struct Omen {
+    const char* key;
+    std::string_view value;
+    std::string_view meaning;
+};
+
+constexpr std::array omens{
+    Omen{"preempted", "TRUE", "is being preempted"},
+    Omen{"maintenance-event", "TERMINATE_ON_HOST_MAINTENANCE", "is about to stop for maintenance"},
+};
+
+class Watch {
+public:
+    /// Returns when there is notice.
+    const Omen& await() {
+        for (const Omen& omen : omens) {
+            ask(omen, false);
+        }
+        while (seen_ == nullptr) {
+            transport_.poll(long_poll, -1);
+            for (const auto& [omen, answered] : std::exchange(ended_, {})) {
+                if (!answered) {
+                    std::this_thread::sleep_for(after_failure);
+                }
+                ask(*omen, answered);
+            }
+        }
+        return *seen_;
+    }
+
+private:
+    void ask(const Omen& omen, bool for_change) {
+        const std::string query =
+            for_change ? fmt::format("?wait_for_change=true&timeout_sec={}", long_poll.count())
+                       : "";
+        transport_.send({.method = "GET",
+                         .url = fmt::format("http://{}/computeMetadata/v1/instance/{}{}", host_,
+                                            omen.key, query),
+                         .headers = {"Metadata-Flavor: Google"},
+                         .time_limit = 2 * long_poll,
+                         .reply_limit = 4096},
+                        [this, &omen](const Result<gce::HttpReply>& reply) {
+                            const bool answered = reply && reply->status == 200;
+                            seen_ = answered && reply->body.starts_with(omen.value) ? &omen : seen_;
+                            ended_.emplace_back(&omen, answered);
+                        });
+    }
+
+    std::string host_ = gce::Endpoints::from_environment().metadata_host;
+    gce::CurlTransport transport_;
+    std::vector<std::pair<const Omen*, bool>> ended_;
+    const Omen* seen_ = nullptr;
+};
+
+/// Does nothing if the notice is there already, or the node is in no slice.
+Result<> report(char* node, const std::string& cause) {
+    node_info_msg_t* found = nullptr;
+    if (slurm_load_node_single(&found, node, SHOW_ALL) != SLURM_SUCCESS) {
+        return refuse("cannot ask slurmctld about {}: {}", node, slurm_strerror(errno));
+    }
+    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> owner(
+        found, slurm_free_node_info_msg);
+    const char* comment = found->record_count > 0 ? found->node_array->comment : nullptr;
+    const auto record = HostRecord::find_in(comment != nullptr ? comment : "");
+    // While the slice is being deleted, the node may pass to another at any moment.
+    if (!record || record->slice.state != Slice::State::ready || Notice::find_in(comment)) {
+        return {};
+    }
+    std::string noticed = Notice{record->slice.id, cause}.added_to(comment);
+    update_node_msg_t update;
+    slurm_init_update_node_msg(&update);
+    update.node_names = node;
+    update.comment = noticed.data();
+    if (slurm_update_node(&update) != SLURM_SUCCESS) {
+        return refuse("cannot tell slurmctld: {}", slurm_strerror(errno));
+    }
+    return {};
+}
+
+} // namespace
+
+int main(int count, char** arguments) try {
+    if (count != 2 || arguments[1][0] == '-') {
+        std::fputs("Usage: slices-watch NODE\nSee sliced(8).\n", stderr);
+        return 2;
+    }
+    const std::string cause = fmt::format("host {} {}", arguments[1], Watch().await().meaning);
+    fmt::print(stderr, "slices-watch: {}\n", cause);
+    slurm_init(nullptr);
+    for (;; std::this_thread::sleep_for(between_reports)) {
+        if (const auto told = report(arguments[1], cause); !told) {
+            fmt::print(stderr, "slices-watch: {}\n", told.error().message);
+        }
+    }
+} catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 1;
+}
