@@ -1,0 +1,171 @@
+"""Mixed jobs on real daemons, under random faults and kills. Every job must complete, no node may
+be left down, and the cloud must end empty.
+
+    PYTHONPATH=tests/cluster tests/soak/soak.py [--jobs 200] [--seed N] [--build DIR]
+
+The seed fixes the jobs and the order of the faults, but not when they land.
+"""
+
+import argparse
+import collections
+import random
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from driver import FINAL_JOB_STATES, Lab, wait_until
+from lifecycle import OTHER_ZONE, ZONE, await_slice, cloud, slices
+
+BOTH = f"Zones={ZONE},{OTHER_ZONE} CapacityWait=0:02 KeepWarm=0:05"
+CONFIG = f"""
+Project=lab-project OrphanGrace=0:05 TemplateRetention=0:10 RegisterTimeout=1:00
+LoginSet=login Zones={ZONE}
+NodeSet=p Type=v5p Hosts=6 Capacity=spot,on-demand {BOTH}
+NodeSet=e Type=v6e Hosts=4 {BOTH}
+NodeSet=old Type=v4 Hosts=3 {BOTH}
+NodeSet=g Type=l4x2 Hosts=3 {BOTH}
+NodeSet=s Type=tpu7x Mode=static Topology=2x2x2 Hosts=2 Zones={ZONE}
+"""
+SLURM_CONF = "MinJobAge=36000\nSlurmdTimeout=60\nKillWait=3\nSchedulerParameters=bf_interval=2"
+
+KINDS_OF_JOB = [
+    ["--layout=v5p=2x2x1"],
+    ["--layout=v5p=2x2x2"],
+    ["--layout=v5p=2x2x4"],
+    ["--layout=v5p=2x2x2,slices=2"],
+    ["--layout=v6e=2x2"],
+    ["--layout=v6e=2x4"],
+    ["--layout=v4-8"],
+    ["--layout=v4-16"],
+    ["--layout=l4x1"],
+    ["--layout=l4x2", "-N2"],
+    ["--layout=tpu7x=2x2x2"],
+    ["-p", "s", "-N1"],
+]
+QUEUE_DEPTH = 16
+SECONDS_BETWEEN_FAULTS = 6
+LONGEST_CALM = 900
+
+
+class Soak:
+    def __init__(self, lab, count, seed):
+        self.lab = lab
+        self.dice = random.Random(seed)
+        self.jobs = {
+            f"job{number}": (self.dice.choice(KINDS_OF_JOB), self.dice.uniform(0, 3))
+            for number in range(count)
+        }
+        self.tally = collections.Counter()
+
+    def states(self):
+        listing = self.lab.run("squeue", "-h", "--states=all", "-o%j %T").stdout
+        return dict(line.split() for line in listing.splitlines())
+
+    def top_up(self):
+        """Returns the jobs that have not ended. A crash makes Slurm forget its newest jobs."""
+        states = self.states()
+        waiting = [name for name, state in states.items() if state not in FINAL_JOB_STATES]
+        unknown = [name for name in self.jobs if name not in states]
+        for name in unknown[: max(0, QUEUE_DEPTH - len(waiting))]:
+            options, seconds = self.jobs[name]
+            script = f"srun sleep {seconds:.1f} && touch done-{name}"
+            self.lab.sbatch(*options, "-J", name, "--time=5", script=script)
+            self.tally["submissions"] += 1
+        return waiting + unknown
+
+    def strike_a_vm(self, kind, *options):
+        vms = [vm for vm in self.lab.cloud()["instances"] if vm["status"] == "RUNNING"]
+        if names := [vm["name"] for vm in vms if "login" not in vm["name"]]:
+            # It may have gone meanwhile.
+            victim = self.dice.choice(sorted(names))
+            self.lab.run("lab", "cloud", "fault", kind, victim, *options, check=False)
+
+    def restart(self, daemon):
+        self.lab.run("lab", "kill", daemon)
+        self.lab.run("lab", "start", daemon)
+
+    def disturb(self):
+        lab = self.lab
+        faults = {
+            **{
+                kind: lambda kind=kind: self.strike_a_vm(kind)
+                for kind in ("crash", "delete", "preempt", "maintenance", "shutdown")
+            },
+            "notice": lambda: self.strike_a_vm("preempt", "--notice=5"),
+            "stockout": lambda: cloud(
+                lab, "stockout", ZONE, self.dice.choice(["on", "off", "off"])
+            ),
+            "failed calls": lambda: cloud(lab, "fail", "all", "503", "--times=5"),
+            "lost replies": lambda: cloud(lab, "fail", "all", "503", "--times=5", "--lose-reply"),
+            "sliced killed": lambda: self.restart("sliced"),
+            "slurmctld killed": lambda: self.restart("slurmctld"),
+            "reconfigure": lambda: lab.run("scontrol", "reconfigure"),
+        }
+        name = self.dice.choice(list(faults))
+        faults[name]()
+        self.tally[name] += 1
+
+    def run(self):
+        next_fault = time.monotonic()
+
+        def all_submitted():
+            nonlocal next_fault
+            if time.monotonic() >= next_fault:
+                self.disturb()
+                next_fault = time.monotonic() + self.dice.uniform(0, 2 * SECONDS_BETWEEN_FAULTS)
+            return len(self.top_up()) < QUEUE_DEPTH / 2
+
+        wait_until(all_submitted, "the jobs to get through", 60 * len(self.jobs))
+        cloud(self.lab, "stockout", ZONE, "off")
+        wait_until(lambda: not self.top_up(), "the last jobs to end", LONGEST_CALM)
+        wait_until(lambda: not self.leftovers(), "the cloud to be empty", LONGEST_CALM)
+
+    def leftovers(self):
+        """All but the login VM, and the static slice with its template and policy."""
+        await_slice(self.lab, "s", "ready")
+        held = {kind: len(items) for kind, items in self.lab.cloud().items() if items}
+        nodes = self.lab.run("sinfo", "-h", "-N", "-o%T").stdout.split()
+        return (
+            held != {"instances": 3, "groups": 1, "policies": 1, "templates": 1}
+            or len(slices(self.lab)) != 1
+            or set(nodes) != {"idle", "idle~"}
+        )
+
+    def failures(self):
+        return {
+            name: state
+            for name, state in self.states().items()
+            if state != "COMPLETED" or not (self.lab.home / f"done-{name}").exists()
+        }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
+    parser.add_argument("--jobs", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--build", type=Path)
+    parser.add_argument("--keep", type=Path, help="a folder for the logs and the jobs' output")
+    options = parser.parse_args()
+    print(f"seed {options.seed}", flush=True)
+    began = time.monotonic()
+    with Lab(CONFIG, slurm_conf=SLURM_CONF, build=options.build) as lab:
+        soak = Soak(lab, options.jobs, options.seed)
+        try:
+            soak.run()
+        finally:
+            if options.keep:
+                (lab.logs / "jobs").write_text(lab.run("scontrol", "show", "jobs").stdout)
+                (lab.logs / "nodes").write_text(lab.run("scontrol", "show", "nodes").stdout)
+                for folder in (lab.logs, lab.home):
+                    shutil.copytree(folder, options.keep, dirs_exist_ok=True)
+        failures = soak.failures()
+        restarts = lab.run("squeue", "-h", "--states=all", "-ORestartCnt").stdout.split()
+    print(f"{options.jobs} jobs in {time.monotonic() - began:.0f} s")
+    print(f"{sum(map(int, restarts))} restarts; {dict(soak.tally)}")
+    print(f"not completed: {failures}" if failures else "all completed, and the cloud is empty")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
