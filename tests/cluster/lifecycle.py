@@ -108,7 +108,7 @@ def _replace(file, text):
 
 
 def start_slurmd(lab, vm):
-    script = "mkdir -p /run/slurmd; /usr/sbin/slurmd -b </dev/null >/dev/null 2>&1"
+    script = "mkdir -p /run/slurmd; slurmd -b </dev/null >/dev/null 2>&1"
     lab.run("lab", "exec", vm, "--", "sh", "-c", script)
 
 

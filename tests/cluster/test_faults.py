@@ -205,7 +205,7 @@ def test_a_host_that_has_lost_its_chips_is_replaced(lab):
     job, lost = start_job(lab, "chips")
     script = (
         "mount -t tmpfs none /sys/bus/pci/devices; slurmd=$(cat /run/slurmd.pid); kill -9 $slurmd;"
-        "while [ -e /proc/$slurmd ]; do sleep .1; done; /usr/sbin/slurmd >/dev/null 2>&1"
+        "while [ -e /proc/$slurmd ]; do sleep .1; done; slurmd >/dev/null 2>&1"
     )
     # The VM may be deleted before the command has ended.
     lab.run("lab", "exec", "lab-chips-1", "--", "sh", "-c", script, check=False)
