@@ -17,8 +17,6 @@ constexpr Duration slowest_poll = 20s;
 constexpr int most_tries = 3;
 constexpr int most_pages = 10'000;
 
-constexpr std::string_view operation_fields = "name,status,error,httpErrorStatusCode";
-
 std::string select(std::string_view fields) {
     return "fields=" + escaped(fields);
 }
@@ -33,9 +31,12 @@ std::string without(const std::string& token, std::string text) {
     return text;
 }
 
-Result<Json> content_of(HttpReply reply, const std::string& token) {
+Result<Json> content_of(HttpReply reply, const std::string& token, std::vector<Quota>* quotas) {
     if (reply.status < 200 || reply.status >= 300) {
         reply.body = without(token, std::move(reply.body));
+        if (quotas != nullptr) {
+            *quotas = quotas_in(Json::parse(reply.body).value_or(Json())["error"]);
+        }
         return tl::unexpected(http_error(reply));
     }
     auto content = Json::parse(reply.body);
@@ -48,8 +49,8 @@ Result<Json> content_of(HttpReply reply, const std::string& token) {
 } // namespace
 
 Api::Api(Loop& loop, Transport& transport, TokenSource& tokens, std::string_view base_url,
-         std::string_view project)
-    : loop_(loop), transport_(transport), tokens_(tokens),
+         std::string_view project, const Dialect& dialect)
+    : loop_(loop), transport_(transport), tokens_(tokens), dialect_(dialect),
       project_url_(fmt::format("{}projects/{}/", base_url, escaped(project))) {}
 
 Task<Result<Json>> Api::send_authorised(const Call& call) {
@@ -71,7 +72,7 @@ Task<Result<Json>> Api::send_authorised(const Call& call) {
             co_return pass_on(reply);
         }
         if (reply->status != 401 || tries == most_tries) {
-            co_return content_of(std::move(*reply), *token);
+            co_return content_of(std::move(*reply), *token, call.quotas);
         }
         tokens_.reject(*token);
     }
@@ -114,9 +115,9 @@ Task<Result<std::vector<Vm>>> Api::list_vms(const Path& group) {
 }
 
 Task<Result<>> Api::list_everywhere(std::string_view collection, const std::string& query,
-                                    ScopedPageReader read_page) {
+                                    std::string_view fields, ScopedPageReader read_page) {
     return list(fmt::format("aggregated/{}", collection), query + "&returnPartialSuccess=true",
-                scoped_fields(collection),
+                scoped_fields(collection, fields),
                 [collection, read_page = std::move(read_page)](const Json& page) {
                     return read_scoped_page(page, collection).map(read_page);
                 });
@@ -152,10 +153,10 @@ std::string Api::new_request_id(const Path& target) {
 
 /// Polls, because `operations.wait` would hold a connection for each of a hundred slices.
 Task<Result<>> Api::await_operation(const Change& change, Json operation) {
-    const Path path{change.target.scope, "operations", operation["name"].text()};
+    const Path path{change.target.scope, "operations", last_segment(operation["name"].text())};
     const Time deadline = loop_.now() + change.operation_limit;
     Backoff backoff(loop_, change.first_poll, slowest_poll);
-    while (operation["status"].text() != "DONE") {
+    while (!dialect_.is_done(operation)) {
         if (loop_.now() >= deadline || path.name.empty()) {
             co_return fail(ErrorKind::transient, "operation '{}' did not finish", path.name);
         }
@@ -163,17 +164,23 @@ Task<Result<>> Api::await_operation(const Change& change, Json operation) {
         if (change.seen()) {
             co_return Result<>();
         }
-        const auto latest = co_await get(path, operation_fields);
+        if (change.progressing()) {
+            continue;
+        }
+        const auto latest = co_await get(path, dialect_.operation_fields);
         if (failed_as(latest, ErrorKind::not_found)) {
             co_return fail(ErrorKind::transient, "operation '{}' is forgotten", path.name);
         }
         operation = latest.value_or(operation);
     }
-    co_return operation_outcome(operation);
+    if (change.quotas != nullptr) {
+        *change.quotas = quotas_in(operation["error"]);
+    }
+    co_return dialect_.outcome(operation);
 }
 
 Task<Result<>> Api::carry_out(const Change& change, std::string method, std::string path) {
-    Call call{std::move(method), std::move(path)};
+    Call call{.method = std::move(method), .path = std::move(path), .quotas = change.quotas};
     call.body = change.body.is_null() ? "" : change.body.compact();
     Backoff backoff(loop_, first_retry, slowest_retry);
     while (!change.seen()) {
@@ -181,7 +188,9 @@ Task<Result<>> Api::carry_out(const Change& change, std::string method, std::str
             co_return fail(ErrorKind::transient, "{} was withdrawn", change.target.name);
         }
         if (call.query.empty()) {
-            call.query = select(operation_fields) + "&requestId=" + new_request_id(change.target);
+            call.query =
+                fmt::format("{}{}{}&requestId={}", change.query, change.query.empty() ? "" : "&",
+                            select(dialect_.operation_fields), new_request_id(change.target));
         }
         Result<> outcome;
         if (const auto operation = co_await send(call); operation) {
@@ -196,6 +205,7 @@ Task<Result<>> Api::carry_out(const Change& change, std::string method, std::str
         }
         loop_.notice(fmt::format("{} {} ({}) will be tried again: {}", call.method, call.path,
                                  change.target.name, outcome.error().message));
+        change.delayed(outcome.error());
         co_await loop_.until([&] { return change.seen() || change.withdrawn(); }, backoff.next());
     }
     co_return Result<>();
@@ -208,8 +218,9 @@ Task<Result<>> Api::insert(const Change& change, std::function<bool(const std::s
         if (!failed_as(outcome, ErrorKind::conflict)) {
             co_return outcome;
         }
-        const auto holder = co_await get(change.target, "name,description");
-        if (holder && is_ours((*holder)["description"].text())) {
+        const auto holder =
+            co_await get(change.target, fmt::format("name,{}", dialect_.mark_field));
+        if (holder && is_ours(dialect_.mark_of(*holder))) {
             co_return Result<>();
         }
         if (holder) {
@@ -227,6 +238,10 @@ Task<Result<>> Api::insert(const Change& change, std::function<bool(const std::s
 Task<Result<>> Api::remove(const Change& change) {
     const auto outcome = co_await carry_out(change, "DELETE", change.target.text());
     co_return failed_as(outcome, ErrorKind::not_found) ? Result<>() : outcome;
+}
+
+Task<Result<>> Api::post(const Change& change) {
+    return carry_out(change, "POST", change.target.text());
 }
 
 Task<Result<>> Api::invoke(const Change& change, std::string_view verb) {

@@ -1,8 +1,9 @@
-// The conventions that all of Compute Engine's methods share: tokens, retries, pages, request ids
+// The conventions that the methods of Google's APIs share: tokens, retries, pages, request ids
 // and operations. Every URL is built from names, never taken from a reply.
 #pragma once
 
 #include "gce/auth/token_source.hpp"
+#include "gce/dialect.hpp"
 #include "gce/names.hpp"
 #include "gce/replies.hpp"
 #include "json/json.hpp"
@@ -14,12 +15,19 @@ namespace slices::gce {
 struct Change {
     Path target;
     Json body;
+    std::string query;
     /// Once this is true nothing more is sent, but an operation under way is still awaited.
     Condition withdrawn = [] { return false; };
     /// Once this is true the change counts as made, whatever its operation says.
     Condition seen = [] { return false; };
+    /// While this is true listings show the work going on, so its operation is not polled.
+    Condition progressing = [] { return false; };
     /// Called when Google has taken the call.
     std::function<void()> accepted = [] {};
+    /// Called when the call will be tried again.
+    std::function<void(const Error&)> delayed = [](const Error&) {};
+    /// Receives the quotas that the last failure named.
+    std::vector<Quota>* quotas = nullptr;
     Duration first_poll{20};
     Duration operation_limit = Seconds(60);
 };
@@ -34,7 +42,9 @@ public:
     static constexpr int most_calls_in_flight = 32;
 
     Api(Loop& loop, Transport& transport, TokenSource& tokens, std::string_view base_url,
-        std::string_view project);
+        std::string_view project, const Dialect& dialect = compute_dialect);
+
+    [[nodiscard]] const Dialect& dialect() const { return dialect_; }
 
     /// Reads give up after a few tries, since their callers ask again anyway.
     Task<Result<Json>> get(const Path& path, std::string_view fields);
@@ -43,16 +53,18 @@ public:
                         PageReader read_page);
     /// Lists all zones and regions at once, with gaps where one cannot be reached.
     Task<Result<>> list_everywhere(std::string_view collection, const std::string& query,
-                                   ScopedPageReader read_page);
+                                   std::string_view fields, ScopedPageReader read_page);
     Task<Result<std::vector<Vm>>> list_vms(const Path& group);
 
     /// Changes are tried until they are made, fail for good or are withdrawn.
     ///
-    /// Where the name is taken, as it is after a lost reply, `is_ours` decides by the description
+    /// Where the name is taken, as it is after a lost reply, `is_ours` decides by the mark
     /// between success and a `conflict`.
     Task<Result<>> insert(const Change& change, std::function<bool(const std::string&)> is_ours);
     /// Succeeds if the target is gone already.
     Task<Result<>> remove(const Change& change);
+    /// For a method of a collection, whose name is in the place of the target's.
+    Task<Result<>> post(const Change& change);
     Task<Result<>> invoke(const Change& change, std::string_view verb);
 
 private:
@@ -62,6 +74,7 @@ private:
         std::string query;
         std::string body;
         bool takes_turns = true;
+        std::vector<Quota>* quotas = nullptr;
     };
 
     Task<Result<Json>> send(const Call& call);
@@ -74,6 +87,7 @@ private:
     Loop& loop_;
     Transport& transport_;
     TokenSource& tokens_;
+    const Dialect& dialect_;
     std::string project_url_;
     int calls_in_flight_ = 0;
 };

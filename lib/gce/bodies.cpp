@@ -15,6 +15,10 @@ Blueprint blueprint(std::string_view cluster, Path path, std::string_view key,
 
 Blueprint instance_template(std::string_view cluster, const SliceOrder& order) {
     const Json properties = node_properties(cluster, order, Form::shared);
+    if (!order.type.is_tpu()) {
+        properties["metadata"]["items"].append(
+            Json::object({{"key", node_name_key}, {"value", "pending"}}));
+    }
     const std::string name =
         fmt::format("{}-{:016x}", name_prefix(cluster), fingerprint(properties.compact()));
     return blueprint(cluster, {"global", templates, name}, "properties", properties);
@@ -35,7 +39,7 @@ std::vector<Blueprint> prerequisites_of(std::string_view cluster, const SliceOrd
     std::vector<Blueprint> needed{instance_template(cluster, order)};
     // Google's way to make one host is an ordinary group, but only a bulk group can queue for
     // flex-start without a resize request.
-    if (order.type.hosts() > 1 || order.capacity == Capacity::flex_start) {
+    if (order.type.is_tpu() && (order.type.hosts() > 1 || order.capacity == Capacity::flex_start)) {
         needed.push_back(workload_policy(cluster, order));
     }
     return needed;

@@ -23,6 +23,20 @@ std::uint64_t fresh_seed() {
     return seed;
 }
 
+struct CountingTransport final : Transport {
+    void send(HttpRequest request, Done done) override {
+        auto count = [this, method = request.method,
+                      done = std::move(done)](Result<HttpReply> reply) {
+            ++counts[{method, reply ? reply->status : 0}];
+            done(std::move(reply));
+        };
+        curl.send(std::move(request), std::move(count));
+    }
+
+    CallCounts counts;
+    CurlTransport curl;
+};
+
 } // namespace
 
 Endpoints Endpoints::from_environment() {
@@ -33,8 +47,10 @@ Endpoints Endpoints::from_environment() {
         .tpu = setting("CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU", "https://tpu.googleapis.com/"),
         .find_credentials = default_credentials,
     };
-    if (!endpoints.compute.ends_with('/')) {
-        endpoints.compute += '/';
+    for (std::string* url : {&endpoints.compute, &endpoints.tpu}) {
+        if (!url->ends_with('/')) {
+            *url += '/';
+        }
     }
     return endpoints;
 }
@@ -43,7 +59,7 @@ struct ComputeCloud::Parts {
     Parts(const Endpoints& endpoints, const Site& site)
         : tracker(transport, endpoints, site, wall_clock(), fresh_seed()) {}
 
-    CurlTransport transport;
+    CountingTransport transport;
     Tracker tracker;
 };
 
@@ -58,7 +74,7 @@ void ComputeCloud::reconfigure(const Site& site) {
 
 void ComputeCloud::wait(Duration at_most, int wake_fd) {
     using Steady = std::chrono::steady_clock;
-    CurlTransport& transport = parts_->transport;
+    CurlTransport& transport = parts_->transport.curl;
     Tracker& tracker = parts_->tracker;
     const auto began = Steady::now();
     bool news = tracker.advance(wall_clock());
@@ -70,6 +86,14 @@ void ComputeCloud::wait(Duration at_most, int wake_fd) {
         news = tracker.advance(wall_clock()) || news;
         over = news || woken || left <= Duration(0);
     }
+}
+
+bool ComputeCloud::holds_stock() const {
+    return parts_->tracker.holds_stock();
+}
+
+const CallCounts& ComputeCloud::calls() const {
+    return parts_->transport.counts;
 }
 
 std::vector<std::string> ComputeCloud::take_notices() {

@@ -1,9 +1,11 @@
-// The cloud of lifecycle/cloud.hpp on Google Compute Engine, over real HTTP and the real clock.
+// The cloud of lifecycle/cloud.hpp on Compute Engine and the Cloud TPU API, over real HTTP and the
+// real clock.
 #pragma once
 
 #include "gce/auth/credentials.hpp"
 #include "lifecycle/cloud.hpp"
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,17 +31,24 @@ struct Site {
     std::vector<std::string> tpu_api_zones; ///< Those of node sets that need the Cloud TPU API.
 };
 
+/// By HTTP method and status, which is 0 for no reply.
+using CallCounts = std::map<std::pair<std::string, int>, std::uint64_t>;
+
 /// Single-threaded. Nothing moves but during `wait`, and no other call blocks.
 class ComputeCloud final : public Cloud {
 public:
     ComputeCloud(const Endpoints& endpoints, const Site& site);
     ~ComputeCloud() override;
 
-    /// Zones that still hold something of ours stay watched.
+    /// Zones that still hold something of ours stay watched. The project is surveyed at once, which
+    /// also brings maintenance windows up to date.
     void reconfigure(const Site& site);
     /// Drives transfers and timers. Returns when the view may have changed, `wake_fd` is readable
     /// (it is not read; -1 for none) or the time is up.
     void wait(Duration at_most, int wake_fd);
+    /// Whether a template or policy of ours may still exist.
+    [[nodiscard]] bool holds_stock() const;
+    [[nodiscard]] const CallCounts& calls() const;
     /// One-line events for the daemon's log: failed calls, logins made, things swept.
     std::vector<std::string> take_notices();
 

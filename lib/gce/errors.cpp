@@ -16,9 +16,11 @@ constexpr Meaning meanings[] = {
     {"rateLimitExceeded", "RATE_LIMIT_EXCEEDED", transient},
     {"userRateLimitExceeded", "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", transient},
     {"quotaExceeded", "QUOTA_EXCEEDED", quota},
+    {"", "RESOURCE_QUOTA_EXCEEDED", quota},
     {"insufficientCapacity", "ZONE_RESOURCE_POOL_EXHAUSTED", stockout},
     {"", "ZONE_RESOURCE_POOL_EXHAUSTED_WITH_DETAILS", stockout},
     {"", "VM_MIN_COUNT_NOT_REACHED", stockout},
+    {"accessNotConfigured", "SERVICE_DISABLED", invalid},
     {"forbidden", "PERMISSIONS_ERROR", denied},
     {"", "SERVICE_ACCOUNT_ACCESS_DENIED", denied},
     {"invalid", "INVALID_FIELD_VALUE", invalid},
@@ -71,6 +73,44 @@ std::string describe(const Json& entry) {
     return message.empty() ? text : text + ": " + message;
 }
 
+/// What the details of a google.rpc.Status add to the kind that its code suggests.
+void refine(Error& error, std::vector<Json> reasons, const Json& details) {
+    for (const auto& detail : details.elements()) {
+        reasons.push_back(detail);
+        if (detail["@type"].text().ends_with("/google.rpc.QuotaFailure")) {
+            error.kind = quota;
+        }
+    }
+    if (const auto known = weightiest(reasons, "reason")) {
+        error.kind = known->first;
+    }
+}
+
+std::pair<std::string_view, ErrorKind> meaning_of_rpc_code(std::int64_t code) {
+    switch (code) {
+    case 3:
+        return {"INVALID_ARGUMENT", invalid};
+    case 4:
+        return {"DEADLINE_EXCEEDED", transient};
+    case 5:
+        return {"NOT_FOUND", not_found};
+    case 6:
+        return {"ALREADY_EXISTS", conflict};
+    case 7:
+        return {"PERMISSION_DENIED", denied};
+    case 8:
+        return {"RESOURCE_EXHAUSTED", stockout};
+    case 9: // Such as a reservation with too little room.
+        return {"FAILED_PRECONDITION", stockout};
+    case 11:
+        return {"OUT_OF_RANGE", invalid};
+    case 16:
+        return {"UNAUTHENTICATED", denied};
+    default:
+        return {"", transient};
+    }
+}
+
 } // namespace
 
 ErrorKind kind_of_status(int http_status) {
@@ -92,7 +132,7 @@ ErrorKind kind_of_status(int http_status) {
 
 Error http_error(const HttpReply& reply) {
     const Json error = Json::parse(reply.body).value_or(Json())["error"];
-    std::vector<Json> reasons = error["errors"].elements();
+    const std::vector<Json> reasons = error["errors"].elements();
     Error result{kind_of_status(reply.status), fmt::format("HTTP {}", reply.status)};
     if (!reasons.empty()) {
         result.message += " " + phrase(reasons.front()["reason"]);
@@ -100,12 +140,18 @@ Error http_error(const HttpReply& reply) {
     if (const std::string message = phrase(error["message"]); !message.empty()) {
         result.message += ": " + message;
     }
-    for (const auto& detail : error["details"].elements()) {
-        reasons.push_back(detail);
+    refine(result, reasons, error["details"]);
+    return result;
+}
+
+Error status_error(const Json& status) {
+    const std::int64_t code = status["code"].integer();
+    const auto [name, kind] = meaning_of_rpc_code(code);
+    Error result{kind, name.empty() ? fmt::format("error {}", code) : std::string(name)};
+    if (const std::string message = phrase(status["message"]); !message.empty()) {
+        result.message += ": " + message;
     }
-    if (const auto known = weightiest(reasons, "reason")) {
-        result.kind = known->first;
-    }
+    refine(result, {}, status["details"]);
     return result;
 }
 

@@ -17,7 +17,10 @@ Error http_error(const HttpReply& reply);
 /// An unknown code counts as `otherwise`. Empty for an empty list.
 std::optional<Error> coded_error(const Json& errors, ErrorKind otherwise = ErrorKind::transient);
 
-/// For an operation that is DONE.
+/// For a google.rpc.Status, as the Cloud TPU API's operations and queued resources have it.
+Error status_error(const Json& status);
+
+/// For a Compute Engine operation that is DONE.
 Result<> operation_outcome(const Json& operation);
 
 template <typename T>

@@ -1,7 +1,6 @@
 #include "gce/lookout.hpp"
 
 #include "gce/errors.hpp"
-#include "gce/marks.hpp"
 
 #include <algorithm>
 
@@ -11,161 +10,137 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration first_look = 30ms;
-// Both stay under 60 calls a minute for 1,000 slices, which fill two pages.
-constexpr Duration idle_pace = 1500ms;
-constexpr Duration idle_pace_when_paged = 2200ms;
-constexpr std::size_t groups_per_page = 500;
-constexpr Duration between_surveys = 60s;
-constexpr Duration first_relisting = 1s;
-constexpr Duration slowest_relisting = 16s;
+/// Leaves room for the slow listings within 60 calls a minute and zone.
+constexpr Duration pace_per_page = 1150ms;
+constexpr Duration fastest_idle_pace = 1500ms;
+/// Beyond three pages, seeing a loss in time matters more than the number of calls.
+constexpr Duration slowest_idle_pace = 3 * pace_per_page;
+constexpr Duration slight_pace = 60s;
 
 } // namespace
 
-Lookout::Lookout(Loop& loop, Api& api, std::string cluster, Reader reader)
-    : loop_(loop), api_(api), cluster_(std::move(cluster)), reader_(std::move(reader)) {
-    loop_.spawn(keep_surveying());
+Backoff relisting_backoff(Loop& loop) {
+    return {loop, 1s, 16s};
 }
 
-Lookout::Zone& Lookout::zone_named(const std::string& name) {
-    const auto [entry, is_new] = zones_.try_emplace(name);
+Lookout::Lookout(Loop& loop, std::function<Lister&(Subject)> lister_of)
+    : loop_(loop), lister_of_(std::move(lister_of)) {}
+
+Lookout::Watch& Lookout::watch_of(Subject subject, const std::string& zone) {
+    const auto [entry, is_new] = watches_.try_emplace({zone, subject});
     if (is_new) {
-        loop_.spawn(watch(name, entry->second));
+        loop_.spawn(keep_watch(entry->first, entry->second));
     }
     return entry->second;
 }
 
-void Lookout::look_soon(const std::string& name) {
-    Zone& zone = zone_named(name);
-    zone.pace = first_look;
-    zone.due = std::min(zone.due, loop_.now() + first_look);
+void Lookout::look_soon(Subject subject, const std::string& zone) {
+    Watch& watch = watch_of(subject, zone);
+    watch.pace = first_look * watch.pages;
+    watch.due = std::min(watch.due, loop_.now() + watch.pace);
+}
+
+void Lookout::suspect(Subject subject, const std::string& zone) {
+    if (Watch& watch = watch_of(subject, zone); watch.interest == Interest::none) {
+        watch.suspected = true;
+        watch.pace = fastest_idle_pace;
+        watch.due = loop_.now();
+    }
+}
+
+void Lookout::confirm(Subject subject, const std::string& zone) {
+    watch_of(subject, zone).real = true;
+}
+
+void Lookout::surveyed(Time began) {
+    surveyed_at_ = began;
+    reckon_freshness();
 }
 
 std::optional<Error> Lookout::trouble() const {
-    for (const auto& [name, zone] : zones_) {
-        if (zone.trouble) {
-            return zone.trouble;
+    for (const auto& [key, watch] : watches_) {
+        if (watch.trouble) {
+            return watch.trouble;
         }
     }
-    return survey_trouble_;
+    return std::nullopt;
 }
 
-Task<> Lookout::watch(std::string name, Zone& zone) {
+Task<> Lookout::keep_watch(Key key, Watch& watch) {
     for (;;) {
-        while (loop_.now() < zone.due) {
-            const Time due = zone.due;
-            co_await loop_.until([&] { return zone.due != due; }, due);
+        while (loop_.now() < watch.due) {
+            const Time due = watch.due;
+            co_await loop_.until([&] { return watch.due != due; }, due);
         }
-        for (Backoff backoff(loop_, first_relisting, slowest_relisting);;) {
-            const auto listed = co_await list(name, zone);
-            note(zone.trouble, listed);
+        for (Backoff backoff = relisting_backoff(loop_);;) {
+            const auto listed = co_await list(key, watch);
             if (listed) {
                 break;
             }
+            watch.trouble = listed.error();
+            loop_.notice(listed.error().message);
             co_await loop_.until(nullptr, backoff.next());
         }
+        watch.trouble.reset();
         reckon_freshness();
     }
 }
 
-Task<Result<>> Lookout::list(const std::string& name, Zone& zone) {
+Task<Result<>> Lookout::list(const Key& key, Watch& watch) {
     const Time began = loop_.now();
-    zone.due = never;
-    Listing listing{name, loop_.stamp()};
-    const Api::PageReader read_page = [&](const Json& page) {
-        zone.real = true;
-        for (const auto& group : page["items"].elements()) {
-            listing.groups.push_back(read_group(group));
-        }
-        return Result<>();
-    };
-    const auto listed =
-        co_await api_.list(fmt::format("{}/{}", zone_scope(name), groups), name_filter(cluster_),
-                           fmt::format("items({})", group_fields), read_page);
+    watch.due = never;
+    Lister& lister = lister_of_(key.second);
+    Listing listing{key.first, loop_.stamp()};
+    const auto listed = co_await lister.read(listing);
+    watch.real = watch.real || listing.pages > 0;
     if (!listed) {
-        // A misspelt zone must not hold up the others, nor keep its refused orders for ever.
+        // A misspelt zone, or an API that is off, must not hold up the others, nor keep its refused
+        // orders for ever.
         const bool unknown =
             failed_as(listed, ErrorKind::invalid) || failed_as(listed, ErrorKind::not_found);
-        if (zone.real || !unknown || !surveyed_at_) {
+        if (watch.real || !unknown || !surveyed_at_) {
             co_return listed;
         }
-        loop_.notice(fmt::format("zone {} seems not to exist: {}", name, listed.error().message));
+        loop_.notice(
+            fmt::format("zone {} is taken to be empty: {}", key.first, listed.error().message));
     }
 
-    zone.listed_at = began;
-    zone.suspected = false;
-    zone.occupied = reader_(listing);
-    if (zone.occupied) {
-        const bool paged = listing.groups.size() > groups_per_page;
-        zone.pace = std::clamp(2 * zone.pace, first_look, paged ? idle_pace_when_paged : idle_pace);
-        zone.due = std::min(zone.due, began + (listed ? zone.pace : between_surveys));
+    watch.listed_at = began;
+    watch.suspected = false;
+    watch.pages = std::max(listing.pages, 1);
+    watch.interest = lister.conclude(listing);
+    if (watch.interest != Interest::none) {
+        watch.pace = std::clamp(2 * watch.pace, first_look, idle_pace(key.first));
+        const bool is_close = listed && watch.interest == Interest::close;
+        watch.due = std::min(watch.due, began + (is_close ? watch.pace : slight_pace));
     }
     co_return Result<>();
 }
 
-void Lookout::suspect(std::string_view scope) {
-    if (!scope.starts_with("zones/")) {
-        return;
+Duration Lookout::idle_pace(const std::string& zone) const {
+    int pages = 0;
+    for (const auto& [key, watch] : watches_) {
+        pages += key.first == zone && watch.interest == Interest::close ? watch.pages : 0;
     }
-    Zone& zone = zone_named(last_segment(scope));
-    zone.real = true;
-    if (!zone.occupied) {
-        zone.suspected = true;
-        zone.pace = idle_pace;
-        zone.due = loop_.now();
-    }
+    return std::clamp(pages * pace_per_page, fastest_idle_pace, slowest_idle_pace);
 }
 
-Task<> Lookout::keep_surveying() {
-    const Api::ScopedPageReader read_page = [this](const ScopedPage& page) {
-        for (const auto& item : page.items) {
-            if (bears_mark(item.description, cluster_)) {
-                suspect(item.scope);
-            }
-        }
-        for (const auto& scope : page.unreachable) {
-            suspect(scope);
-        }
-    };
-    for (;;) {
-        for (Backoff backoff(loop_, first_relisting, slowest_relisting);;) {
-            const Time began = loop_.now();
-            const auto listed =
-                co_await api_.list_everywhere(groups, name_filter(cluster_), read_page);
-            note(survey_trouble_, listed);
-            if (listed) {
-                surveyed_at_ = began;
-                break;
-            }
-            co_await loop_.until(nullptr, backoff.next());
-        }
-        reckon_freshness();
-        co_await loop_.pause(between_surveys);
-    }
-}
-
-void Lookout::note(std::optional<Error>& trouble, const Result<>& outcome) {
-    if (outcome) {
-        trouble.reset();
-    } else {
-        trouble = outcome.error();
-        loop_.notice(trouble->message);
-    }
-}
-
-/// An empty zone gains a slice only by our own order, so its last listing does not age the view.
+/// What is not closely watched changes only by our own order, so it does not age the view.
 void Lookout::reckon_freshness() {
     if (!surveyed_at_) {
         return;
     }
     Time oldest = never;
     Time newest = *surveyed_at_;
-    for (const auto& [name, zone] : zones_) {
-        if (zone.suspected && !listed_at_) {
+    for (const auto& [key, watch] : watches_) {
+        if (watch.suspected && !listed_at_) {
             return;
         }
-        if (zone.listed_at) {
-            newest = std::max(newest, *zone.listed_at);
-            oldest = zone.occupied ? std::min(oldest, *zone.listed_at) : oldest;
+        if (watch.listed_at) {
+            newest = std::max(newest, *watch.listed_at);
+        }
+        if (watch.interest == Interest::close) {
+            oldest = std::min(oldest, *watch.listed_at);
         }
     }
     listed_at_ = std::max(listed_at_.value_or(Time()), std::min(oldest, newest));

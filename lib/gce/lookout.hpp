@@ -1,62 +1,82 @@
-// Decides when to list groups, and knows how fresh the result is.
+// Decides when to list what, and knows how fresh the result is.
 //
-// A zone is listed for as long as it holds a slice, once for all its slices, and never twice at a
-// time. The other zones, configured or not, are covered by a slow survey of the whole project.
+// A collection of a zone is listed for as long as it holds something of ours, once for all that it
+// holds, and never twice at a time. The rest of the project is left to the survey.
 #pragma once
 
-#include "gce/api.hpp"
+#include "base/result.hpp"
+#include "gce/loop.hpp"
 
 #include <map>
 
 namespace slices::gce {
 
+enum class Subject { instance_groups, vms, tpu_requests, tpu_nodes };
+
 struct Listing {
     std::string zone;
     std::uint64_t began = 0; ///< A `Loop::stamp`.
-    std::vector<Group> groups;
+    int pages = 0;
+};
+
+/// How soon another listing is needed.
+enum class Interest { none, slight, close };
+
+/// Lists one subject.
+class Lister {
+public:
+    virtual ~Lister() = default;
+
+    virtual Task<Result<>> read(Listing& listing) = 0;
+    /// What has been read is all that there is.
+    virtual Interest conclude(const Listing& listing) = 0;
 };
 
 class Lookout {
 public:
-    /// Takes a whole listing, and says whether the zone holds a slice of ours.
-    using Reader = std::function<bool(const Listing&)>;
-
-    Lookout(Loop& loop, Api& api, std::string cluster, Reader reader);
+    Lookout(Loop& loop, std::function<Lister&(Subject)> lister_of);
 
     /// Something has changed there: looks almost at once, then less and less often.
-    void look_soon(const std::string& zone);
+    void look_soon(Subject subject, const std::string& zone);
+    /// Something of ours may be there, so the first view waits for a listing.
+    void suspect(Subject subject, const std::string& zone);
+    /// Google has shown that there is such a zone, so no error can mean that it is empty.
+    void confirm(Subject subject, const std::string& zone);
+    /// A survey that began at this time has raised all the suspicions that it had.
+    void surveyed(Time began);
 
     /// As in `CloudView`, but by the loop's clock.
     [[nodiscard]] std::optional<Time> listed_at() const { return listed_at_; }
     [[nodiscard]] std::optional<Error> trouble() const;
 
 private:
-    struct Zone {
+    using Key = std::pair<std::string, Subject>;
+
+    struct Watch {
         Time due = never;
         Duration pace{0};
+        int pages = 1;
         std::optional<Time> listed_at;
-        bool occupied = false;
-        bool suspected = false; ///< The survey saw groups there, or could not see at all.
-        bool real = false;      ///< Google has shown that there is such a zone.
+        Interest interest = Interest::none;
+        bool suspected = false;
+        bool real = false;
         std::optional<Error> trouble;
     };
 
-    Zone& zone_named(const std::string& name);
-    Task<> watch(std::string name, Zone& zone);
-    Task<Result<>> list(const std::string& name, Zone& zone);
-    Task<> keep_surveying();
-    void suspect(std::string_view scope);
-    void note(std::optional<Error>& trouble, const Result<>& outcome);
+    Watch& watch_of(Subject subject, const std::string& zone);
+    Task<> keep_watch(Key key, Watch& watch);
+    Task<Result<>> list(const Key& key, Watch& watch);
+    [[nodiscard]] Duration idle_pace(const std::string& zone) const;
     void reckon_freshness();
 
     Loop& loop_;
-    Api& api_;
-    std::string cluster_;
-    Reader reader_;
-    std::map<std::string, Zone> zones_;
+    std::function<Lister&(Subject)> lister_of_;
+    std::map<Key, Watch> watches_;
     std::optional<Time> surveyed_at_;
-    std::optional<Error> survey_trouble_;
     std::optional<Time> listed_at_;
 };
+
+/// The pauses between tries of a listing that fails.
+Backoff relisting_backoff(Loop& loop);
 
 } // namespace slices::gce

@@ -5,6 +5,14 @@
 #include <algorithm>
 
 namespace slices::gce {
+namespace {
+
+Task<> count_down(Task<> task, std::size_t& left) {
+    co_await task;
+    --left;
+}
+
+} // namespace
 
 bool Loop::Wait::await_ready() const {
     return loop.is_over(condition, deadline);
@@ -68,6 +76,14 @@ std::uint64_t Loop::random() {
 
 void Loop::notice(std::string_view text) {
     notices_.push_back(printable(text));
+}
+
+Task<> together(Loop& loop, std::vector<Task<>> tasks) {
+    std::size_t left = tasks.size();
+    for (auto& task : tasks) {
+        loop.spawn(count_down(std::move(task), left));
+    }
+    co_await loop.until([&] { return left == 0; });
 }
 
 Time Backoff::next() {

@@ -72,16 +72,22 @@ private:
     std::list<Waiter> waiters_;
 };
 
+/// Runs the tasks side by side, and ends when all have.
+Task<> together(Loop& loop, std::vector<Task<>> tasks);
+
 /// Pauses that double up to a cap. Each is cut by up to half, so that callers drift apart.
 class Backoff {
 public:
-    Backoff(Loop& loop, Duration first, Duration cap) : loop_(loop), length_(first), cap_(cap) {}
+    Backoff(Loop& loop, Duration first, Duration cap)
+        : loop_(loop), first_(first), length_(first), cap_(cap) {}
 
     /// When the next pause would end if it began now.
     Time next();
+    void reset() { length_ = first_; }
 
 private:
     Loop& loop_;
+    Duration first_;
     Duration length_;
     Duration cap_;
 };

@@ -2,22 +2,28 @@ gce_sources = files(
   'api.cpp',
   'bodies.cpp',
   'compute_cloud.cpp',
+  'dialect.cpp',
   'errors.cpp',
-  'health.cpp',
+  'holding.cpp',
   'lookout.cpp',
   'loop.cpp',
   'marks.cpp',
   'names.cpp',
   'properties.cpp',
+  'quota.cpp',
   'replies.cpp',
-  'slice.cpp',
+  'roster.cpp',
   'stock.cpp',
+  'survey.cpp',
   'tracker.cpp',
   'transport.cpp',
 )
 gce_dependencies = [libjson, curl]
 subdir('auth')
+subdir('batches')
+subdir('groups')
 subdir('site')
+subdir('tpu')
 
 libgce = declare_dependency(
   link_with: shared_library(

@@ -83,4 +83,8 @@ std::string name_filter(std::string_view cluster) {
     return "filter=" + escaped("name eq " + name_prefix(cluster) + "-.*");
 }
 
+std::string label_filter(std::string_view label, std::string_view cluster) {
+    return "filter=" + escaped(fmt::format("labels.{}={}", label, name_prefix(cluster)));
+}
+
 } // namespace slices::gce

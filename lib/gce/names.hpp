@@ -21,6 +21,10 @@ inline constexpr std::string_view groups = "instanceGroupManagers";
 inline constexpr std::string_view templates = "instanceTemplates";
 inline constexpr std::string_view policies = "resourcePolicies";
 inline constexpr std::string_view instances = "instances";
+inline constexpr std::string_view queued_resources = "queuedResources";
+
+/// The Cloud TPU API has no filters, and cuts this down to its own limit.
+inline constexpr std::string_view tpu_page_size = "pageSize=1000";
 
 /// Labels that lists are filtered by, with `name_prefix` as their value. Every VM of ours has the
 /// first, and those that belong to no group have the second too.
@@ -45,9 +49,11 @@ std::uint64_t fingerprint(std::string_view text);
 /// How the names of a cluster's groups, templates and policies start. A valid name and label value
 /// of at most 32 characters, whatever the cluster is called.
 std::string name_prefix(std::string_view cluster);
+/// The name of the group or queued resource that an order makes.
 std::string group_name(std::string_view cluster, std::string_view id, std::uint32_t attempt);
 
 /// A list query's `filter` for those names, which spares us the rest of a crowded project.
 std::string name_filter(std::string_view cluster);
+std::string label_filter(std::string_view label, std::string_view cluster);
 
 } // namespace slices::gce

@@ -85,12 +85,6 @@ Json network_interfaces(const Recipe& recipe) {
     return all;
 }
 
-/// A VM that the API makes has no service account unless it is given one.
-bool needs_account(const VmSettings& vm) {
-    return !vm.service_account.empty() || !vm.munge_secret.empty() ||
-           std::ranges::count(vm.mounts, Mount::Kind::gcsfuse, &Mount::kind) > 0;
-}
-
 Json properties_from(std::string_view cluster, const Recipe& recipe) {
     const VmSettings& vm = recipe.vm;
     Json items = Json::array();
@@ -201,6 +195,11 @@ Json labels_for(std::string_view cluster, const VmSettings& vm) {
     }
     labels.set(cluster_label, name_prefix(cluster));
     return labels;
+}
+
+bool needs_account(const VmSettings& vm) {
+    return !vm.service_account.empty() || !vm.munge_secret.empty() ||
+           std::ranges::count(vm.mounts, Mount::Kind::gcsfuse, &Mount::kind) > 0;
 }
 
 std::optional<Seconds> lease_of(const SliceOrder& order) {

@@ -18,6 +18,9 @@ Json login_properties(std::string_view cluster, const LoginOrder& order);
 /// The site's labels and ours.
 Json labels_for(std::string_view cluster, const VmSettings& vm);
 
+/// Whether the VM calls Google's APIs, and so needs a service account with the scope for it.
+bool needs_account(const VmSettings& vm);
+
 /// The run time to ask Google for. Empty if there is no limit, or none that Google can enforce.
 std::optional<Seconds> lease_of(const SliceOrder& order);
 Json duration_body(Seconds length);

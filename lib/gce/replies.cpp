@@ -1,12 +1,10 @@
 #include "gce/replies.hpp"
 
+#include "base/text.hpp"
 #include "gce/errors.hpp"
 #include "gce/names.hpp"
 
-#include <jansson.h>
-
 #include <algorithm>
-#include <memory>
 
 namespace slices::gce {
 namespace {
@@ -19,20 +17,30 @@ std::int64_t sum(const Json& counts, std::initializer_list<std::string_view> key
     return total;
 }
 
-std::vector<std::string> keys_of(const Json& object) {
-    const std::unique_ptr<json_t, decltype(&json_decref)> copy(
-        json_loads(object.compact().c_str(), JSON_ALLOW_NUL, nullptr), json_decref);
-    std::vector<std::string> keys;
-    for (void* member = json_object_iter(copy.get()); member != nullptr;
-         member = json_object_iter_next(copy.get(), member)) {
-        keys.emplace_back(json_object_iter_key(member));
+/// RFC 3339, to the second.
+std::optional<Time> parse_time(std::string_view text) {
+    constexpr std::string_view whole_seconds = "2026-01-31T23:59:59";
+    if (text.size() <= whole_seconds.size()) {
+        return std::nullopt;
     }
-    return keys;
-}
-
-bool warns_of_gaps(const Json& list) {
-    const std::string code = list["warning"]["code"].text();
-    return code == "UNREACHABLE" || code == "PARTIAL_SUCCESS";
+    bool valid = true;
+    const auto number = [&](std::size_t at, std::size_t length = 2) {
+        const auto value = parse_number(text.substr(at, length));
+        valid = valid && value;
+        return value.value_or(0);
+    };
+    const auto clock = [&](std::size_t at) {
+        return Seconds(3600 * number(at) + 60 * number(at + 3));
+    };
+    const auto date = std::chrono::year(static_cast<int>(number(0, 4))) /
+                      std::chrono::month(number(5)) / std::chrono::day(number(8));
+    Time time = std::chrono::sys_days(date) + clock(11) + Seconds(number(17));
+    if (const std::size_t sign = text.size() - 6; text[sign] == '+' || text[sign] == '-') {
+        time += text[sign] == '-' ? clock(sign + 1) : -clock(sign + 1);
+    } else if (!text.ends_with('Z')) {
+        return std::nullopt;
+    }
+    return valid && date.ok() ? std::optional(time) : std::nullopt;
 }
 
 /// `unreachables` may hold links, scopes or bare names. Only a zone's name has two dashes.
@@ -45,19 +53,11 @@ std::string scope_named(const std::string& text) {
 
 Group read_group(const Json& group) {
     const Json status = group["status"];
-    const std::string policy = group["resourcePolicies"]["workloadPolicy"].text();
     Group result{
-        .name = group["name"].text(),
-        .description = group["description"].text(),
-        .prerequisites = {path_of_link(group["instanceTemplate"].text())},
-        .linked = !policy.empty(),
         .size = group["targetSize"].integer(),
         .left_alone = group["currentActions"]["none"].integer(),
         .deleting = group["currentActions"]["deleting"].integer(),
     };
-    if (result.linked) {
-        result.prerequisites.push_back(path_of_link(policy));
-    }
     for (const auto& topology : status["appliedAcceleratorTopologies"].elements()) {
         if (result.state.empty() || result.state == "ACTIVE") {
             result.state = topology["state"].text();
@@ -71,13 +71,24 @@ Group read_group(const Json& group) {
             .pending = sum(counts, {"pending"}),
             .halted = sum(counts, {"deprovisioning", "pendingStop", "repairing", "stopped",
                                    "stopping", "suspended", "suspending", "terminated"}),
+            .stopping = sum(counts, {"pendingStop", "stopping"}),
         };
     }
     // Google's guide and its schema disagree on whether the errors have an `error` around them.
     const Json check = status["bulkInstanceOperation"]["lastProgressCheck"];
-    result.progress_error =
-        coded_error((check["error"].is_null() ? check : check["error"])["errors"]);
+    const Json error = check["error"].is_null() ? check : check["error"];
+    result.progress_error = coded_error(error["errors"]);
+    result.quotas = quotas_in(error);
     return result;
+}
+
+std::vector<std::string> read_prerequisites(const Json& group) {
+    std::vector<std::string> paths{path_of_link(group["instanceTemplate"].text())};
+    if (const std::string policy = group["resourcePolicies"]["workloadPolicy"].text();
+        !policy.empty()) {
+        paths.push_back(path_of_link(policy));
+    }
+    return paths;
 }
 
 std::vector<Vm> read_vms(const Json& reply) {
@@ -88,31 +99,50 @@ std::vector<Vm> read_vms(const Json& reply) {
             .status = vm["instanceStatus"].text(),
             .action = vm["currentAction"].text(),
             .last_error = coded_error(vm["lastAttempt"]["errors"]["errors"]),
+            .quotas = quotas_in(vm["lastAttempt"]["errors"]),
         });
     }
     return vms;
 }
 
-std::string scoped_fields(std::string_view collection) {
-    return fmt::format(
-        "items/*/{}(name,description),items/*/warning/code,warning/code,unreachables", collection);
+std::optional<Time> read_window(const Json& maintenance) {
+    // Google has sent the start of a window in both of the first two ways.
+    for (const Json& start :
+         {maintenance["windowStartTime"], maintenance["startTimeWindow"]["earliest"],
+          maintenance["latestWindowStartTime"]}) {
+        if (const auto time = parse_time(start.text())) {
+            return time;
+        }
+    }
+    return std::nullopt;
+}
+
+bool has_gaps(const Json& list) {
+    const std::string code = list["warning"]["code"].text();
+    return code == "UNREACHABLE" || code == "PARTIAL_SUCCESS" ||
+           !list["unreachable"].elements().empty();
+}
+
+std::string scoped_fields(std::string_view collection, std::string_view fields) {
+    return fmt::format("items/*/{}({}),items/*/warning/code,warning/code,unreachables", collection,
+                       fields);
 }
 
 Result<ScopedPage> read_scoped_page(const Json& page, std::string_view collection) {
     ScopedPage result;
-    for (const auto& scope : keys_of(page["items"])) {
+    for (const auto& scope : page["items"].keys()) {
         const Json list = page["items"][scope];
         for (const auto& item : list[collection].elements()) {
-            result.items.push_back({scope, item["name"].text(), item["description"].text()});
+            result.items.push_back({scope, item});
         }
-        if (warns_of_gaps(list)) {
+        if (has_gaps(list)) {
             result.unreachable.push_back(scope);
         }
     }
     for (const auto& scope : page["unreachables"].elements()) {
         result.unreachable.push_back(scope_named(scope.text()));
     }
-    if (warns_of_gaps(page) && result.unreachable.empty()) {
+    if (has_gaps(page) && result.unreachable.empty()) {
         return fail(ErrorKind::transient, "the list of {} is incomplete", collection);
     }
     return result;

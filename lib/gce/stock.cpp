@@ -23,6 +23,12 @@ Stock::Stock(Loop& loop, Api& api, std::string cluster, Seconds retention, Condi
     loop_.spawn(keep_sweeping());
 }
 
+bool Stock::holds_any() const {
+    return !has_listed_ || std::ranges::any_of(items_, [](const auto& entry) {
+        return entry.second.exists || entry.second.making;
+    });
+}
+
 void Stock::claim(const std::string& path) {
     ++items_[path].claims;
 }
@@ -110,6 +116,7 @@ Task<> Stock::keep_listing() {
     for (;;) {
         const auto listed = co_await list();
         has_looked_ = true;
+        has_listed_ = has_listed_ || listed;
         if (!listed) {
             loop_.notice(listed.error().message);
         }
@@ -142,16 +149,17 @@ Task<Result<>> Stock::list() {
     };
     const Api::ScopedPageReader read_policies = [&](const ScopedPage& page) {
         whole = whole && page.unreachable.empty();
-        for (const auto& item : page.items) {
-            if (bears_mark(item.description, cluster_)) {
-                found({region_scope(last_segment(item.scope)), policies, item.name}, began);
+        for (const auto& [scope, policy] : page.items) {
+            if (bears_mark(policy["description"].text(), cluster_)) {
+                found({region_scope(last_segment(scope)), policies, policy["name"].text()}, began);
             }
         }
     };
     auto listed = co_await api_.list(fmt::format("global/{}", templates), name_filter(cluster_),
                                      "items(name,description)", read_templates);
     if (listed) {
-        listed = co_await api_.list_everywhere(policies, name_filter(cluster_), read_policies);
+        listed = co_await api_.list_everywhere(policies, name_filter(cluster_), "name,description",
+                                               read_policies);
     }
     if (listed && whole) {
         std::erase_if(items_, [began](const auto& entry) {

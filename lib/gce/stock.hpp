@@ -16,6 +16,9 @@ public:
 
     void set_retention(Seconds retention) { retention_ = retention; }
 
+    /// True until they have all been listed once, and while any is known to exist.
+    [[nodiscard]] bool holds_any() const;
+
     /// What is claimed is not swept. The argument is a `Path::text`.
     void claim(const std::string& path);
     void release(const std::string& path);
@@ -57,6 +60,7 @@ private:
     Seconds retention_;
     Condition all_claimed_;
     bool has_looked_ = false;
+    bool has_listed_ = false;
     int sweeps_in_flight_ = 0;
     std::uint64_t swept_ = 0;
     std::map<std::string, Item>

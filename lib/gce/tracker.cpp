@@ -1,16 +1,33 @@
 #include "gce/tracker.hpp"
 
-#include "gce/marks.hpp"
+#include "gce/batches/lone_vm.hpp"
+#include "gce/groups/group_holding.hpp"
 
 #include <algorithm>
 
 namespace slices::gce {
 namespace {
 
-/// Of the groups that bear one id, the greatest is the slice.
-bool has_less_claim(const std::shared_ptr<Slice>& one, const std::shared_ptr<Slice>& other) {
-    return std::tuple(!one->is_unwanted(), one->was_filled(), one->state().attempt) <
-           std::tuple(!other->is_unwanted(), other->was_filled(), other->state().attempt);
+Holdings place(Services& services, const SliceOrder& order) {
+    if (order.type.is_tpu() && order.type.family->api == TpuApi::cloud_tpu) {
+        return QueuedSlice::order(services, order);
+    }
+    if (order.type.is_tpu() || order.capacity == Capacity::flex_start) {
+        return GroupHolding::order(services, order);
+    }
+    return LoneVm::order(services, order);
+}
+
+std::vector<std::string> ids_of(const SliceOrder& order) {
+    if (order.type.is_tpu()) {
+        return {order.id};
+    }
+    std::vector<std::string> ids;
+    ids.reserve(order.hosts.size());
+    for (const auto& host : order.hosts) {
+        ids.push_back(batch_member(order.id, host));
+    }
+    return ids;
 }
 
 } // namespace
@@ -20,14 +37,37 @@ Tracker::Tracker(Transport& transport, const Endpoints& endpoints, const Site& s
     : loop_(now, seed),
       tokens_(loop_, transport, endpoints.metadata_host, endpoints.find_credentials),
       api_(loop_, transport, tokens_, endpoints.compute, site.project),
+      tpu_api_(loop_, transport, tokens_, endpoints.tpu + "v2/", site.project, tpu_dialect),
       stock_(loop_, api_, site.cluster, site.template_retention,
              [this] { return lookout_.listed_at().has_value(); }),
-      lookout_(loop_, api_, site.cluster, [this](const Listing& listing) { return take(listing); }),
+      lookout_(loop_,
+               [this](Subject subject) -> Lister& {
+                   return subject == Subject::tpu_nodes ? static_cast<Lister&>(tpu_nodes_)
+                                                        : roster_of(subject);
+               }),
+      survey_(loop_, api_, tpu_api_, lookout_, site.cluster, [this] { take_windows(); }),
       logins_(loop_, api_, site.cluster),
-      services_{
-          loop_, api_, stock_, lookout_, site.project, site.cluster, [this](const std::string& id) {
-              changed_ids_.insert(id);
-          }} {
+      services_{.loop = loop_,
+                .compute = api_,
+                .tpu = tpu_api_,
+                .stock = stock_,
+                .lookout = lookout_,
+                .survey = survey_,
+                .project = site.project,
+                .cluster = site.cluster,
+                .changed = [this](const std::string& id) { changed_ids_.insert(id); }},
+      groups_(services_,
+              {Subject::instance_groups, groups, "items", name_filter(site.cluster),
+               std::string(group_fields)},
+              prerequisite_fields, GroupHolding::adopt, hooks()),
+      vms_(services_,
+           {Subject::vms, instances, "items", label_filter(batch_label, site.cluster), "status"},
+           "", LoneVm::adopt, hooks()),
+      tpu_requests_(services_,
+                    {Subject::tpu_requests, queued_resources, queued_resources,
+                     std::string(tpu_page_size), "state"},
+                    "", QueuedSlice::adopt, hooks()),
+      tpu_nodes_(services_, tpu_requests_) {
     reconfigure(site);
 }
 
@@ -38,8 +78,9 @@ void Tracker::reconfigure(const Site& site) {
                                  services_.cluster, services_.project));
     }
     stock_.set_retention(site.template_retention);
+    survey_.reconfigure(site);
     for (const auto& zone : site.zones) {
-        lookout_.look_soon(zone);
+        lookout_.look_soon(Subject::instance_groups, zone);
     }
 }
 
@@ -49,81 +90,83 @@ bool Tracker::advance(Time now) {
         publish();
     } while (loop_.next_deadline() <= now);
 
-    std::optional<Time> listed_at = lookout_.listed_at();
-    if (listed_at) {
-        listed_at = loop_.on_wall_clock(*listed_at);
-    }
-    const bool news = std::exchange(published_, false) || listed_at != view_.listed_at ||
-                      lookout_.trouble().has_value() != view_.trouble.has_value() ||
+    const std::optional<Time> listed = listed_at();
+    std::optional<Error> trouble = lookout_.trouble();
+    trouble = trouble ? trouble : survey_.trouble();
+    const bool news = std::exchange(published_, false) || listed != view_.listed_at ||
+                      trouble.has_value() != view_.trouble.has_value() ||
                       logins_.running() != view_.running_logins;
     view_.running_logins = logins_.running();
-    view_.listed_at = listed_at;
-    view_.trouble = lookout_.trouble();
+    view_.listed_at = listed;
+    view_.trouble = std::move(trouble);
     return news || loop_.has_notices();
 }
 
+/// The first view also waits for the phases that take a further call to learn. A running slice that
+/// showed as anything but active would cost its job.
+std::optional<Time> Tracker::listed_at() const {
+    const std::optional<Time> listed = lookout_.listed_at();
+    const auto is_judged = [](const auto& entry) {
+        return std::ranges::all_of(entry.second, &Holding::is_judged);
+    };
+    if (!listed || (!view_.listed_at && !std::ranges::all_of(by_id_, is_judged))) {
+        return std::nullopt;
+    }
+    return loop_.on_wall_clock(*listed);
+}
+
 void Tracker::create(const SliceOrder& order) {
-    if (const auto known = by_id_.find(order.id); known != by_id_.end()) {
-        for (const auto& slice : known->second) {
-            slice->carry_on();
+    bool is_known = false;
+    for (const auto& id : ids_of(order)) {
+        if (const auto known = by_id_.find(id); known != by_id_.end()) {
+            is_known = true;
+            std::ranges::for_each(known->second, &Holding::carry_on);
         }
-    } else {
-        track({.id = order.id,
-               .attempt = order.attempt,
-               .node_set = order.node_set,
-               .layout = order.type.text(),
-               .hosts = order.hosts,
-               .zone = order.zone,
-               .capacity = order.capacity,
-               .lineage = order.lineage})
-            .order(order);
+    }
+    if (!is_known) {
+        for (const auto& holding : place(services_, order)) {
+            roster_of(holding->subject()).add(holding);
+            track(holding);
+        }
     }
     publish();
 }
 
 void Tracker::remove(const std::string& id) {
     if (const auto known = by_id_.find(id); known != by_id_.end()) {
-        for (const auto& slice : known->second) {
-            slice->remove();
+        for (const auto& holding : known->second) {
+            holding->remove(id);
         }
     }
     publish();
 }
 
-Slice& Tracker::track(CloudSlice state) {
-    const auto slice = std::make_shared<Slice>(services_, std::move(state));
-    by_zone_[slice->state().zone][slice->name()] = slice;
-    by_id_[slice->state().id].push_back(slice);
-    changed_ids_.insert(slice->state().id);
-    return *slice;
+Roster& Tracker::roster_of(Subject subject) {
+    return subject == Subject::instance_groups ? groups_
+           : subject == Subject::vms           ? vms_
+                                               : tpu_requests_;
 }
 
-bool Tracker::take(const Listing& listing) {
-    Slices& slices = by_zone_[listing.zone];
-    std::map<std::string_view, const Group*> ours;
-    for (const auto& group : listing.groups) {
-        const auto known = slices.find(group.name);
-        if (known != slices.end() && known->second->mark() == group.description) {
-            ours[group.name] = &group;
-            continue;
-        }
-        // A copy that someone has made of one of our groups has the mark, but another name.
-        auto state = read_slice_mark(group.description, services_.cluster);
-        if (!state || group.name != group_name(services_.cluster, state->id, state->attempt)) {
-            continue;
-        }
-        state->zone = listing.zone;
-        Slice& slice = known != slices.end() ? *known->second : track(*state);
-        slice.adopt(std::move(*state), group);
-        ours[group.name] = &group;
+Roster::Hooks Tracker::hooks() {
+    // Publishing at once withdraws an order that the listing shows to be a repeat, before it goes
+    // on.
+    return {.adopted = [this](const auto& holding) { track(holding); },
+            .concluded = [this] { publish(); }};
+}
+
+void Tracker::track(const std::shared_ptr<Holding>& holding) {
+    holding->claim();
+    holding->take_windows();
+    for (const auto& id : holding->ids()) {
+        by_id_[id].push_back(holding);
+        changed_ids_.insert(id);
     }
-    for (const auto& [name, slice] : slices) {
-        slice->observe(ours[name], listing.began);
+}
+
+void Tracker::take_windows() {
+    for (const auto& [id, rivals] : by_id_) {
+        std::ranges::for_each(rivals, &Holding::take_windows);
     }
-    std::erase_if(slices, [](const auto& entry) { return entry.second->is_gone(); });
-    // Now, so that an order that this listing shows to be a repeat is withdrawn before it goes on.
-    publish();
-    return !slices.empty();
 }
 
 void Tracker::publish() {
@@ -131,19 +174,22 @@ void Tracker::publish() {
         published_ = true;
         const std::string id = std::move(changed_ids_.extract(changed_ids_.begin()).value());
         auto& rivals = by_id_[id];
-        std::erase_if(rivals, [](const auto& slice) { return slice->is_gone(); });
+        std::erase_if(rivals, [&](const auto& holding) { return holding->slice(id) == nullptr; });
         if (rivals.empty()) {
             by_id_.erase(id);
             view_.slices.erase(id);
             continue;
         }
-        const auto best = *std::max_element(rivals.begin(), rivals.end(), has_less_claim);
+        const auto best = std::ranges::max(rivals, {}, [&](const auto& holding) {
+            return std::tuple(holding->is_wanted(id), holding->was_filled(),
+                              holding->slice(id)->attempt, holding->exists());
+        });
         for (const auto& rival : rivals) {
             if (rival != best) {
-                rival->remove();
+                rival->remove(id);
             }
         }
-        view_.slices[id] = best->state();
+        view_.slices[id] = *best->slice(id);
     }
 }
 

@@ -1,9 +1,10 @@
-// `Cloud` on Compute Engine, with the network, the clock and chance all passed in.
+// `Cloud` on Google's APIs, with the network, the clock and chance all passed in. It chooses the
+// back end for an order, and gathers what all the holdings say into one view.
 #pragma once
 
 #include "gce/compute_cloud.hpp"
 #include "gce/site/logins.hpp"
-#include "gce/slice.hpp"
+#include "gce/tpu/node_watch.hpp"
 
 #include <set>
 
@@ -24,6 +25,7 @@ public:
     /// reported something, and at `next_deadline`. True if there is news in the view or a notice.
     bool advance(Time now);
     [[nodiscard]] Time next_deadline() const { return loop_.next_deadline(); }
+    [[nodiscard]] bool holds_stock() const { return stock_.holds_any(); }
     std::vector<std::string> take_notices() { return loop_.take_notices(); }
 
     [[nodiscard]] const CloudView& view() const override { return view_; }
@@ -32,22 +34,28 @@ public:
     void keep_logins(const std::vector<LoginOrder>& logins) override { logins_.keep(logins); }
 
 private:
-    using Slices = std::map<std::string, std::shared_ptr<Slice>>; ///< By group name.
-
-    Slice& track(CloudSlice state);
-    bool take(const Listing& listing);
+    Roster& roster_of(Subject subject);
+    Roster::Hooks hooks();
+    void track(const std::shared_ptr<Holding>& holding);
+    void take_windows();
+    [[nodiscard]] std::optional<Time> listed_at() const;
     void publish();
 
     Loop loop_;
     TokenSource tokens_;
     Api api_;
+    Api tpu_api_;
     Stock stock_;
     Lookout lookout_;
+    Survey survey_;
     Logins logins_;
-    Slice::Services services_;
-    std::map<std::string, Slices> by_zone_;
+    Services services_;
+    Roster groups_;
+    Roster vms_;
+    Roster tpu_requests_;
+    NodeWatch tpu_nodes_;
     /// More than one only if an insert that had been given up on has landed after all.
-    std::map<std::string, std::vector<std::shared_ptr<Slice>>> by_id_;
+    std::map<std::string, Holdings> by_id_;
     std::set<std::string> changed_ids_;
     bool published_ = false; ///< Since `advance` last returned.
     CloudView view_;

@@ -2,6 +2,8 @@
 
 #include <jansson.h>
 
+#include <charconv>
+
 namespace slices {
 namespace {
 
@@ -118,6 +120,28 @@ std::string Json::text() const {
 
 std::int64_t Json::integer() const {
     return json_integer_value(value_);
+}
+
+std::optional<double> Json::number() const {
+    if (json_is_number(value_)) {
+        return json_number_value(value_);
+    }
+    const std::string digits = text();
+    std::int64_t whole = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), whole);
+    if (error != std::errc() || end != digits.data() + digits.size()) {
+        return std::nullopt;
+    }
+    return static_cast<double>(whole);
+}
+
+std::vector<std::string> Json::keys() const {
+    std::vector<std::string> result;
+    for (void* member = json_object_iter(value_); member != nullptr;
+         member = json_object_iter_next(value_, member)) {
+        result.emplace_back(json_object_iter_key(member));
+    }
+    return result;
 }
 
 std::vector<Json> Json::elements() const {

@@ -54,7 +54,10 @@ public:
     [[nodiscard]] bool is_true() const;
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::int64_t integer() const;
+    /// Also reads a whole number in a string, which is how Google writes 64-bit ones.
+    [[nodiscard]] std::optional<double> number() const;
     [[nodiscard]] std::vector<Json> elements() const;
+    [[nodiscard]] std::vector<std::string> keys() const;
 
     /// Members keep the order in which they were set.
     [[nodiscard]] std::string compact() const;

@@ -1,10 +1,5 @@
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
-from gce_rig import LAB, Cloud, Driver
+from gce_rig import SHARED, Driver, emulator
 
 
 @pytest.fixture(scope="session")
@@ -15,16 +10,10 @@ def program(build):
 @pytest.fixture
 def cloud():
     """An empty cloud. With the reference data at hand, it holds every call to Google's schemas."""
-    schemas = Path(os.environ.get("SLICES_SHARED") or LAB.parents[2] / "shared") / "discovery"
-    options = ["--discovery", schemas.resolve()] if schemas.is_dir() else []
-    command = [sys.executable, "-m", "emulator", "--port", "0", *options]
-    with subprocess.Popen(command, cwd=LAB, stdout=subprocess.PIPE) as process:
-        try:
-            emulator = Cloud(int(process.stdout.readline()))
-            yield emulator
-            assert emulator.violations() == []
-        finally:
-            process.kill()
+    schemas = SHARED / "discovery"
+    with emulator(schemas if schemas.is_dir() else None) as started:
+        yield started
+        assert started.violations() == []
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 // Puts ComputeCloud at a test's command. Each line of standard input is a JSON command, and is
-// answered by a line that holds the view and the notices so far.
+// answered by a line that holds the view and the notices so far. For benchmarks, a `brief` command
+// is answered with counts in place of the slices.
 #include "gce/compute_cloud.hpp"
 #include "json/json.hpp"
 
@@ -29,29 +30,49 @@ std::vector<std::string> texts(const Json& array) {
 
 gce::Site read_site(const Json& site) {
     return {site["project"].text(), site["cluster"].text(), texts(site["zones"]),
-            Seconds(site["retention"].integer())};
+            Seconds(site["retention"].integer()), texts(site["tpu_zones"])};
 }
 
 VmSettings read_vm(const Json& order) {
+    std::vector<ExtraNic> nics;
+    for (const auto& network : texts(order["nics"])) {
+        nics.push_back({network, network + "-subnet"});
+    }
     return {.image = order["image"].text(),
+            .disk_type = order["disk"].text(),
+            .local_ssds = static_cast<std::uint32_t>(order["ssds"].integer()),
             .subnetwork = order["subnetwork"].text(),
+            .extra_nics = nics,
+            .public_ip = order["public"].is_true(),
+            .network_tags = texts(order["tags"]),
             .service_account = order["account"].text(),
             .startup_script = order["script"].text(),
             .labels = {{"team", "ml"}}};
 }
 
+SliceType type_for(const Layout& layout) {
+    if (const auto* gpu = std::get_if<GpuRequest>(&layout.hardware)) {
+        return {.machine = gpu->machine, .gpu = gpu->model, .gpus = gpu->per_host};
+    }
+    if (const auto* tpu = std::get_if<TpuRequest>(&layout.hardware)) {
+        return tpu->type.value();
+    }
+    return {.machine = find_machine_type("n2-standard-4")};
+}
+
 SliceOrder read_order(const Json& order) {
-    const Layout layout = parse_layout(order["layout"].text()).value();
+    const Layout layout = resolve(parse_layout(order["layout"].text()).value()).value();
     return {
         .id = order["id"].text(),
         .attempt = static_cast<std::uint32_t>(order["attempt"].integer()),
         .node_set = "set",
-        .type = std::get<TpuRequest>(layout.hardware).type.value(),
+        .type = type_for(layout),
         .hosts = texts(order["hosts"]),
         .zone = order["zone"].text(),
         .capacity = layout.capacity.value_or(Capacity::on_demand),
-        .reservation = "my-reservation",
-        .lease = Seconds(3600),
+        .reservation = order["reservation"].text(),
+        .lease = Seconds(order["lease"].integer()),
+        .lineage = "origin",
         .vm = read_vm(order),
     };
 }
@@ -83,19 +104,40 @@ Json to_json(const std::optional<Error>& error) {
 Json to_json(const CloudView& view) {
     Json slices = Json::object();
     for (const auto& [id, slice] : view.slices) {
-        slices.set(id, Json::object({
-                           {"attempt", slice.attempt},
-                           {"layout", slice.layout},
-                           {"hosts", slice.hosts},
-                           {"zone", slice.zone},
-                           {"capacity", name_of(slice.capacity)},
-                           {"phase", phases.at(static_cast<std::size_t>(slice.phase))},
-                           {"problem", to_json(slice.problem)},
-                       }));
+        slices.set(id,
+                   Json::object({
+                       {"attempt", slice.attempt},
+                       {"layout", slice.layout},
+                       {"hosts", slice.hosts},
+                       {"zone", slice.zone},
+                       {"capacity", name_of(slice.capacity)},
+                       {"phase", phases.at(static_cast<std::size_t>(slice.phase))},
+                       {"problem", to_json(slice.problem)},
+                       {"exceeds_quota", slice.exceeds_quota},
+                       {"shutting_down", slice.shutting_down},
+                       {"lineage", slice.lineage},
+                       {"addresses", slice.addresses},
+                       {"maintenance",
+                        slice.maintenance ? Json(slice.maintenance->time_since_epoch() / Seconds(1))
+                                          : Json()},
+                   }));
     }
     return Json::object({{"listed", view.listed_at.has_value()},
                          {"slices", slices},
                          {"trouble", to_json(view.trouble)}});
+}
+
+Json summary(const CloudView& view, int passes) {
+    std::array<int, phases.size()> counts{};
+    for (const auto& [id, slice] : view.slices) {
+        ++counts.at(static_cast<std::size_t>(slice.phase));
+    }
+    Json by_phase = Json::object();
+    for (std::size_t i = 0; i < phases.size(); ++i) {
+        by_phase.set(phases.at(i), counts.at(i));
+    }
+    return Json::object(
+        {{"listed", view.listed_at.has_value()}, {"phases", by_phase}, {"passes", passes}});
 }
 
 /// Adds what has arrived on standard input. False at its end.
@@ -114,11 +156,17 @@ bool read_more(std::string& input) {
 
 void serve(const gce::Site& site) {
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
+    std::optional<Time> listed_at;
+    int passes = 0;
     for (std::string input; read_more(input); cloud.wait(Seconds(60), STDIN_FILENO)) {
+        passes += cloud.view().listed_at != listed_at ? 1 : 0;
+        listed_at = cloud.view().listed_at;
         for (auto end = input.find('\n'); end != std::string::npos; end = input.find('\n')) {
-            obey(cloud, Json::parse(input.substr(0, end)).value());
+            const Json command = Json::parse(input.substr(0, end)).value();
+            obey(cloud, command);
             input.erase(0, end + 1);
-            Json answer = to_json(cloud.view());
+            Json answer =
+                command["brief"].is_true() ? summary(cloud.view(), passes) : to_json(cloud.view());
             answer.set("notices", cloud.take_notices());
             fmt::print("{}\n", answer.compact());
             std::fflush(stdout);
@@ -129,7 +177,8 @@ void serve(const gce::Site& site) {
 } // namespace
 
 int main(int count, char** arguments) try {
-    for (const char* name : {"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", "GCE_METADATA_HOST"}) {
+    for (const char* name : {"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE",
+                             "CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU", "GCE_METADATA_HOST"}) {
         if (const char* value = std::getenv(name); value == nullptr || *value == '\0') {
             std::fprintf(stderr, "driver: set %s to the emulator; this is not for Google\n", name);
             return 2;

@@ -122,12 +122,15 @@ Task<Result<std::string>> Logins::find(Login& login) {
     const std::string query = "filter=" + escaped(fmt::format("name=\"{}\"", login.order.name));
     const Api::ScopedPageReader read_page = [&](const ScopedPage& page) {
         for (const auto& vm : page.items) {
-            if (vm.name == login.order.name && bears_mark(vm.description, cluster_)) {
+            if (vm.resource["name"].text() == login.order.name &&
+                bears_mark(vm.resource["description"].text(), cluster_)) {
                 login.place.scope = vm.scope;
             }
         }
     };
-    if (const auto listed = co_await api_.list_everywhere(instances, query, read_page); !listed) {
+    if (const auto listed =
+            co_await api_.list_everywhere(instances, query, "name,description", read_page);
+        !listed) {
         co_return fail(ErrorKind::transient, "{}", listed.error().message);
     }
     if (login.place.scope == missing_from) {

@@ -52,3 +52,44 @@ TEST(an_operation_with_an_unknown_code_is_judged_by_its_status) {
     const Json novel = json(R"({"httpErrorStatusCode":400,"error":{"errors":[{"code":"NEW"}]}})");
     check(failed_as(operation_outcome(novel), invalid));
 }
+
+TEST(the_tpu_apis_resource_exhausted_is_told_apart_by_its_details) {
+    const std::string failure = R"({"@type":"type.googleapis.com/google.rpc.QuotaFailure"})";
+    const auto with = [](const std::string& details) {
+        return R"({"code":8,"message":"Quota.","details":[)" + details + "]}";
+    };
+    const auto as_reply = [](const std::string& error) {
+        return http_error({429, R"({"error":)" + error + "}"});
+    };
+    check(status_error(json(with(""))).kind == stockout);
+    check(status_error(json(with(failure))).kind == quota);
+    check(as_reply(with("")).kind == transient);
+    check(as_reply(with(failure)).kind == quota);
+    check(as_reply(with(failure + R"(,{"reason":"RATE_LIMIT_EXCEEDED"})")).kind == transient);
+}
+
+TEST(an_order_exceeds_a_quota_only_by_its_own_size_in_the_quotas_unit) {
+    const CloudSlice gpus{.layout = "t4x2,machine=n1-standard-8", .hosts = {"a-0", "a-1"}};
+    const CloudSlice tpus{.layout = "v5p=2x2x4", .hosts = order().hosts};
+    const std::tuple<const CloudSlice*, const char*, double> needs[] = {
+        {&gpus, "compute.googleapis.com/nvidia_t4_gpus", 4},
+        {&gpus, "compute.googleapis.com/cpus_all_regions", 16},
+        {&gpus, "compute.googleapis.com/instances", 2},
+        {&gpus, "compute.googleapis.com/novel", 1},
+        {&tpus, "compute.googleapis.com/tpus_per_tpu_family", 16},
+        {&tpus, "tpu.googleapis.com/queued_resources", 1},
+    };
+    for (const auto& [slice, metric, need] : needs) {
+        check(!exceeds(*slice, {{metric, need}}) && exceeds(*slice, {{metric, need - 1}}), metric);
+    }
+}
+
+TEST(quotas_come_from_details_and_never_from_text) {
+    check(quotas_in(json(R"({"errors":[{"code":"QUOTA_EXCEEDED","message":"Limit: 0.0"}]})"))
+              .empty());
+    const auto quotas = quotas_in(json(R"({
+        "errors":[{"errorDetails":[{"quotaInfo":{"metricName":"a","limit":1.0,"futureLimit":8}}]}],
+        "details":[{"violations":[{"quotaMetric":"b","quotaValue":"16"},{"quotaMetric":"c"}]}]})"));
+    check_equal(quotas.size(), 2);
+    check(quotas[0].limit == 8 && quotas[1].metric == "b" && quotas[1].limit == 16);
+}

@@ -1,3 +1,4 @@
+#include "gce/groups/health.hpp"
 #include "rig.hpp"
 
 using namespace rig;
@@ -6,11 +7,13 @@ using namespace unit;
 namespace {
 
 Group group_in(std::string_view state, std::string_view counts, std::string_view check = "{}") {
-    return read_group(json(fmt::format(
-        R"({{"targetSize":4,"novel":[1],"resourcePolicies":{{"workloadPolicy":"p"}},"status":{{
+    Group group = read_group(json(fmt::format(
+        R"({{"targetSize":4,"novel":[1],"status":{{
             "appliedAcceleratorTopologies":[{{"state":"{}"}}],"currentInstanceStatuses":{{{}}},
             "bulkInstanceOperation":{{"lastProgressCheck":{}}}}}}})",
         state, counts, check)));
+    group.linked = true;
+    return group;
 }
 
 CloudSlice slice_in(Phase phase, Capacity capacity = Capacity::on_demand) {
@@ -50,8 +53,9 @@ TEST(a_stockout_is_read_in_both_forms_and_forgotten_once_vms_start) {
     const std::string errors = R"({"errors":[{"code":"ZONE_RESOURCE_POOL_EXHAUSTED"}]})";
     const CloudSlice slice = slice_in(Phase::booting);
     for (const std::string& form : {errors, R"({"error":)" + errors + "}"}) {
-        const auto verdict = judge(slice, true, group_in("ACTIVATING", R"("pending":4)", form));
-        check(verdict->phase == Phase::waiting && verdict->problem->kind == ErrorKind::stockout);
+        const auto diagnosis = judge(slice, true, group_in("ACTIVATING", R"("pending":4)", form));
+        check(diagnosis->phase == Phase::waiting &&
+              diagnosis->problem->kind == ErrorKind::stockout);
         check(!judge(slice, true, group_in("ACTIVATING", R"("staging":4)", form))->problem);
     }
 }
@@ -69,5 +73,61 @@ TEST(the_vm_that_went_first_is_named) {
         {"instance":"https://elsewhere.invalid/instances/lab-set-1","instanceStatus":"RUNNING"},
         {"name":"lab-set-3","instanceStatus":"REPAIRING"}]})"));
     check_equal(cause_of_loss(slice_in(Phase::active), group_in("FAILED", ""), &vms).message,
-                "VM lab-set-2 was deleted, with 2 other VMs down; the slice is FAILED");
+                "VM lab-set-2 was deleted; VM lab-set-3 is in repair after a host fault or "
+                "maintenance; VM lab-set-0 is NOVEL; the slice is FAILED");
+}
+
+TEST(of_vms_that_share_a_fate_none_is_blamed_and_googles_word_comes_first) {
+    std::vector<Vm> vms;
+    for (const auto& host : order().hosts) {
+        vms.push_back({host, "TERMINATED"});
+    }
+    Group group = group_in("FAILED", "");
+    group.state_error = {ErrorKind::transient, "PREEMPTED: 'lab-set-3'"};
+    check_equal(cause_of_loss(slice_in(Phase::active, Capacity::spot), group, &vms).message,
+                "PREEMPTED: 'lab-set-3'; 4 VMs were preempted or stopped (TERMINATED); the slice "
+                "is FAILED");
+}
+
+TEST(a_slice_is_shutting_down_until_a_vm_has_stopped_or_gone) {
+    const std::pair<const char*, bool> cases[] = {
+        {R"("stopping":4)", true},
+        {R"("running":3,"stopping":1)", true},
+        {R"("stopping":3,"terminated":1)", false},
+        {R"("stopping":3)", false},
+        {R"("running":4)", false},
+    };
+    for (const auto& [counts, expected] : cases) {
+        const auto diagnosis = judge(slice_in(Phase::active), true, group_in("FAILED", counts));
+        check(diagnosis->shutting_down == expected, counts);
+    }
+}
+
+TEST(a_lone_vm_that_was_lost_stays_broken) {
+    CloudSlice vm{.hosts = {"lab-gpu-0"}, .phase = Phase::booting};
+    const std::tuple<const char*, Phase, bool> story[] = {
+        {"STAGING", Phase::booting, false}, {"RUNNING", Phase::active, false},
+        {"STOPPING", Phase::broken, true},  {"TERMINATED", Phase::broken, false},
+        {"RUNNING", Phase::broken, false},
+    };
+    for (const auto& [status, phase, shutting_down] : story) {
+        judge_vm(vm, status).apply_to(vm);
+        check(vm.phase == phase && vm.shutting_down == shutting_down, status);
+    }
+    check_equal(vm.problem->message, "VM lab-gpu-0 was stopped (TERMINATED)");
+}
+
+TEST(a_maintenance_window_is_read_in_both_formats_or_not_at_all) {
+    const Time noon = std::chrono::sys_days(std::chrono::year(2027) / 3 / 1) + 12h;
+    for (const char* text : {
+             R"({"windowStartTime":"2027-03-01T12:00:00Z","novel":{"a":1}})",
+             R"({"windowStartTime":"2027-03-01T04:00:00.250-08:00"})",
+             R"({"startTimeWindow":{"earliest":"2027-03-01T17:30:00+05:30","latest":"x"}})",
+         }) {
+        check(read_window(json(text)) == noon, text);
+    }
+    for (const char* start :
+         {"", "soon", "2027-02-30T12:00:00Z", "2027-03-01T12:00:00.5", "2027-03-01Txx:00:00Z"}) {
+        check(!read_window(Json::object({{"windowStartTime", start}})), start);
+    }
 }

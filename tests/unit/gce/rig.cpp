@@ -15,12 +15,14 @@ Call kind_of(const HttpRequest& request) {
                : has("/listManagedInstances") ? Call::vms
                                               : Call::insert;
     }
-    return has("/token")         ? Call::token
-           : has("/operations/") ? Call::poll
-           : !has("filter=")     ? Call::get
-           : is_stock            ? Call::stock
-           : has("/aggregated/") ? Call::survey
-                                 : Call::list;
+    return has("/token")                   ? Call::token
+           : has("/operations/")           ? Call::poll
+           : has("/locations/-/")          ? Call::tpu_search
+           : has("/aggregated/instances?") ? Call::vm_survey
+           : !has("filter=")               ? Call::get
+           : is_stock                      ? Call::stock
+           : has("/aggregated/")           ? Call::survey
+                                           : Call::list;
 }
 
 std::string group_in(const std::string& url) {

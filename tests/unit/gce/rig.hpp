@@ -16,6 +16,8 @@ using Phase = CloudSlice::Phase;
 enum class Call {
     token,
     survey,
+    vm_survey,
+    tpu_search,
     list,
     stock,
     make_stock,

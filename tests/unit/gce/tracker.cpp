@@ -28,7 +28,7 @@ TEST(an_empty_cloud_costs_only_the_slow_survey) {
     rig.sent.clear();
     rig.run_for(10min);
     check_equal(rig.count(Call::list), 0);
-    check_equal(rig.calls(), 14);
+    check_equal(rig.calls(), 24);
 }
 
 TEST(a_thousand_idle_vms_stay_within_sixty_calls_a_minute) {

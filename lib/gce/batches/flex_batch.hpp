@@ -1,0 +1,57 @@
+// A batch of flex-start VMs without TPUs. Only a resize request queues for all of them at once, and
+// its VMs get names of Google's. So the batch is a group, and once the request is granted, the
+// i-th VM by name is told through its metadata that it is the i-th host. That is also the record
+// from which a new process learns which VM is which.
+//
+// Until all have been told, removing one member withdraws the batch. After that they go singly,
+// and the group goes with the last.
+#pragma once
+
+#include "gce/groups/group_holding.hpp"
+
+namespace slices::gce {
+
+class FlexBatch final : public GroupHolding {
+public:
+    FlexBatch(Services& services, const CloudSlice& batch, const Result<std::string>& mark,
+              std::vector<std::string> prerequisites);
+
+    [[nodiscard]] std::vector<std::string> ids() const override;
+    [[nodiscard]] const CloudSlice* slice(const std::string& id) const override;
+    [[nodiscard]] bool is_wanted(const std::string& id) const override;
+    void remove(const std::string& id) override;
+    void take_windows() override;
+
+private:
+    struct Member {
+        CloudSlice state;
+        std::string vm;     ///< Empty until one is known to have been told.
+        std::string status; ///< The VM's.
+        bool unwanted = false;
+        bool gone = false;
+    };
+
+    Task<Result<>> fill(std::vector<Quota>& quotas) override;
+    void assess() override;
+    void announce() override;
+
+    Task<> follow(Self self);
+    [[nodiscard]] bool is_up_to_date() const;
+    Task<Result<>> look_at_request();
+    Task<Result<>> look_at_vms();
+    Task<Result<>> pair_up(const std::vector<Vm>& vms);
+    Task<> pair(std::string vm, std::string host_if_untold, Result<>& outcome);
+    void judge_members(const std::vector<Vm>& vms);
+    Task<> delete_member(Self self, Member& member);
+    [[nodiscard]] Path request_path() const;
+
+    std::string requests_;                  ///< The collection of the group's resize requests.
+    std::map<std::string, Member> members_; ///< By id.
+    bool granted_ = false;
+    bool paired_ = false;
+    bool following_ = false;
+    std::uint64_t news_ = 0; ///< Counts the reasons to look again.
+    Group listed_;
+};
+
+} // namespace slices::gce

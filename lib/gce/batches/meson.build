@@ -1,0 +1,1 @@
+gce_sources += files('flex_batch.cpp', 'lone_vm.cpp')

@@ -1,0 +1,23 @@
+// From what Google says of a group to the phase of its slice.
+#pragma once
+
+#include "gce/holding.hpp"
+
+namespace slices::gce {
+
+/// `slice` is in the phase that it had before; `was_filled` says whether its group has been given
+/// VMs. Empty if the group's status cannot tell and `vms` is null.
+std::optional<Diagnosis> judge(const CloudSlice& slice, bool was_filled, const Group& group,
+                               const std::vector<Vm>* vms = nullptr);
+
+/// Whether all that the slice has lost are VMs whose systems have yet to stop.
+bool is_shutting_down(const CloudSlice& slice, const Group& group);
+
+/// The diagnosis on a slice of one VM with this status, which is empty if the VM is gone.
+Diagnosis judge_vm(const CloudSlice& slice, const std::string& status);
+
+/// Why a slice is broken: Google's own word first, then what became of which VM if `vms` is given.
+Error cause_of_loss(const CloudSlice& slice, const Group& group,
+                    const std::vector<Vm>* vms = nullptr);
+
+} // namespace slices::gce

@@ -1,0 +1,55 @@
+// A slow look at the whole project, configured or not. It points the lookout to what is ours, and
+// learns when Compute Engine means to service our VMs.
+#pragma once
+
+#include "gce/api.hpp"
+#include "gce/compute_cloud.hpp"
+#include "gce/lookout.hpp"
+
+#include <set>
+
+namespace slices::gce {
+
+class Survey {
+public:
+    /// `on_windows` is called when `window_of` may have new answers.
+    Survey(Loop& loop, Api& compute, Api& tpu, Lookout& lookout, std::string cluster,
+           std::function<void()> on_windows);
+
+    /// Also brings the next survey forward.
+    void reconfigure(const Site& site);
+
+    /// When a VM's maintenance window opens, if a survey that began after this stamp has shown one.
+    /// An earlier one may have seen another VM of that name.
+    [[nodiscard]] std::optional<Time> window_of(const std::string& zone, const std::string& vm,
+                                                std::uint64_t after) const;
+    [[nodiscard]] const std::optional<Error>& trouble() const { return trouble_; }
+
+private:
+    struct Windows {
+        std::uint64_t began = 0;
+        std::map<std::string, Time> by_vm;
+    };
+
+    Task<> keep_surveying();
+    Task<Result<>> survey_groups();
+    Task<Result<>> survey_vms();
+    Task<> survey_tpu_api();
+    void found(Subject subject, const std::string& zone);
+    void missed(Subject subject, const std::vector<std::string>& scopes);
+
+    Loop& loop_;
+    Api& compute_;
+    Api& tpu_;
+    Lookout& lookout_;
+    std::string cluster_;
+    std::function<void()> on_windows_;
+    std::set<std::string> zones_;         ///< All that have been configured since we started.
+    std::set<std::string> tpu_api_zones_; ///< Likewise.
+    bool is_due_ = false;
+    bool has_searched_tpu_api_ = false;
+    std::map<std::string, Windows> windows_; ///< By zone; only those that have any.
+    std::optional<Error> trouble_;
+};
+
+} // namespace slices::gce

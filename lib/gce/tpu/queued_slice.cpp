@@ -1,0 +1,173 @@
+#include "gce/tpu/queued_slice.hpp"
+
+#include "base/text.hpp"
+#include "gce/errors.hpp"
+#include "gce/marks.hpp"
+#include "gce/tpu/request.hpp"
+
+#include <algorithm>
+
+namespace slices::gce {
+namespace {
+
+/// A request that is still only ACCEPTED after this long is waiting, although it does not say so.
+constexpr Seconds wait_for_admission{30};
+
+Diagnosis loss(std::string cause) {
+    return {CloudSlice::Phase::broken, Error{ErrorKind::transient, std::move(cause)}};
+}
+
+} // namespace
+
+QueuedSlice::QueuedSlice(Services& services, const CloudSlice& state,
+                         const Result<std::string>& mark)
+    : Holding(services, Subject::tpu_requests,
+              {tpu_dialect.scope(state.zone), queued_resources,
+               group_name(services.cluster, state.id, state.attempt)},
+              state, mark) {
+    removal_query_ = "force=true";
+}
+
+Holdings QueuedSlice::order(Services& services, const SliceOrder& order) {
+    const CloudSlice state = state_of(order);
+    const auto mark = check_tpu_order(order).and_then(
+        [&] { return slice_mark(services.cluster, state, longest_node_description); });
+    const auto slice = std::make_shared<QueuedSlice>(services, state, mark);
+    if (slice->begin_order()) {
+        services.loop.spawn(
+            slice->place(slice, queued_resource_body(services.project, services.cluster,
+                                                     slice->name(), *mark, order)));
+    }
+    return {slice};
+}
+
+std::shared_ptr<Holding> QueuedSlice::adopt(Services& services, const CloudSlice& marked,
+                                            const std::string& mark, const Json& request) {
+    const auto adopted = std::make_shared<QueuedSlice>(services, marked, mark);
+    return adopted->name() == last_segment(request["name"].text()) ? adopted : nullptr;
+}
+
+Task<> QueuedSlice::place(Self /*self*/, Json body) {
+    co_await loop_.until([this] { return unwanted_ || may_order(); });
+    std::vector<Quota> quotas;
+    Change change = insertion(std::move(body));
+    change.query = "queuedResourceId=" + escaped(path_.name);
+    change.seen = [this] { return exists_; };
+    change.accepted = [this] { look_soon(); };
+    change.quotas = &quotas;
+    change.first_poll = late_first_poll / 2;
+    const auto placed =
+        co_await api_.insert(change, [this](const std::string& mark) { return bears(mark); });
+    if (placed) {
+        was_made();
+    } else if (failed_as(placed, ErrorKind::transient) && may_order()) {
+        allow_for_lag();
+    }
+    end_order(placed, exceeds(state_, quotas));
+}
+
+Interest QueuedSlice::interest() const {
+    return state_.phase == Phase::active ? Interest::slight : Interest::close;
+}
+
+bool QueuedSlice::read(const Json& request) {
+    status_ = request["state"];
+    return true;
+}
+
+bool QueuedSlice::is_going() const {
+    const std::string state = status_["state"].text();
+    return state == "DELETING" || state == "SUSPENDING";
+}
+
+void QueuedSlice::assess() {
+    first_listed_ = std::min(first_listed_, loop_.now());
+    if (state_.phase == Phase::broken) {
+        return;
+    }
+    if (status_["state"].text() != "ACTIVE") {
+        show(judge_request());
+    } else if (granted_ == 0) {
+        granted_ = loop_.stamp();
+        services_.lookout.look_soon(Subject::tpu_nodes, state_.zone);
+    }
+}
+
+Diagnosis QueuedSlice::judge_request() const {
+    const std::string state = status_["state"].text();
+    if (state == "FAILED") {
+        const Json details = status_["failedData"]["error"];
+        const Error error = status_error(details);
+        return {state_.phase == Phase::active ? Phase::broken : Phase::refused, error,
+                error.kind == ErrorKind::quota && exceeds(state_, quotas_in(details))};
+    }
+    if (state == "SUSPENDING" || state == "SUSPENDED") {
+        const bool by_google = status_["stateInitiator"].text() == "SERVICE";
+        return loss(fmt::format("its TPU node was {} (its queued resource is {})",
+                                by_google ? "preempted or deleted by Google" : "deleted", state));
+    }
+    if (granted_ != 0 || state == "DELETING") {
+        return loss("its queued resource is " + state);
+    }
+    const bool is_new = loop_.now() < first_listed_ + wait_for_admission;
+    if (state == "CREATING" || state == "PROVISIONING" || (state == "ACCEPTED" && is_new)) {
+        return {Phase::booting};
+    }
+    const bool is_queued = state == "ACCEPTED" || state == "WAITING_FOR_RESOURCES";
+    return {Phase::waiting, Error{is_queued ? ErrorKind::stockout : ErrorKind::transient,
+                                  "its queued resource is " + state}};
+}
+
+bool QueuedSlice::watches_node() const {
+    return granted_ != 0 && !unwanted_ && state_.phase != Phase::refused &&
+           (state_.phase != Phase::broken || state_.shutting_down);
+}
+
+void QueuedSlice::observe_node(const TpuNode* node, std::uint64_t listing_began) {
+    if (!watches_node() || listing_began < granted_) {
+        return;
+    }
+    const Diagnosis diagnosis = judge_node(node);
+    if (diagnosis.phase == Phase::active && state_.phase != Phase::active) {
+        state_.addresses = node->addresses;
+    }
+    if (diagnosis.phase == Phase::broken && state_.phase != Phase::broken) {
+        look_soon();
+    }
+    show(diagnosis);
+    show_window(node != nullptr ? node->maintenance : std::nullopt);
+}
+
+Diagnosis QueuedSlice::judge_node(const TpuNode* node) const {
+    if (node == nullptr) {
+        return loss(state_.capacity == Capacity::spot ? "its TPU node was preempted or deleted"
+                                                      : "its TPU node was deleted");
+    }
+    const bool was_up = state_.phase == Phase::active || state_.phase == Phase::broken;
+    if (!was_up && node->state == "CREATING") {
+        return {Phase::booting};
+    }
+    // A good node may have no health at all.
+    const bool is_healthy =
+        node->health.empty() || node->health == "HEALTHY" || node->health == "HEALTH_UNSPECIFIED";
+    if (node->state != "READY" || !is_healthy || state_.phase == Phase::broken) {
+        Diagnosis diagnosis = loss(fmt::format(
+            "its TPU node is {}{}{}", node->state, is_healthy ? "" : " and " + node->health,
+            node->health_description.empty() ? "" : ": " + node->health_description));
+        diagnosis.shutting_down = node->state == "STOPPING";
+        return diagnosis;
+    }
+    const auto workers =
+        std::ranges::count_if(node->addresses, [](const auto& each) { return !each.empty(); });
+    if (node->addresses.size() != state_.hosts.size() || std::ssize(state_.hosts) != workers) {
+        return loss(fmt::format("its TPU node has addresses for {}, not {}",
+                                counted(static_cast<std::uint64_t>(workers), "worker"),
+                                state_.hosts.size()));
+    }
+    if (was_up && node->addresses != state_.addresses) {
+        return loss("its TPU node has been given other workers");
+    }
+    return {Phase::active};
+}
+
+} // namespace slices::gce

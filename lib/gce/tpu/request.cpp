@@ -1,0 +1,113 @@
+#include "gce/tpu/request.hpp"
+
+#include "base/text.hpp"
+#include "boot/metadata.hpp"
+#include "gce/properties.hpp"
+
+namespace slices::gce {
+namespace {
+
+Json network_config(const std::string& network, const std::string& subnetwork, bool public_ip) {
+    Json config = Json::object({{"enableExternalIps", public_ip}});
+    for (const auto& [key, value] : {std::pair("network", network), {"subnetwork", subnetwork}}) {
+        if (!value.empty()) {
+            config.set(key, value);
+        }
+    }
+    return config;
+}
+
+void set_networks(Json& node, const VmSettings& vm) {
+    const Json first = network_config(vm.network, vm.subnetwork, vm.public_ip);
+    if (vm.extra_nics.empty()) {
+        node.set("networkConfig", first);
+        return;
+    }
+    Json all = Json::array({first});
+    for (const auto& nic : vm.extra_nics) {
+        all.append(network_config(nic.network, nic.subnetwork, false));
+    }
+    node.set("networkConfigs", all);
+}
+
+/// A size's name says only its default shape, and not every size has one. But it is the way that
+/// Google documents for a family that the API knows by an alias, whose sizes have one shape each.
+void set_hardware(Json& node, const SliceType& type) {
+    if (!type.family->alias.empty()) {
+        node.set("acceleratorType", type.google_name());
+        return;
+    }
+    node.set("acceleratorConfig",
+             Json::object({{"type", fmt::format("V{}", type.family->name.substr(1))},
+                           {"topology", type.shape.text() + (type.twisted ? "_twisted" : "")}}));
+}
+
+Json node_body(std::string_view cluster, std::string_view mark, const SliceOrder& order) {
+    const VmSettings& vm = order.vm;
+    Json metadata = Json::object();
+    for (const auto& [key, value] : boot_metadata(cluster, vm, VmRole::node, order.hosts)) {
+        metadata.set(key, value);
+    }
+    Json node = Json::object({
+        {"description", mark},
+        {"runtimeVersion", vm.image.empty() ? order.type.family->runtime_version : vm.image},
+        {"labels", labels_for(cluster, vm)},
+        {"metadata", metadata},
+    });
+    set_hardware(node, order.type);
+    set_networks(node, vm);
+    if (!vm.network_tags.empty()) {
+        node.set("tags", vm.network_tags);
+    }
+    if (needs_account(vm)) {
+        Json account = Json::object({{"scope", Json::array({cloud_platform_scope})}});
+        if (!vm.service_account.empty()) {
+            account.set("email", vm.service_account);
+        }
+        node.set("serviceAccount", account);
+    }
+    return node;
+}
+
+/// The setting is NAME, or projects/OWNER/reservations/NAME for a shared one.
+std::string reservation_name(std::string_view project, const SliceOrder& order) {
+    const auto path = split(order.reservation, '/');
+    const bool is_shared = path.size() > 3 && path[0] == "projects";
+    return fmt::format("projects/{}/locations/{}/reservations/{}", is_shared ? path[1] : project,
+                       order.zone, is_shared ? path[3] : order.reservation);
+}
+
+} // namespace
+
+Result<> check_tpu_order(const SliceOrder& order) {
+    const SliceType& type = order.type;
+    if (order.capacity == Capacity::flex_start) {
+        return refuse("the Cloud TPU API has no flex-start for {}; use another kind of capacity",
+                      type.family->name);
+    }
+    if (const SliceType made = sized_slice(*type.family, type.shape);
+        made.machine != type.machine) {
+        return refuse("the Cloud TPU API makes {} only on {}; ask for {}", type.text(),
+                      made.machine->name, made.google_name());
+    }
+    return {};
+}
+
+Json queued_resource_body(std::string_view project, std::string_view cluster, std::string_view name,
+                          std::string_view mark, const SliceOrder& order) {
+    const Json spec = Json::object({
+        {"parent", fmt::format("projects/{}/locations/{}", project, order.zone)},
+        {"nodeId", name},
+        {"node", node_body(cluster, mark, order)},
+    });
+    Json body = Json::object({{"tpu", Json::object({{"nodeSpec", Json::array({spec})}})}});
+    if (order.capacity == Capacity::spot) {
+        body.set("spot", Json::object());
+    } else if (order.capacity == Capacity::reservation) {
+        body.set("guaranteed", Json::object());
+        body.set("reservationName", reservation_name(project, order));
+    }
+    return body;
+}
+
+} // namespace slices::gce

@@ -1,0 +1,19 @@
+// The queued resource that asks the Cloud TPU API for a slice.
+#pragma once
+
+#include "lifecycle/cloud.hpp"
+#include "json/json.hpp"
+
+namespace slices::gce {
+
+/// That API's limit, in characters.
+inline constexpr std::size_t longest_node_description = 512;
+
+/// Refuses what the API cannot make.
+Result<> check_tpu_order(const SliceOrder& order);
+
+/// The node gets the same name as the request.
+Json queued_resource_body(std::string_view project, std::string_view cluster, std::string_view name,
+                          std::string_view mark, const SliceOrder& order);
+
+} // namespace slices::gce
