@@ -6,14 +6,14 @@ configure_file(
   install_dir: program_dir,
   install_mode: 'rwxr-xr-x',
 )
+install_data('slices-prepare-image', install_dir: program_dir, install_mode: 'rwxr-xr-x')
 
-boot_unit_dir = get_option('prefix') / 'lib/systemd/system'
 foreach name : ['slices-boot', 'slices-refresh', 'slices-watch']
   configure_file(
     input: name + '.service.in',
     output: name + '.service',
     configuration: {'PROGRAM_DIR': program_dir},
-    install_dir: boot_unit_dir,
+    install_dir: systemd_unit_dir,
   )
 endforeach
-install_data('slices-refresh.timer', install_dir: boot_unit_dir)
+install_data('slices-refresh.timer', install_dir: systemd_unit_dir)

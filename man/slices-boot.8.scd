@@ -1,0 +1,154 @@
+slices-boot(8)
+
+# NAME
+
+slices-boot, slices-prepare-image - make a new VM ready for Slurm's jobs
+
+# SYNOPSIS
+
+*slices-boot* *start*|*refresh*|*linger*
+
+*slices-prepare-image* *--slurm* _RELEASE_ [_OPTION_]... _PACKAGE_.deb...
+
+Both lie in /usr/libexec/slurm-slices.
+
+# DESCRIPTION
+
+Every VM that *sliced*(8) makes carries a short start-up script and its settings
+from *slices.conf*(5) in its metadata. The script starts slices-boot.service,
+which the image has installed, and that takes the steps below at every boot. The
+work is left to the image because only a unit can order the shutdown, and so
+that it always matches the packages beside it. No unit is enabled, so the
+packages change nothing on any other machine.
+
+Every user of a VM can read its metadata, *StartupScript* included. Keep secrets
+out of that script.
+
+# STEPS
+
+*settings*
+	Reads the settings from the metadata server.
+
+*name*
+	A node has the name of its VM. Where Google names the VM, a worker of the
+	Cloud TPU API looks its node up by its agent-worker-number, and a flex-start
+	GPU VM waits for sliced to set the attribute slices-node.
+
+*munge*
+	Starts munged, with the key in *MungeSecret* or else the image's
+	/etc/munge/munge.key. The VM's service account needs the role
+	roles/secretmanager.secretAccessor on that secret.
+
+*controller*
+	Unless the image has /etc/slurm/slurm.conf, fetches Slurm's configuration
+	from *Controller*, and keeps trying for ten minutes. That needs
+	SlurmctldParameters=enable_configless. A login VM fetches it again every two
+	minutes, through slices-refresh.timer, and needs the slurmd program for it.
+	Just before slurmd starts, worker 0 of a Compute Engine slice also marks its
+	node with Extra=slices-worker-0.
+
+*mounts*
+	Mounts each of *Mounts* in order, and makes missing targets. A bucket is
+	mounted with allow_other, but only root may write to it unless its options
+	say more, such as file_mode=666+dir_mode=777.
+
+*users*
+	If /etc/nsswitch.conf names _slurm_ for passwd, writes /etc/nss_slurm.conf. A
+	job then knows its user and groups from the controller, given
+	LaunchParameters=enable_nss_slurm. That holds only inside jobs: a login VM
+	needs the site's own directory, such as OS Login or LDAP.
+
+*StartupScript*
+	Runs the site's script as root, with SLICES_BOOT_STAGE=ready, SLICES_ROLE
+	(_node_ or _login_) and SLICES_NAME. A status other than 0 fails the boot.
+
+*slurmd*
+	On a node, starts slurmd.service under the node's name, and
+	slices-watch.service. This replaces any SLURMD_OPTIONS of the image's.
+
+# WHEN A BOOT FAILS
+
+The boot stops, slurmd is not started, and the serial console and *journalctl -u
+slices-boot* show a line such as
+
+```
+slices-boot: boot failed at mounts: nas:/home on /home: mount.nfs: access denied by server
+```
+
+Once a node has munge and Slurm's configuration, it also sets itself down with
+that reason, which fails its slice at once. An earlier failure shows only on the
+VM, and the slice fails after *RegisterTimeout*.
+
+# SHUTDOWN
+
+Google gives a preempted VM 30 seconds to shut down, but systemd would end the
+jobs at once. So slices-boot.service is ordered after slurmd, munged,
+slices-watch, the jobs' scope, the mounts and the network, and as it stops it
+waits up to 30 seconds for the node's jobs to end.
+
+# PREPARING AN IMAGE
+
+Make a VM from the image that *sslice list* names for the hardware, or from any
+Debian or Ubuntu image for GPUs and login nodes. Copy *slices-prepare-image* to
+it, with the libs, login and compute packages built for that system and for the
+controller's Slurm. Run it as root, stop the VM, make an image of its disk, and
+name that in *Image*.
+
+```
+./slices-prepare-image --slurm 24.11.5 --nss-slurm libnss_slurm.so.2 ./*.deb
+```
+
+It installs the packages, munge and the NFS and gcsfuse clients, and keeps
+munged and slurmd from starting by themselves. Slurm and gcsfuse come from the
+VM's apt sources, unless they are among the packages.
+
+*--slurm* _RELEASE_
+	The controller's release. The script stops if the VM gets another.
+
+*--slurm-uid* _NUMBER_
+	Makes the user _slurm_ with the controller's uid. Debian's and Ubuntu's
+	packages make it themselves, and SchedMD's do not.
+
+*--nss-slurm* _FILE_
+	Installs this libnss_slurm.so.2. SchedMD packages it, and Debian and Ubuntu
+	do not. The script adds it to /etc/nsswitch.conf, wherever it came from. In
+	Slurm's configured source, this builds it:
+
+```
+cc -shared -fPIC -I. -o libnss_slurm.so.2 contribs/nss_slurm/libnss_slurm.c -lslurm
+```
+
+*--munge-key* _FILE_
+	Keeps the key in the image. Otherwise the image has none.
+
+*--gpu-driver* _PACKAGE_
+	Installs NVIDIA's driver and the running kernel's headers, and enables
+	nvidia-persistenced, which makes the device files.
+
+*--no-gcsfuse*
+	Leaves gcsfuse out.
+
+# WITHOUT AN IMAGE
+
+The Cloud TPU API, which makes v3, v4 and v5e slices, takes no image of the
+site's. On a VM that lacks slices-boot.service, the start-up script therefore
+first runs *StartupScript* with SLICES_BOOT_STAGE=install. That can fetch the
+packages and run *slices-prepare-image*; the boot then goes on as above. Allow
+for the time in *RegisterTimeout*.
+
+# WHAT HAS BEEN TRIED
+
+None of this has run on Google Cloud. Every VM of *slices-lab*(7) boots through
+these scripts, with stand-ins for systemd and the mount helpers.
+
+# FILES
+
+/run/slurm-slices-boot
+	The settings as they were read, and the environment of the daemons.
+
+/run/slurm/conf
+	Slurm's configuration, on a VM without a slurm.conf.
+
+# SEE ALSO
+
+*slices.conf*(5), *sliced*(8), *slices-lab*(7), *slurmd*(8)
