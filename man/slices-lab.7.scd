@@ -11,8 +11,9 @@ slices-lab - a private Slurm cluster and an emulated cloud, on one machine
 Inside the lab:
 
 *lab cloud* _SUBCOMMAND_...++
-*lab kill*|*start* *sliced*|*slurmctld*++
-*lab log* *sliced*|*slurmctld*|_VM_++
+*lab kill* _DAEMON_++
+*lab start* _DAEMON_ [*--* _ARGUMENT_...]++
+*lab log* _DAEMON_|_VM_++
 *lab exec* _VM_ *--* _COMMAND_...
 
 # DESCRIPTION
@@ -64,8 +65,24 @@ even by SIGKILL.
 	Slurm alone, with select/cons_tres, as a baseline for comparisons. It needs
 	no build.
 
+*--backup*
+	Adds a backup controller, lab-backup, with a slurmctld and a sliced of its
+	own and the primary's state. It takes over after SlurmctldTimeout, which is
+	120 seconds unless *--slurm-conf* says otherwise.
+
+*--configless*
+	The cloud's VMs, login VMs included, have no slurm.conf and no $SLURM_CONF.
+	The controller's files are in /run/lab/etc.
+
 *--build* _DIR_
 	The build to run. The default is $SLICES_BUILD, or else build/.
+
+*--installed* _PREFIX_
+	Runs what is installed under _PREFIX_, such as /usr, in place of a build.
+
+*--slurm-prefix* _DIR_
+	Runs the Slurm in _DIR_/bin and _DIR_/sbin, for which the build must have
+	been made. The default is $SLICES_SLURM_PREFIX, or else the Slurm on PATH.
 
 *--discovery* _DIR_
 	Checks every request and reply against Google's discovery documents in
@@ -78,39 +95,111 @@ even by SIGKILL.
 # INSIDE THE LAB
 
 *lab cloud* _SUBCOMMAND_...
-	Lists what the cloud holds (*list*), counts its calls (*stats*), breaks a VM
-	(*fault*) or empties a zone (*stockout*). *lab cloud --help* has them all.
+	Looks at the cloud, or makes it misbehave. See *THE CLOUD*.
 
 *lab kill* _DAEMON_
-	Sends SIGKILL to sliced or slurmctld, and waits for it to end.
+	Sends SIGKILL to sliced, slurmctld, backup-sliced or backup-slurmctld, and
+	waits for it to end.
 
-*lab start* _DAEMON_
+*lab start* _DAEMON_ [*--* _ARGUMENT_...]
 	Starts it again. Returns when slurmctld answers, or sliced has logged a
 	line.
 
 *lab log* _NAME_
-	Prints the log of a daemon, or of the slurmd of every VM that has had that
-	name.
+	Prints the log of a daemon, or of the boot and the slurmd of every VM that
+	has been that node.
 
 *lab exec* _VM_ *--* _COMMAND_...
-	Runs a command on a VM, as root, with the caller's standard streams.
+	Runs a command on a VM, as root, with the caller's standard streams. A node's
+	name stands for its VM.
 
 $SLURM_CONF names slurm.conf, and slices.conf lies beside it. Root on the login
 VM can edit both, and then run *scontrol reconfigure*. Scheduling parameters are
-Slurm's defaults, but for those that *sslice config* writes.
+Slurm's defaults, but for those that *sslice config* writes. Login VMs see the
+primary controller's state and sockets, so *sslice pause* and its kin work there.
+
+# THE CLOUD
+
+The emulator answers for Compute Engine, the Cloud TPU API, Secret Manager, the
+token endpoint and the metadata server. It refuses what it does not know, and
+shuffles worker ids and addresses. Every zone offers every type. It has no
+regional groups, templates or bulk inserts. *lab cloud* _SUBCOMMAND_ *--help*
+gives the arguments of these:
+
+*list*, *stats*, *violations*
+	What exists, how often each method was called, and each breach of Google's
+	schemas. The instances include the workers of TPU nodes.
+
+*fault*, *window*, *status*, *blank*, *repair-time*
+	Strikes a VM, announces maintenance that never comes, shows an unfamiliar
+	status, empties a VM's worker metadata, or sets how long a repair takes. A
+	VM that Google names is also known by its Slurm node's name.
+
+*stockout*, *quota*, *reserve*, *unreserve*
+	Limits what can be had. Until the first *reserve*, every reservation name is
+	valid and has no limit. A reservation made by it is free of stockouts and
+	quotas.
+
+*hold*
+	Stops boots, activations, deletions, operations or replies until released.
+
+*fail*, *unreachable*, *rate-limit*, *page-size*, *expire-operations*
+	Fails calls or their operations, loses replies, cuts off a zone, limits the
+	calls of each minute, gives short and empty pages, or forgets operations.
+
+*unknown-fields*
+	Adds fields to replies that no client knows.
+
+*secret*, *add-key*, *add-user*, *token-life*, *expire-tokens*
+	Stores a secret, makes a service account's key or a user's credentials
+	valid, and shortens or ends the life of access tokens.
+
+The secret _munge_ holds the lab's munge key.
 
 # VMS
 
 A VM has its own host name, address, processes, /run and /dev, and the PCI
-devices and device files of its machine type. It shares all other files with the
-machine, /tmp and the current folder among them, and it sees the machine's real
-CPUs and memory. Its name resolves for as long as it is up.
+devices and device files of its TPUs or GPUs. Files that it makes in /etc are
+its own too. It shares all other files with the machine, /tmp and the current
+folder among them, and it sees the machine's real CPUs and memory. Its name
+resolves for as long as it is up; the name of a node whose VM Google names does
+not.
 
-A VM that is a Slurm node runs slurmd with an empty spool, and has no
-slices.conf. Halting a VM cuts its link and then kills all that runs on it. That
-includes _COMMAND_, if the VM is the first login VM.
+The cloud's VMs run the start-up script in their metadata, and so boot as
+*slices-boot*(8) describes. Their image has the munge key, and a slurm.conf
+unless *--configless* is given. A node has an empty spool and no slices.conf. A
+VM whose node is missing from slurm.conf starts no slurmd. Two scripts in
+contrib/lab/stand-ins replace what the lab lacks:
+
+*systemctl*
+	Starts munged, slurmd and slices-watch. A daemon that crashes is reported,
+	and is not restarted.
+
+*mount*
+	The NFS source _server_:/_path_ is the machine's own /_path_, and a bucket is
+	a folder in /run/lab/buckets. A target must exist, or lie in /run.
+
+*StartupScript* really runs, as the lab's root, among the machine's own files.
+
+Halting a VM cuts its link and then kills all that runs on it. That includes
+_COMMAND_, if the VM is the first login VM.
 
 Slurm tracks processes with proctrack/linuxproc, and uses no cgroups.
+
+# SANITIZERS
+
+A build made with AddressSanitizer, UBSan or ThreadSanitizer needs no option.
+The lab preloads its runtime into Slurm's daemons and commands, but not into
+jobs.
+
+```
+meson setup build-asan -Db_sanitize=address,undefined -Db_lundef=false ...
+contrib/lab/lab run --build build-asan -- srun --layout=v5p hostname
+```
+
+Reports are kept in the folder _sanitizers_ among the logs. Any report is printed
+at the end and fails the run, unless it is ThreadSanitizer's and neither access
+is made by our code. Leaks are looked for only in our own programs.
 
 # REQUIREMENTS
 
@@ -135,8 +224,9 @@ own gcloud credentials are not found.
 # EXIT STATUS
 
 That of _COMMAND_, or 128 plus the number of the signal that ended it. 1 if the
-lab could not start, or if _COMMAND_ succeeded despite a schema violation. 2 for
-wrong usage. 126 or 127 if _COMMAND_ could not be run or found.
+lab could not start, or if _COMMAND_ succeeded despite a schema violation or a
+sanitizer's report. 2 for wrong usage. 126 or 127 if _COMMAND_ could not
+be run or found.
 
 # EXAMPLES
 
@@ -156,4 +246,4 @@ watch sslice status
 
 # SEE ALSO
 
-*sslice*(1), *slices.conf*(5), *sliced*(8)
+*sslice*(1), *slices.conf*(5), *sliced*(8), *slices-boot*(8)

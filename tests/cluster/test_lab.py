@@ -195,6 +195,18 @@ def test_slurmctld_can_be_killed_and_started(start_lab):
     assert lab.run("lab", "log", "slurmctld").stdout.count("started on cluster lab") == 2
 
 
+def test_the_backup_controller_takes_over_with_the_primarys_jobs(start_lab):
+    lab = start_lab(stock=True, backup=True, slurm_conf="SlurmctldTimeout=3\n")
+    job = lab.sbatch("--hold", "--job-name=inherited")
+    is_saved = ["grep", "inherited", "/run/slurmctld/job_state"]
+    lab.run("lab", "kill", "backup-slurmctld")
+    lab.run("lab", "start", "backup-slurmctld")
+    wait_until(lambda: lab.run(*is_saved, check=False).returncode == 0, "the job to be saved")
+    lab.run("lab", "kill", "slurmctld")
+    wait_until(lambda: "Running as primary" in lab.log("backup-slurmctld"), "the takeover")
+    assert lab.job(job)["Reason"].startswith("JobHeld")
+
+
 def test_a_crash_is_reported_with_the_log(start_lab):
     lab = start_lab(stock=True)
     lab.run("lab", "exec", "plain-0", "--", "sh", "-c", 'kill -BUS "$(cat /run/slurmd.pid)"')
@@ -240,6 +252,10 @@ def test_a_schema_violation_fails_the_run(shared):
         (["run", "--boot-delay=-1", "--", "true"], 2, "invalid seconds value"),
         (["run", "--config=/none", "--", "true"], 1, "/none: no such file"),
         (["run", "--build=/none", "--", "true"], 1, "is not built; run contrib/setup"),
+        (["run", "--installed=/none", "--", "true"], 1, "/none/bin/sslice is not installed"),
+        (["run", "--slurm-prefix=/none", "--", "true"], 1, "it has no sbin/slurmctld"),
+        (["run", "--gpu-nodes=a100", "--", "true"], 2, "invalid gpus value"),
+        (["run", "--stock", "--", "lab", "kill", "backup-sliced"], 1, "has no backup-sliced"),
         (["run", "--logs=/run/logs", "--", "true"], 1, "the lab has its own /run"),
         (["run", "--stock", "--", "no-such-command"], 127, "no-such-command: No such file"),
         (["run", "--stock", "--", "lab", "exec", "x", "--", "true"], 1, "no VM named x"),

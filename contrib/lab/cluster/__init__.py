@@ -4,6 +4,7 @@
     sandbox     the namespaces around a whole lab
     supervisor  starts a lab's parts in order, and runs the user's command
     install     copies the build to where every user can read it
+    sanitizers  gets a sanitized build's runtime into Slurm's programs, and reads its reports
     conf        slurm.conf, and the copy of slices.conf
     controller  munged, slurmctld and sliced
     hypervisor  boots and halts VMs, which are made of machine, network, filesystem and sysfs

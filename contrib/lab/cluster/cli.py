@@ -141,7 +141,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _cloud(args: argparse.Namespace) -> int:
-    return emulator.cli.run(args, f"http://{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}")
+    return emulator.cli.run(args, network.CLOUD_URL)
 
 
 def _kill(args: argparse.Namespace) -> int:

@@ -39,7 +39,7 @@ class Hypervisor(emulator.Hypervisor):
             if node and not conf.is_node(node):
                 # This is how a test gets a VM that runs, but does not register.
                 script = "systemctl start munge"
-            hardware = self._hardware(vm.machine_type, getattr(vm, "gpu_count", 0))
+            hardware = self._hardware(vm.machine_type, vm.gpu_count)
             image = Image(role, hardware, has_conf=not self._configless)
             self._start(vm.name, vm.address, image, node_name(vm), script)
         except (LabError, OSError, subprocess.CalledProcessError) as error:

@@ -15,6 +15,7 @@ CONTROLLER = "lab-controller"
 BACKUP = "lab-backup"
 CONTROLLER_ADDRESS = "10.200.0.1"
 CLOUD_PORT = 8080
+CLOUD_URL = f"http://{CONTROLLER_ADDRESS}:{CLOUD_PORT}"
 CLOUD_SUBNET = "10.200.0.0/16"
 
 # Machines that the cloud did not make get addresses from the other half of the bridge's network.

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from emulator import Emulator
+from emulator.control import Control
 
-from . import conf, control, filesystem, install, network, paths
+from . import conf, control, filesystem, install, network, paths, sanitizers
 from .controller import Controller, controller_of, start_munged
 from .errors import complain, wait_until
 from .filesystem import Role
-from .hypervisor import Hypervisor
+from .hypervisor import Hypervisor, node_name
 from .machine import Machine
 from .options import Options
 from .sandbox import Signals, exit_status
@@ -36,6 +37,8 @@ def supervise(options: Options, signals: Signals) -> int:
         install.link_installed_product(options.installed)
     elif not options.stock:
         install.install_product(options.build)
+    if not options.stock:
+        sanitizers.prepare()
     conf.write(options)
 
     lab = Lab(options)
@@ -48,10 +51,11 @@ def supervise(options: Options, signals: Signals) -> int:
     status = exit_status(signals.command.wait())
     if login.is_halted:
         complain(f"{login.name} was halted, and the command with it")
-    violations = lab.cloud.violations()
-    for violation in violations:
-        complain(f"the emulated cloud objects: {violation}")
-    return status or (1 if violations else 0)
+    objections = [f"the emulated cloud objects: {text}" for text in lab.cloud.violations()]
+    objections += [f"a sanitizer objects, in {text}" for text in sanitizers.findings()]
+    for objection in objections:
+        complain(objection)
+    return status or (1 if objections else 0)
 
 
 class Lab:
@@ -61,12 +65,14 @@ class Lab:
         self._hypervisor = Hypervisor(self._network, options.configless)
         self._controller = Controller(with_sliced=not options.stock)
         self._controllers = [self._controller]
+        self._backstage = Control(network.CLOUD_URL)
         self.cloud = Emulator(
             self._hypervisor,
             listen=(network.CONTROLLER_ADDRESS, network.CLOUD_PORT),
             subnet=network.CLOUD_SUBNET,
             boot_delay=options.boot_delay,
             discovery=options.discovery,
+            node_name=node_name,
         )
 
     def start(self) -> Machine:
@@ -76,6 +82,7 @@ class Lab:
             self._network.own_address(name)  # slurmctld looks these up as it starts.
         self.cloud.start()
         start_munged()
+        self._backstage.secret("munge", paths.MUNGE_KEY.read_bytes())
         if self._options.backup:
             backup = self._boot_own(network.BACKUP, Role.BACKUP)
             self._controllers.append(Controller(not self._options.stock, backup))
@@ -111,11 +118,17 @@ class Lab:
         wait_until(lambda: self._hypervisor.has_booted(name), f"{name} to boot")
         return self._hypervisor.machine(name)
 
+    def _vm_of(self, name: str) -> str:
+        """Takes the name of a VM or of its node, which differ where Google names the VM."""
+        is_up = self._hypervisor.is_up
+        vms = [] if is_up(name) else self._backstage.list()["instances"]
+        return next((vm["name"] for vm in vms if vm["node"] == name and is_up(vm["name"])), name)
+
     def _handle(self, words: list[str], streams: list[int]) -> int:
         action, name, *command = words
         if action == "exec":
             redirections: dict[str, Any] = dict(zip(("stdin", "stdout", "stderr"), streams))
-            machine = self._hypervisor.machine(name)
+            machine = self._hypervisor.machine(self._vm_of(name))
             return exit_status(
                 machine.spawn(command, start_new_session=True, **redirections).wait()
             )
@@ -132,7 +145,6 @@ def _set_environment(slurm_prefix: Path | None) -> None:
     for name in list(os.environ):
         if _FOREIGN_VARIABLES.fullmatch(name):
             del os.environ[name]
-    cloud = f"{network.CONTROLLER_ADDRESS}:{network.CLOUD_PORT}"
     if slurm_prefix:
         first = [str(slurm_prefix.resolve() / folder) for folder in ("bin", "sbin")]
         os.environ["PATH"] = os.pathsep.join([*first, *os.get_exec_path()])
@@ -141,10 +153,10 @@ def _set_environment(slurm_prefix: Path | None) -> None:
     os.environ.update(
         PATH=os.pathsep.join(dict.fromkeys(folders)),
         SLURM_CONF=str(paths.SLURM_CONF),
-        GCE_METADATA_HOST=cloud,
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=f"http://{cloud}/compute/v1/",
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU=f"http://{cloud}/tpu/",
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_SECRETMANAGER=f"http://{cloud}/secretmanager/",
+        GCE_METADATA_HOST=network.CLOUD_URL.removeprefix("http://"),
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=f"{network.CLOUD_URL}/compute/v1/",
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU=f"{network.CLOUD_URL}/tpu/",
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_SECRETMANAGER=f"{network.CLOUD_URL}/secretmanager/",
         CLOUDSDK_CONFIG=str(paths.GCLOUD),  # Or sliced would find the machine's own credentials.
     )
 
