@@ -119,9 +119,10 @@ def test_the_sites_script_can_install_what_the_image_lacks(start_lab):
 def test_a_shutdown_waits_for_the_job(lab):
     job = lab.sbatch(ONE_HOST, "-p", "plain", script=PATIENT)
     await_start(lab, job)
-    # The job ends only after the shutdown has begun, and its last act is to say so.
+    # The job ends only after the shutdown has begun to wait.
     script = f"""
-        systemctl stop slices-boot & until pgrep -x sleep -P "$(pgrep -f 'boot linge[r]')"; do :; done
+        systemctl stop slices-boot &
+        until pgrep -x sleep -P "$(pgrep -f 'boot linge[r]')"; do sleep .1; done
         touch go-{job}; wait $!; pgrep -cf 'slurmstepd: .{job}[.]'
     """
     assert on(lab, lab.job(job)["BatchHost"], script, check=False).stdout.split()[-1] == "0"

@@ -84,7 +84,7 @@ def configure_guest(address: str) -> None:
 
 
 def is_listening(port: int, pid: int) -> bool:
-    """On that process's machine. It does not connect, which Slurm's daemons would log as an error."""
+    """On that process's machine. It does not connect, which Slurm would log as an error."""
     sockets = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()]
     listening = "0A"
     return any(s[1].endswith(f":{port:04X}") and s[3] == listening for s in sockets)

@@ -1,8 +1,8 @@
 """Runs a build made with AddressSanitizer, UBSan or ThreadSanitizer inside a stock Slurm.
 
 A plugin cannot bring such a runtime with it: that must be in the process from its start. So each of
-Slurm's programs is covered with a script that preloads it. Variables alone would reach too far, into
-every job, and not far enough: slurmd runs its prolog in an empty environment.
+Slurm's programs is covered with a script that preloads it. Variables alone would reach too far,
+into every job, and not far enough: slurmd runs its prolog in an empty environment.
 """
 
 import os
