@@ -1,10 +1,10 @@
 #include "slurm_files.hpp"
 
 #include "base/text.hpp"
+#include "config/text_file.hpp"
 #include "installation.hpp"
 #include "slurm_lines.hpp"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,8 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view our_gres_file = "slurm-slices.gres.conf";
-constexpr std::string_view our_plugstack_file = "slurm-slices.plugstack.conf";
 constexpr std::string_view spank_plugin = "spank_slices.so";
+constexpr std::size_t longest_plugstack = 1U << 20U;
 constexpr std::string_view banner =
     "# Written by `sslice config`. Edit slices.conf and run that again, rather than editing this.";
 
@@ -101,14 +101,36 @@ Result<> replace_file(const fs::path& file, std::string_view text) {
                 : refuse("cannot write {}: {}", printable(file.native()), std::strerror(cause));
 }
 
-/// Whether `file` has an include line that matches `ours`. Only plugstack.conf takes patterns.
+using Texts = std::vector<std::pair<fs::path, std::string>>;
+
 bool includes(const fs::path& file, const fs::path& ours) {
     const auto document = read_document(file, Dialect::slurm);
-    return document && std::ranges::any_of(document->includes, [&](const fs::path& pattern) {
+    return document && std::ranges::any_of(document->includes, [&](const fs::path& included) {
                std::error_code missing;
-               return fs::equivalent(pattern.parent_path(), ours.parent_path(), missing) &&
-                      ::fnmatch(pattern.filename().c_str(), ours.filename().c_str(), 0) == 0;
+               return fs::equivalent(included.parent_path(), ours.parent_path(), missing) &&
+                      included.filename() == ours.filename();
            });
+}
+
+bool is_absent(const fs::path& file) {
+    std::error_code unreadable;
+    return !fs::exists(fs::symlink_status(file, unreadable));
+}
+
+/// A node without configuration files is sent plugstack.conf but not what that includes, so our
+/// line stands in the file itself. One that holds nothing else is ours to rewrite.
+void add_plugstack(Texts& texts, SlurmFiles& files, const fs::path& file) {
+    const std::string& ours = files.plugstack_conf.front();
+    const std::string text = read_text_file(file, longest_plugstack).value_or("");
+    const auto lines = split(trim(text), '\n');
+    if (is_absent(file) || (lines.size() == 1 && lines.front().starts_with("required ") &&
+                            lines.front().ends_with(spank_plugin))) {
+        texts.emplace_back(file, ours);
+    } else if (std::ranges::count(lines, ours, trim) == 0) {
+        files.notes.push_back(
+            fmt::format("add this line to {}, and to no file that it includes: {}",
+                        printable(file.native()), ours));
+    }
 }
 
 } // namespace
@@ -126,7 +148,7 @@ SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
     files.slurm_conf = {std::string(banner),
                         "PluginDir=" +
                             in_slurm_syntax(plugin_path(site, last_setting(theirs, "PluginDir")))};
-    for (const Wanted& ours : cluster_settings(config, site.program_dir)) {
+    for (const Wanted& ours : settings_to_write(config, site.program_dir)) {
         add_setting(files, ours, last_setting(theirs, ours.key));
     }
     files.gres_conf = {std::string(banner)};
@@ -140,37 +162,29 @@ SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
             files.gres_conf.push_back(line_of("NodeName=" + nodes, gres_settings(set)));
         }
     }
-    files.plugstack_conf = {std::string(banner), "required " + spank_path(site).native()};
+    files.plugstack_conf = {"required " + spank_path(site).native()};
     return files;
 }
 
 Result<std::vector<std::string>> write_files(SlurmFiles& files, const fs::path& dir) {
-    struct Output {
-        std::string_view ours;
-        const std::vector<std::string>& lines;
-        std::string_view theirs;
-        std::string_view directive;
-    };
     std::error_code failure;
     fs::create_directories(dir, failure);
     if (failure) {
         return refuse("cannot make {}: {}", printable(dir.native()), failure.message());
     }
-    std::vector<std::pair<fs::path, std::string>> texts;
-    for (const auto& [ours, lines, theirs, directive] : {
-             Output{our_slurm_file, files.slurm_conf, "slurm.conf", "Include"},
-             Output{our_gres_file, files.gres_conf, "gres.conf", "Include"},
-             Output{our_plugstack_file, files.plugstack_conf, "plugstack.conf", "include"},
-         }) {
-        texts.emplace_back(dir / ours, join(lines, "\n"));
-        const std::string include = fmt::format("{} {}", directive, ours);
-        if (ours != our_slurm_file && !fs::exists(fs::symlink_status(dir / theirs, failure))) {
-            texts.emplace_back(dir / theirs, include);
-        } else if (!includes(dir / theirs, dir / ours)) {
+    Texts texts{{dir / our_slurm_file, join(files.slurm_conf, "\n")},
+                {dir / our_gres_file, join(files.gres_conf, "\n")}};
+    for (const auto& [ours, theirs] :
+         {std::pair(our_slurm_file, dir / "slurm.conf"), {our_gres_file, dir / "gres.conf"}}) {
+        const std::string include = fmt::format("Include {}", ours);
+        if (ours == our_gres_file && is_absent(theirs)) {
+            texts.emplace_back(theirs, include);
+        } else if (!includes(theirs, dir / ours)) {
             files.notes.push_back(fmt::format("add this line to the end of {}: {}",
-                                              printable((dir / theirs).native()), include));
+                                              printable(theirs.native()), include));
         }
     }
+    add_plugstack(texts, files, dir / "plugstack.conf");
     std::vector<std::string> written;
     for (const auto& [file, text] : texts) {
         if (const auto replaced = replace_file(file, text + '\n'); !replaced) {

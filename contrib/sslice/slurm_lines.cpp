@@ -74,6 +74,25 @@ std::vector<Wanted> cluster_settings(const Config& config,
     return settings;
 }
 
+std::vector<Wanted> settings_to_write(const Config& config,
+                                      const std::filesystem::path& program_dir) {
+    auto settings = cluster_settings(config, program_dir);
+    for (const Wanted& more : {
+             // A new VM fetches Slurm's files from the controller.
+             Wanted{"SlurmctldParameters", "enable_configless", Need::listed},
+             // It knows a job's user without a directory service.
+             Wanted{"LaunchParameters", "enable_nss_slurm", Need::listed},
+         }) {
+        if (const auto same = std::ranges::find(settings, more.key, &Wanted::key);
+            same != settings.end()) {
+            same->value += ',' + more.value;
+        } else {
+            settings.push_back(more);
+        }
+    }
+    return settings;
+}
+
 std::string node_list(std::string_view cluster, const NodeSet& set) {
     return fmt::format("{}-{}-[0-{}]", cluster, set.name, set.hosts - 1);
 }

@@ -34,6 +34,10 @@ inline constexpr std::uint32_t idle_timer_out_of_reach = 31'536'000;
 std::vector<Wanted> cluster_settings(const Config& config,
                                      const std::filesystem::path& program_dir);
 
+/// Those, and the ones that a site can do without if its images bring their own files and users.
+std::vector<Wanted> settings_to_write(const Config& config,
+                                      const std::filesystem::path& program_dir);
+
 /// "lab-e-[0-63]"
 std::string node_list(std::string_view cluster, const NodeSet& set);
 

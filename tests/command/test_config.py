@@ -8,7 +8,7 @@ import pytest
 
 EXAMPLE = (Path(__file__).resolve().parents[2] / "contrib/examples/slices.conf").read_text()
 INCLUDE = "Include slurm-slices.conf\n"
-OUR_FILES = ["slurm-slices.conf", "slurm-slices.gres.conf", "slurm-slices.plugstack.conf"]
+OUR_FILES = ["slurm-slices.conf", "slurm-slices.gres.conf"]
 
 
 class Site:
@@ -165,8 +165,7 @@ def test_output_writes_every_file_for_all_to_read(site, tmp_path):
     files = {path.name: lines(path.read_text()) for path in folder.iterdir()}
     assert sorted(files) == ["gres.conf", "plugstack.conf", *OUR_FILES]
     assert files["gres.conf"] == ["Include slurm-slices.gres.conf"]
-    assert files["plugstack.conf"] == ["include slurm-slices.plugstack.conf"]
-    assert files["slurm-slices.plugstack.conf"] == [f"required {tmp_path}/spank_slices.so"]
+    assert files["plugstack.conf"] == [f"required {tmp_path}/spank_slices.so"]
     tpus, _, gpus = files["slurm-slices.gres.conf"]
     assert tpus.startswith("NodeName=lab-p32-[0-7] Name=tpu Type=v5p ")
     assert gpus == "NodeName=lab-gpu-[0-3] Name=gpu Type=a100 File=/dev/nvidia[0-3]"
@@ -180,9 +179,32 @@ def test_the_sites_own_files_are_left_alone(site):
     notes = site.generate().stderr
     assert {name: site.read(name) for name in theirs} == theirs
     assert "gres.conf: Include slurm-slices.gres.conf" in notes
-    assert "plugstack.conf: include slurm-slices.plugstack.conf" in notes
-    site.write("plugstack.conf", f"include {site.folder}/*.plugstack.conf\n")
+    (line,) = [note.split("includes: ")[1] for note in notes.splitlines() if "plugstack" in note]
+    site.write("plugstack.conf", f"{theirs['plugstack.conf']}{line}\n")
     assert "plugstack" not in site.generate().stderr
+
+
+def test_a_plugstack_that_holds_only_our_plugin_follows_it(site):
+    site.generate("--plugin-dir", "/old")
+    site.generate("--plugin-dir", "/new")
+    assert site.read("plugstack.conf") == "required /new/spank_slices.so\n"
+
+
+def test_a_vm_can_fetch_its_configuration_and_users_but_need_not(site):
+    ours = settings(site.run("config").stdout)
+    assert "enable_configless" in ours["SlurmctldParameters"].split(",")
+    assert ours["LaunchParameters"] == "enable_nss_slurm"
+    site.generate()
+    site.edit("slurm-slices.conf", "LaunchParameters=enable_nss_slurm", "")
+    site.run("check")
+
+
+def test_a_cpu_set_has_no_gres(site):
+    site.edit("slices.conf", "Type=a100x4", "Type=cpu")
+    files = json.loads(site.run("config", "--json").stdout)
+    node = line_for("\n".join(files["slurm_conf"]), "NodeName=lab-gpu-[0-3]")
+    assert node["Features"] == "slices,cpu" and "Gres" not in node
+    assert not any("lab-gpu" in line for line in files["gres_conf"])
 
 
 def test_a_refusal_writes_nothing(site):
