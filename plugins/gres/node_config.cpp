@@ -77,6 +77,7 @@ void record_chips(SlurmList records, const Inventory& host, const std::string& t
             .file = xstrdup(join(chip.device_files, ",").c_str()),
             .name = xstrdup(gres_name),
             .type_name = xstrdup(type.c_str()),
+            .unique_id = xstrdup(chip.slot.c_str()),
         };
         record->plugin_id = gres_build_id(record->name);
         list_append(records, record);

@@ -6,8 +6,7 @@ namespace {
 /// Whether the node is drained already, with a reason that is somebody else's to change.
 bool is_drained(std::string& node) {
     node_info_msg_t* reply = nullptr;
-    // Reading a node takes the select plugin, which may not be loaded yet.
-    if (select_g_init(true) != SLURM_SUCCESS ||
+    if (!prepare_to_read_nodes() ||
         slurm_load_node_single(&reply, node.data(), SHOW_ALL) != SLURM_SUCCESS) {
         return false;
     }

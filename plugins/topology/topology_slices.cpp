@@ -35,6 +35,9 @@ Base site_base() {
         if (words.starts_with("blockname") || words.starts_with("blocksizes")) {
             return Base::blocks;
         }
+        if (words.starts_with("ringname")) {
+            return Base::rings;
+        }
         if (!words.empty() && !words.starts_with('#')) {
             return Base::tree;
         }
