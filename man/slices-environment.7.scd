@@ -2,7 +2,7 @@ slices-environment(7)
 
 # NAME
 
-slices-environment - what a task finds on a TPU host: variables, binding and clean chips
+slices-environment - what a task finds on its host: variables, binding and clean chips
 
 # SYNOPSIS
 
@@ -69,7 +69,7 @@ names can have 26 characters. A step that would pass the limit is refused.
 ```
 MEGASCALE_NUM_SLICES           2
 MEGASCALE_SLICE_ID             0 or 1
-MEGASCALE_COORDINATOR_ADDRESS  h0:8080        slice 0's first host by name
+MEGASCALE_COORDINATOR_ADDRESS  h2:8080        worker 0 of slice 0
 MEGASCALE_PORT                 8080 and up    with several tasks a host
 ```
 
@@ -81,8 +81,28 @@ first host.
 
 ## GPUs
 
-On a node set's hosts, *JAX_LOCAL_DEVICE_IDS* lists the GPUs that Slurm bound
-the task to, or else an equal share of the step's.
+In a job with a GPU layout, and in any job on a node set's hosts,
+*JAX_LOCAL_DEVICE_IDS* lists the GPUs that Slurm bound the task to, or else an
+equal share of the step's. One task a node thus uses all of its GPUs, and one
+task a GPU uses its own, with or without *--gpus-per-task*. It is not set if the
+tasks do not divide the GPUs. The ids count within *CUDA_VISIBLE_DEVICES*, which
+is left as Slurm set it.
+
+## v3, v4 and v5e
+
+The VMs of these families have names of Google's choosing, so their nodes' names
+do not resolve. Every list above holds addresses instead, and two more variables
+are set:
+
+```
+SLICES_ADDRESS           10.0.0.7         this host's
+JAX_COORDINATOR_ADDRESS  10.0.0.9:61447   the step's first host
+```
+
+The port is the one that JAX would choose, or *JAX_COORDINATOR_PORT*. A program
+that connects to a name in *SLURM_JOB_NODELIST*, as scripts for *torchrun* often
+do, cannot find it. Give it the first entry of *TPU_WORKER_HOSTNAMES* in a step,
+or *SLICES_ADDRESS* in the batch script.
 
 ## Your own values
 
@@ -92,11 +112,16 @@ those are. Setting a variable to the value that it already has changes nothing.
 
 ## Worker ids
 
-The first job on a slice asks each VM's metadata server for the order of its
+A v3, v4 or v5e VM takes the name of its slice's first, second or later node by
+its worker id. In other families, the first job on a slice asks each VM's metadata server for the order of its
 workers, in the prolog. Ranks and names have no bearing on it. If the server
 has no such list, or one that does not name each host once, all hosts use the
 order of their names. A host that gets no answer in 10 seconds cannot know what
 the others were told, so its slice is replaced.
+
+Worker 0 tells the controller who it is as it boots, in its node's *Extra*, so
+that other slices can find it. On an image that does not boot through
+*slices-boot*(8), the first host by name stands in as the coordinator.
 
 # DEBUGGING
 
@@ -118,8 +143,8 @@ that *mpirun* starts get the variables of one host.
 ## The probe
 
 *sslice probe* checks a step from the inside: that each host has its chips, that
-each id and chip is claimed exactly once, and that all hosts reach each other by
-name over TCP. It opens no chip. It prints one table, names each bad host on
+each id and chip is claimed exactly once, and that all hosts reach each other
+over TCP. It opens no chip. It prints one table, names each bad host on
 standard error, and then exits with 1. *--timeout* limits each wait, and is 30
 seconds by default. A task that hangs is named after twice that, and *srun -K*
 then ends it. If a host's tasks exit without running the probe, Slurm's PMIx
@@ -129,7 +154,8 @@ stalls on the other hosts, which then name each other too.
 
 A task with part of a host has its CPUs and memory bound to the NUMA node of its
 chips. A task with a whole host is not bound. *numa=*_N_ in the layout binds
-every task with chips to node _N_, and *numa=off* binds none.
+every task with chips to node _N_, and *numa=off* binds none. In a GPU or *cpu*
+layout only *numa=*_N_ binds; placing tasks beside GPUs is left to Slurm.
 
 With *--cpu-bind*, CPUs and memory are both left to Slurm; with *--mem-bind*,
 memory is. No task leaves the CPUs that Slurm gave its step, and one whose step

@@ -105,6 +105,8 @@ Claim Claim::from(std::string host, const Environment& variables, std::size_t ch
                 .processes = static_cast<std::uint32_t>(entries.size()),
                 .chips = numbers_in(value_in(variables, "TPU_VISIBLE_CHIPS")),
                 .step_chips = numbers_in(value_in(variables, "SLURM_STEP_TPUS"))};
+    const std::string own = value_in(variables, address_variable);
+    claim.address = own.empty() ? claim.host : own;
     claim.process = number("CLOUD_TPU_TASK_ID").value_or(claim.worker);
     claim.peers = fmt::format("{}/{:x}", claim.slice,
                               std::hash<std::string>()(is_local ? list + claim.host : list));
@@ -117,8 +119,8 @@ Claim Claim::from(std::string host, const Environment& variables, std::size_t ch
         claim.problem = "the task has no chips; give the job a --layout";
     } else if (claim.chips.back() >= chips_found) {
         claim.problem = fmt::format("it has only {}", counted(chips_found, "usable chip"));
-    } else if (entry.substr(0, entry.find_first_of(":.")) !=
-               (is_local ? "localhost" : claim.host)) {
+    } else if (entry.substr(0, entry.find_first_of(own.empty() ? ":." : ":")) !=
+               (is_local ? "localhost" : claim.address)) {
         claim.problem = fmt::format("its id {} belongs to {}", claim.process, printable(entry));
     }
     return claim;
@@ -126,6 +128,7 @@ Claim Claim::from(std::string host, const Environment& variables, std::size_t ch
 
 Claim Claim::parse(const Fields& fields) {
     return {.host = fields.text("host"),
+            .address = fields.text("address"),
             .problem = fields.text("problem"),
             .slice = fields.number("slice").value_or(0),
             .slices = fields.number("slices").value_or(1),
@@ -141,6 +144,7 @@ Claim Claim::parse(const Fields& fields) {
 Fields Claim::fields() const {
     return Fields()
         .add("host", host)
+        .add("address", address)
         .add("problem", problem)
         .add("slice", slice)
         .add("slices", slices)

@@ -8,6 +8,7 @@ namespace slices {
 
 struct Claim {
     std::string host;
+    std::string address; ///< How peers reach its host.
     std::string problem; ///< What the task found wrong by itself.
 
     std::uint32_t slice = 0;

@@ -13,7 +13,10 @@ using Bounds = std::array<std::uint32_t, 3>;
 constexpr std::uint32_t chip_port = 8476;
 constexpr std::uint32_t chiplet_port = 8471;
 constexpr std::uint32_t megascale_port = 8080;
-constexpr std::uint32_t jax_port = 8482;
+
+/// JAX's own choice, which keeps jobs that share a host apart: one of these ports by the job's id.
+constexpr std::uint32_t first_jax_port = 61440;
+constexpr std::uint32_t jax_ports = 4096;
 
 constexpr std::string_view record_variable = "SLICES_GIVEN";
 
@@ -75,17 +78,18 @@ void list_processes(Environment& variables, const Seat& seat) {
     std::vector<std::string> ports;
     ports.reserve(seat.tasks_per_host);
     for (std::uint32_t place = 0; place < seat.tasks_per_host; ++place) {
-        ports.push_back(std::to_string(first_port + place));
+        ports.push_back(fmt::format(":{},", first_port + place));
     }
     std::string addresses;
+    addresses.reserve(seat.hosts.size() * ports.size() * (seat.hosts.back().size() + 8));
     for (const std::string& host : seat.hosts) {
         for (const std::string& port : ports) {
-            addresses.append(host).append(":").append(port).append(",");
+            addresses.append(host).append(port);
         }
     }
     addresses.pop_back();
     variables["TPU_PROCESS_ADDRESSES"] = std::move(addresses);
-    variables["TPU_PROCESS_PORT"] = ports.at(seat.place);
+    variables["TPU_PROCESS_PORT"] = std::to_string(first_port + seat.place);
 }
 
 /// With a whole host to a task these stay unset, for PyTorch/XLA fills them in for its children.
@@ -109,11 +113,6 @@ void join_slices(Environment& variables, const Seat& seat, const Multislice& mul
         fmt::format("{}:{}", multislice.coordinator, megascale_port);
     if (seat.tasks_per_host > 1) {
         variables["MEGASCALE_PORT"] = std::to_string(megascale_port + seat.place);
-    }
-    // JAX looks for task 0 on the step's first host, but srun sorts the components' hosts by name.
-    if (multislice.is_whole_ensemble) {
-        variables["JAX_COORDINATOR_ADDRESS"] =
-            fmt::format("{}:{}", multislice.coordinator, jax_port);
     }
 }
 
@@ -169,6 +168,37 @@ Result<Environment> tpu_environment(const Seat& seat) {
     return variables;
 }
 
+std::uint32_t jax_port_for(const Environment& variables) {
+    const auto number = [&](std::string_view name) {
+        return parse_number(value_in(variables, name));
+    };
+    // The components of a heterogeneous job have ids of their own.
+    const auto job = number("SLURM_HET_JOB_ID").value_or(number("SLURM_JOB_ID").value_or(0));
+    return number("JAX_COORDINATOR_PORT").value_or(first_jax_port + job % jax_ports);
+}
+
+Environment network_environment(const HostBriefing& briefing, const Task& task) {
+    Environment variables;
+    if (std::string own = briefing.address_for(briefing.name); !own.empty()) {
+        variables[address_variable] = std::move(own);
+    }
+    if (task.tasks_on.empty() || (task.is_alone && task.tasks_on.size() > 1)) {
+        return variables;
+    }
+    std::string coordinator = briefing.address_for(task.first_host);
+    // Task 0 is in the first component, but srun sorts the hosts of all components by name.
+    if (const Ensemble& ensemble = briefing.job.ensemble;
+        ensemble.slices > briefing.job.slices.size() &&
+        task.tasks_on.contains(ensemble.first_host) &&
+        task.tasks_on.size() == ensemble.slices * briefing.workers.size()) {
+        coordinator = ensemble.first_host;
+    }
+    if (!coordinator.empty()) {
+        variables["JAX_COORDINATOR_ADDRESS"] = fmt::format("{}:{}", coordinator, task.jax_port);
+    }
+    return variables;
+}
+
 Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std::uint32_t tasks,
                             std::uint32_t local_id) {
     const bool shared = own_gpus == step_gpus;
@@ -193,7 +223,8 @@ Changes changes_to(const Environment& present, const Environment& ours) {
     }
 
     std::vector<std::string> given;
-    const auto offer = [&](const std::string& name, const std::string& value) {
+    const auto offer = [&](const std::string& name,
+                           const std::string& value) -> const std::string& {
         const auto users = changes.contains(name) ? present.end() : present.find(name);
         if (users != present.end()) {
             return users->second;
@@ -203,7 +234,7 @@ Changes changes_to(const Environment& present, const Environment& ours) {
         return value;
     };
     for (const auto& [name, value] : ours) {
-        const std::string winner = offer(name, value);
+        const std::string& winner = offer(name, value);
         if (const auto* twin = std::ranges::find(long_names, name); twin != long_names.end()) {
             offer(std::string(short_names.at(twin - long_names.begin())), winner);
         }

@@ -52,6 +52,22 @@ std::string HostBriefing::name_of(const Slice& slice, HostIndex host) const {
     return host_name(job.cluster, slice.node_set, host);
 }
 
+std::string HostBriefing::address_of(const Slice& slice, HostIndex host) const {
+    const auto rank = std::ranges::lower_bound(slice.hosts, host) - slice.hosts.begin();
+    return slice.addresses.empty() ? name_of(slice, host)
+                                   : slice.addresses.at(static_cast<std::size_t>(rank));
+}
+
+std::string HostBriefing::address_for(std::string_view node) const {
+    for (const Slice& slice : job.slices) {
+        if (const auto index =
+                slice.addresses.empty() ? std::nullopt : index_in(*this, slice, node)) {
+            return address_of(slice, *index);
+        }
+    }
+    return {};
+}
+
 std::vector<HostIndex> HostBriefing::worker_order(std::string_view endpoints) const {
     const Slice* own = slice();
     if (own == nullptr) {
@@ -59,7 +75,7 @@ std::vector<HostIndex> HostBriefing::worker_order(std::string_view endpoints) co
     }
     std::vector<HostIndex> order;
     for (const auto endpoint : split(trim(endpoints), ',')) {
-        // Compute Engine gives bare names. The Cloud TPU API gives three parts, with the IP last.
+        // Bare names have been seen, and so have three parts with the IP last.
         for (const auto part : split(endpoint, ':')) {
             if (const auto index = index_in(*this, *own, part.substr(0, part.find('.')))) {
                 order.push_back(*index);

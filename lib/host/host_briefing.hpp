@@ -33,6 +33,10 @@ struct HostBriefing {
     /// The slice that this host is in, or null.
     [[nodiscard]] const Slice* slice() const;
     [[nodiscard]] std::string name_of(const Slice& slice, HostIndex host) const;
+    /// How peers reach it: by its name, unless its VM bears another.
+    [[nodiscard]] std::string address_of(const Slice& slice, HostIndex host) const;
+    /// The address of one of the job's nodes whose name does not resolve; else empty.
+    [[nodiscard]] std::string address_for(std::string_view node) const;
 
     /// The slice's hosts in the order of a VM's worker-network-endpoints attribute. Unless that
     /// names each of them once, the order is that of their names, on every host that reads it.

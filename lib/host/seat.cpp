@@ -42,7 +42,8 @@ std::optional<Multislice> multislice_of(const HostBriefing& briefing, const Slic
                                         const Task& task) {
     std::vector<const Slice*> covered;
     for (const Slice& slice : briefing.job.slices) {
-        if (slice.type == own.type && task_range(briefing, slice, task).first > 0) {
+        if (&slice == &own ||
+            (slice.type == own.type && task_range(briefing, slice, task).first > 0)) {
             covered.push_back(&slice);
         }
     }
@@ -50,13 +51,12 @@ std::optional<Multislice> multislice_of(const HostBriefing& briefing, const Slic
     Multislice multislice{
         .slices = static_cast<std::uint32_t>(covered.size()),
         .id = static_cast<std::uint32_t>(std::ranges::find(covered, &own) - covered.begin()),
-        .coordinator = briefing.name_of(*covered.front(), covered.front()->hosts.front())};
+        .coordinator = briefing.address_of(*covered.front(), covered.front()->hosts.front())};
     const Ensemble& ensemble = briefing.job.ensemble;
     const std::size_t ensemble_hosts = ensemble.slices * own.hosts.size();
     if (covered.size() == briefing.job.slices.size() && tasks_on(task, ensemble.first_host) > 0 &&
         task.tasks_on.size() >= ensemble_hosts) {
-        multislice = {ensemble.slices, ensemble.before + multislice.id, ensemble.first_host,
-                      task.tasks_on.size() == ensemble_hosts};
+        multislice = {ensemble.slices, ensemble.before + multislice.id, ensemble.first_host};
     }
     // A job that named no layout was given its hosts, and never asked for them to be joined.
     const bool wanted = !briefing.job.layout.empty() && multislice.slices > 1;
@@ -114,11 +114,14 @@ Result<std::optional<Seat>> seat_of(const HostBriefing& briefing, const Task& ta
     seat.multislice = multislice_of(briefing, *slice, task);
     if (briefing.workers.size() > 1) {
         seat.hosts.clear();
+        seat.hosts.reserve(briefing.workers.size());
         for (const HostIndex host : briefing.workers) {
-            seat.hosts.push_back(briefing.name_of(*slice, host));
+            seat.hosts.push_back(briefing.address_of(*slice, host));
         }
-        seat.worker = static_cast<std::uint32_t>(std::ranges::find(seat.hosts, briefing.name) -
-                                                 seat.hosts.begin());
+        const std::string address = briefing.address_for(briefing.name);
+        seat.worker = static_cast<std::uint32_t>(
+            std::ranges::find(seat.hosts, address.empty() ? briefing.name : address) -
+            seat.hosts.begin());
     }
     return seat;
 }

@@ -15,6 +15,8 @@ namespace slices {
 struct Task {
     /// For each host of the step, in every component, the number of its tasks.
     std::map<std::string, std::uint32_t, std::less<>> tasks_on;
+    std::string first_host; ///< Of the step, where JAX looks for task 0.
+    std::uint32_t jax_port = 0;
     std::uint32_t local_id = 0;
     std::vector<std::uint32_t> step_chips; ///< On this host, rising.
     std::vector<std::uint32_t> own_chips;  ///< The same, unless Slurm gave each task its own.
@@ -24,13 +26,12 @@ struct Task {
 struct Multislice {
     std::uint32_t slices = 0;
     std::uint32_t id = 0;
-    std::string coordinator;
-    bool is_whole_ensemble = false; ///< The step is all of an `Ensemble`, and nothing else.
+    std::string coordinator; ///< The name or address of worker 0 of slice 0.
 };
 
 struct Seat {
     SliceType type;                 ///< Of the slice, or of the one host that stands in for it.
-    std::vector<std::string> hosts; ///< By worker id.
+    std::vector<std::string> hosts; ///< Their names or addresses, by worker id.
     std::uint32_t worker = 0;
 
     std::vector<std::uint32_t> host_chips; ///< Those of all its peers on this host, and its own.

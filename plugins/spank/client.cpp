@@ -54,6 +54,18 @@ int take_option(int /*id*/, const char* value, int remote) {
     });
 }
 
+bool repeats(const Layout& step, const Layout& job) {
+    if (step.hardware.index() != job.hardware.index()) {
+        return false;
+    }
+    if (const auto* wanted = std::get_if<TpuRequest>(&step.hardware)) {
+        const auto& held = std::get<TpuRequest>(job.hardware);
+        return held.family == wanted->family && step.slices <= job.slices &&
+               (!wanted->type || !held.type || wanted->type->shape == held.type->shape);
+    }
+    return step.hardware == job.hardware;
+}
+
 /// An srun inside a job makes no allocation, so the controller never sees its layout.
 Result<> check_step_layout(const std::string& text) {
     const auto asked = parse_layout(text);
@@ -62,17 +74,12 @@ Result<> check_step_layout(const std::string& text) {
     }
     const char* jobs = std::getenv(layout_variable);
     const auto has = parse_layout(jobs != nullptr ? jobs : "");
-    const auto* wanted = std::get_if<TpuRequest>(&asked->hardware);
-    const auto* held = has ? std::get_if<TpuRequest>(&has->hardware) : nullptr;
-    if (std::holds_alternative<std::monostate>(asked->hardware) ||
-        (wanted != nullptr && held != nullptr && held->family == wanted->family &&
-         (!wanted->type || !held->type || wanted->type->shape == held->type->shape) &&
-         asked->slices <= has->slices)) {
+    if (std::holds_alternative<std::monostate>(asked->hardware) || (has && repeats(*asked, *has))) {
         return {};
     }
     return refuse("layout {}: a step runs on its job's hosts, and this job has {}; leave out "
                   "--layout, or submit a new job with sbatch",
-                  text, held != nullptr ? jobs : "no layout");
+                  text, jobs != nullptr && *jobs != 0 ? jobs : "no layout");
 }
 
 } // namespace
@@ -80,8 +87,9 @@ Result<> check_step_layout(const std::string& text) {
 Result<> offer_option(spank_t spank) {
     static std::string name = "layout";
     static std::string argument = "LAYOUT";
-    static std::string help = "a whole TPU slice, such as v5p, v5p-32 or v6e=4x8; see "
-                              "slices-layout(7)";
+    static std::string help =
+        "a TPU slice, GPUs or neither, such as v5p-32, v6e=4x8, a100x4 or cpu; "
+        "see slices-layout(7)";
     static spank_option option{name.data(), argument.data(), help.data(), 1, 0, take_option};
     if (spank_option_register(spank, &option) != ESPANK_SUCCESS) {
         return refuse("slices: cannot add --layout; is spank_slices.so in plugstack.conf twice?");

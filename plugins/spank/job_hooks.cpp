@@ -53,7 +53,8 @@ Result<> give_up_host(const Error& cause) {
 /// silence is a fault, and an answer is kept for the slice's later jobs.
 Result<std::vector<HostIndex>> learn_workers(const HostBriefing& briefing) {
     const Slice* slice = briefing.slice();
-    if (slice == nullptr || slice->hosts.size() == 1) {
+    // The Cloud TPU API's workers take their nodes' names in order.
+    if (slice == nullptr || slice->hosts.size() == 1 || !slice->addresses.empty()) {
         return briefing.worker_order("");
     }
     const fs::path kept = fs::path(job_folder) / ("workers-" + slice->id);
@@ -67,6 +68,11 @@ Result<std::vector<HostIndex>> learn_workers(const HostBriefing& briefing) {
     return publish_file(kept, *endpoints).map([&] { return briefing.worker_order(*endpoints); });
 }
 
+/// Other hosts may be the site's own, and are never cleaned or set down.
+bool has_tpus(const HostBriefing& briefing) {
+    return briefing.slice() != nullptr && briefing.slice()->type.is_tpu();
+}
+
 Result<> prolog(spank_t spank) {
     auto job = Briefing::parse(variable(briefing_variable));
     if (!job) {
@@ -78,11 +84,11 @@ Result<> prolog(spank_t spank) {
     HostBriefing briefing{.job = std::move(*job), .name = variable("SLURMD_NODENAME")};
     const auto workers = learn_workers(briefing);
     const auto host = inspect_host();
-    if (!workers || !host) {
+    if (!workers || (!host && has_tpus(briefing))) {
         return give_up_host(!workers ? workers.error() : host.error());
     }
     briefing.workers = *workers;
-    briefing.learn(*host);
+    briefing.learn(host.value_or(Inventory()));
     return publish_file(briefing_file(spank), briefing.text());
 }
 
@@ -108,14 +114,17 @@ Result<> clean_chips(uid_t user) {
 
 /// Of jobs that share a host, the last to leave cleans it.
 Result<> epilog(spank_t spank) {
-    if (!fs::exists(briefing_file(spank))) {
+    const auto text = read_file(briefing_file(spank));
+    if (!text) {
         return {};
     }
+    const auto briefing = HostBriefing::parse(*text);
     const Descriptor lock = lock_job_folder();
     fs::remove(briefing_file(spank));
     uid_t user = 0;
     spank_get_item(spank, S_JOB_UID, &user);
-    const auto cleaned = has_jobs() ? Result<>() : clean_chips(user);
+    const auto cleaned =
+        has_jobs() || (briefing && !has_tpus(*briefing)) ? Result<>() : clean_chips(user);
     return cleaned ? cleaned : give_up_host(cleaned.error());
 }
 

@@ -22,7 +22,6 @@ struct Step {
     HostBriefing briefing;
     Task task;              ///< What its tasks have in common.
     bool is_script = false; ///< The job's own script or shell, which srun did not start.
-    bool is_first_host = false;
     std::uint32_t gpus = 0;
     bool user_binds_cpus = false;
     bool user_binds_memory = false;
@@ -64,7 +63,9 @@ void count_tasks(Step& of, const Environment& variables) {
     }
     for (const auto tasks : parse_task_counts(value_in(variables, "SLURM_STEP_TASKS_PER_NODE"))) {
         if (char* host = slurm_hostlist_shift(hosts)) {
-            of.is_first_host |= of.task.tasks_on.empty() && of.briefing.name == host;
+            if (of.task.tasks_on.empty()) {
+                of.task.first_host = host;
+            }
             of.task.tasks_on.emplace(host, tasks);
             std::free(host);
         }
@@ -78,13 +79,13 @@ void count_tasks(Step& of, const Environment& variables) {
         return host.second == task.tasks_on.begin()->second;
     };
     const bool first_host_speaks = std::ranges::all_of(task.tasks_on, has_same_count);
-    if (task.local_id == 0 && (step->is_first_host || !first_host_speaks)) {
+    if (task.local_id == 0 && (task.first_host == step->briefing.name || !first_host_speaks)) {
         dprintf(STDERR_FILENO, "slices: %s\n", refusal.message.c_str());
     }
     _exit(EXIT_FAILURE);
 }
 
-void bind_task(const Seat& seat, const Environment& variables) {
+void bind_task(const std::vector<std::uint32_t>& chips, const Environment& variables) {
     if (step->user_binds_cpus) {
         return;
     }
@@ -94,7 +95,7 @@ void bind_task(const Seat& seat, const Environment& variables) {
     } else {
         allowed.step_cpus = allowed.task_cpus;
     }
-    Binding binding = binding_for(step->briefing, seat.chips, allowed);
+    Binding binding = binding_for(step->briefing, chips, allowed);
     if (step->user_binds_memory) {
         binding.memory_nodes.clear();
     }
@@ -115,10 +116,11 @@ void correct_slurm(Changes& changes, const Environment& variables) {
         (step->is_script || value_in(variables, "SLURM_NTASKS") != "1")) {
         changes[step_hosts_variable] = std::nullopt;
     }
-    // Slurm counts a task for each CPU of a job that has its hosts whole.
-    if (step->is_script && !job.layout.empty() && !variables.contains("SLURM_NTASKS") &&
+    // Slurm counts a task for each of the CPUs that came with a layout's chips or GPUs.
+    if (step->is_script && !job.layout.empty() &&
+        (step->gpus > 0 || !step->task.step_chips.empty()) && !variables.contains("SLURM_NTASKS") &&
         !variables.contains("SLURM_NTASKS_PER_NODE")) {
-        const std::size_t hosts = job.slices.size() * step->briefing.workers.size();
+        const auto hosts = parse_number(value_in(variables, "SLURM_JOB_NUM_NODES")).value_or(1);
         changes["SLURM_TASKS_PER_NODE"] = hosts > 1 ? fmt::format("1(x{})", hosts) : "1";
     }
 }
@@ -138,13 +140,16 @@ Environment seat_task(spank_t spank, const Environment& variables) {
         refuse_task(task, seat.error());
     }
     if (!*seat) {
+        if (!step->briefing.job.layout.empty() && step->briefing.near_chips.empty()) {
+            bind_task({}, variables);
+        }
         return gpu_environment(step->gpus, gpus_in(variables), local_tasks, task.local_id);
     }
     auto ours = tpu_environment(**seat);
     if (!ours) {
         refuse_task(task, ours.error());
     }
-    bind_task(**seat, variables);
+    bind_task((*seat)->chips, variables);
     if (task.is_alone && task.tasks_on.size() > 1 && isatty(STDERR_FILENO) != 0) {
         dprintf(STDERR_FILENO, "slices: this prompt has the chips of one host to itself; to use "
                                "the whole slice, give srun a program to run\n");
@@ -169,6 +174,7 @@ void study_step(spank_t spank) {
                 .user_binds_cpus = !value_in(variables, "SLURM_CPU_BIND_TYPE").empty(),
                 .user_binds_memory = !value_in(variables, "SLURM_MEM_BIND_TYPE").empty()};
     step->task.step_chips = chips_in(variables, *step);
+    step->task.jax_port = jax_port_for(variables);
     step->task.is_alone =
         step->is_script || (variables.contains("SLURM_PTY_PORT") && is_prompt(command_of(spank)));
     if (!step->is_script) {
@@ -178,7 +184,12 @@ void study_step(spank_t spank) {
 
 Result<> prepare_task(spank_t spank) {
     const Environment variables = environment_of(spank);
-    Changes changes = changes_to(variables, step ? seat_task(spank, variables) : Environment());
+    Environment ours;
+    if (step) {
+        ours = seat_task(spank, variables);
+        ours.merge(network_environment(step->briefing, step->task));
+    }
+    Changes changes = changes_to(variables, ours);
     changes[layout_variable] = std::nullopt;
     if (step) {
         correct_slurm(changes, variables);

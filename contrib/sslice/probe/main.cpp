@@ -40,15 +40,16 @@ Claim own_claim(const Board& board) {
 
 /// The first task of each host tries the first task of every other.
 std::vector<std::string> try_peers(const Board& board, const Posts& claims, Deadline deadline) {
-    std::map<std::string, std::uint16_t> ports;
+    std::map<std::string, Endpoint> hosts;
     bool is_first = false;
     for (std::uint32_t rank = 0; rank < claims.size(); ++rank) {
         const Fields fields = Fields::parse(claims[rank].value_or(""));
+        const auto port = static_cast<std::uint16_t>(fields.number("port").value_or(0));
         const bool added =
-            ports.emplace(fields.text("host"), fields.number("port").value_or(0)).second;
+            hosts.emplace(fields.text("host"), Endpoint{fields.text("address"), port}).second;
         is_first |= added && rank == board.rank();
     }
-    return is_first ? out_of_reach(ports, deadline) : std::vector<std::string>();
+    return is_first ? out_of_reach(hosts, deadline) : std::vector<std::string>();
 }
 
 void name_the_silent(Findings& findings, const Board& board, const Posts& posts) {

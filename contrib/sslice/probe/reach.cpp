@@ -46,7 +46,7 @@ Result<Listener> Listener::open() {
     return listener;
 }
 
-std::vector<std::string> out_of_reach(const std::map<std::string, std::uint16_t>& ports,
+std::vector<std::string> out_of_reach(const std::map<std::string, Endpoint>& hosts,
                                       Deadline deadline) {
     // A large job has more hosts than a process may have descriptors by default.
     rlimit files{};
@@ -55,8 +55,8 @@ std::vector<std::string> out_of_reach(const std::map<std::string, std::uint16_t>
     setrlimit(RLIMIT_NOFILE, &files);
 
     std::map<std::string, Descriptor> links;
-    for (const auto& [host, port] : ports) {
-        links.emplace(host, start_connecting(host, port));
+    for (const auto& [host, endpoint] : hosts) {
+        links.emplace(host, start_connecting(endpoint.address, endpoint.port));
     }
     std::vector<std::string> missed;
     for (const auto& [host, link] : links) {

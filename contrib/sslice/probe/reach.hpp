@@ -1,4 +1,4 @@
-// Whether hosts reach each other as the runtime will have to: by name, over TCP.
+// Whether hosts reach each other as the runtime will have to: by name or address, over TCP.
 #pragma once
 
 #include "base/descriptor.hpp"
@@ -16,8 +16,13 @@ struct Listener {
     static Result<Listener> open();
 };
 
-/// Those of the hosts that cannot be connected to on their ports.
-std::vector<std::string> out_of_reach(const std::map<std::string, std::uint16_t>& ports,
+struct Endpoint {
+    std::string address;
+    std::uint16_t port = 0;
+};
+
+/// Those of the hosts that cannot be connected to.
+std::vector<std::string> out_of_reach(const std::map<std::string, Endpoint>& hosts,
                                       Deadline deadline);
 
 } // namespace slices

@@ -112,8 +112,27 @@ TEST(components_are_joined_only_by_a_step_that_spans_them) {
     Task task = task_of(host);
     check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", ""}});
     task.tasks_on.insert({{"c-t-0", 1}, {"c-t-1", 1}});
+    check_has(environment_of(host, task), {{"MEGASCALE_SLICE_ID", "1"}});
+    task.jax_port = jax_port_for({{"SLURM_JOB_ID", "8"}, {"SLURM_HET_JOB_ID", "7"}});
+    check_has(network_environment(host, task), {{"JAX_COORDINATOR_ADDRESS", "c-t-0:61447"}});
+}
+
+TEST(hosts_whose_names_do_not_resolve_are_listed_by_address) {
+    auto host = host_of("v4=2x2x2,slices=2", 3);
+    Task task = task_of(host, 2);
+    task.first_host = "c-s-0";
+    task.jax_port = jax_port_for({{"SLURM_JOB_ID", "7"}, {"JAX_COORDINATOR_PORT", "99"}});
+    check(network_environment(host, task).empty());
+    host.job.slices[0].addresses = {"10.0.0.9", "10.0.0.8"};
+    host.job.slices[1].addresses = {"10.0.0.7", "10.0.0.6"};
+    host.workers = host.worker_order("");
     check_has(environment_of(host, task),
-              {{"MEGASCALE_SLICE_ID", "1"}, {"JAX_COORDINATOR_ADDRESS", "c-t-0:8482"}});
+              {{"TPU_WORKER_HOSTNAMES", "10.0.0.7,10.0.0.6"},
+               {"TPU_WORKER_ID", "1"},
+               {"TPU_PROCESS_ADDRESSES", "10.0.0.7:8476,10.0.0.7:8477,10.0.0.6:8476,10.0.0.6:8477"},
+               {"MEGASCALE_COORDINATOR_ADDRESS", "10.0.0.9:8080"}});
+    check_has(network_environment(host, task),
+              {{"JAX_COORDINATOR_ADDRESS", "10.0.0.9:99"}, {address_variable, "10.0.0.6"}});
 }
 
 TEST(a_list_too_long_for_the_kernel_is_refused) {
