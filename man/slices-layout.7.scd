@@ -117,17 +117,18 @@ Each of these may be given once, and needs an item that names hardware.
 *twisted=yes*|*no*
 	A twisted torus, which has more bisection bandwidth. v4 and v5p have them,
 	in the shapes AxAx2A and Ax2Ax2A where A is a multiple of 4, such as 4x4x8
-	and 4x8x8. Google makes them only through the Cloud TPU API.
+	and 4x8x8. Google makes them only through the Cloud TPU API, so a node set
+	can serve them only for v4.
 
 *numa=auto*|*off*|_N_
-	Bind tasks beside their chips (the default), not at all, or to NUMA node
+	Bind tasks beside their TPU chips (the default), not at all, or to NUMA node
 	_N_.
 
 *machine=*_TYPE_
 	The machine type of a TPU slice's hosts. Only 2x4 on v5e and v6e has a
 	choice. It is two 4-chip hosts, unless this key names *ct5lp-hightpu-8t* or
 	*ct6e-standard-8t* for one 8-chip host. The size *v5litepod-8* (or *v5e-8*)
-	is the 8-chip host without asking.
+	is the 8-chip host without asking. Google makes a v5e 2x4 only on that host.
 
 Any other _KEY_*=*_VALUE_ is passed on untouched, with a warning if it looks
 like a misspelling of ours. A pair whose value is a shape is taken as a request
@@ -147,12 +148,9 @@ numa=auto,a100x4    a100=4
 nvidia-l4:spot      l4=1,capacity=spot
 ```
 
-# LAYOUT JOBS
+# TPU JOBS
 
-This version runs v5p, v6e and tpu7x layouts. The other families, GPUs and *cpu*
-can be explained, but are refused at submission.
-
-A layout job needs no *-N*, *-p* or *--gres*. It gets its hosts to itself, with
+A job with a TPU layout needs no *-N*, *-p* or *--gres*. It gets its hosts to itself, with
 all their chips and CPUs, and all their memory unless it asks for less. *srun*
 starts one task on each host unless told otherwise. A request that needed
 resolving says what it became:
@@ -199,6 +197,63 @@ A refusal comes at submission, before any VM is made.
 *--contiguous*, *--switches*
 	Ignored.
 
+# GPU AND CPU JOBS
+
+A GPU layout becomes Slurm's own typed GRES, here *gres/gpu:a100:4*, and the job
+may share its nodes with others. It has one node, unless *-N* or *-w* names more.
+
+```
+sbatch: layout a100x4 is a100=4: 4 GPUs on 1 node
+```
+
+*cpu* keeps a job off every node that has GPUs or TPUs, in any partition, and
+sets nothing else.
+
+## Which node
+
+Without *-p*, a GPU job is put in every node set that can hold it, and in the
+site's own partitions that have such GPUs. Of several partitions over the same
+nodes it gets the default one, or else the first in slurm.conf that admits it.
+Hidden and root-only partitions are passed over. A *cpu* job gets the first such
+partition that has nodes without accelerators, and every set of *Type=cpu*.
+
+A node that is up and has room comes before a new VM, however large the node. Of
+those that are up, or else of those that can be made, the one with the fewest
+GPUs comes first. *capacity=* rules out the site's own nodes, and VMs of other
+kinds.
+
+A site's nodes may have their own name for a model, if it holds the model's name
+as a word: *A100*, *tesla_t4*, *nvidia_a100_80gb_pcie*. MIG instances and GPUs
+with no type in slurm.conf are never chosen. A job can have only one type, that
+of its first choice. For jobs to use both a site's nodes and a node set's, give
+the nodes the model's name as their type.
+
+## CPUs and memory
+
+A job with a quarter of a node's GPUs gets a quarter of its cores and memory.
+Where its nodes could be of several types, it gets the least of its shares of
+them; *-p* narrows that. *-c*, *--mincpus* and *--cpus-per-gpu* replace the share
+of CPUs, and *--mem*, *--mem-per-cpu* and *--mem-per-gpu* that of memory.
+*--exclusive* takes all of both.
+
+*--gres=gpu* and *--gpus* must agree with the layout. *--gpus-per-task* and
+*--gpu-bind* work as usual.
+
+# ALL LAYOUT JOBS
+
+## Time limits
+
+A job's limit is its *--time*, or else its partition's default. A node set does
+not serve it, and a job that no set serves is refused, if:
+
+- the capacity is flex-start, and the limit is over seven days or there is none;
+- the set has a *MaxLifetime*, and the limit is not shorter.
+
+A job does not start on a slice or VM whose lease, lifetime or next maintenance
+comes before its limit would. It gets a new one in a dynamic set, and waits in a
+static one. That, or a paused node set, is then its reason in *squeue*. All of
+this holds for jobs with no layout too.
+
 ## Steps, nested jobs and heterogeneous jobs
 
 A layout belongs to one job. An *sbatch* or *salloc* inside that job has only
@@ -220,8 +275,8 @@ squeue --Format=JobID,State,admin_comment:80
 ## Changing a job
 
 *scontrol update* refuses whatever would set a job against its layout, and any
-change to the hosts of a job that has started. A pending layout job can be given
-another layout, by its owner or an operator:
+change to the hosts of a TPU job that has started. A pending job can be given
+another layout of the same sort (TPU, GPU or *cpu*), by its owner or an operator:
 
 ```
 scontrol update job=42 Comment=layout=v6e=4x4
@@ -230,7 +285,9 @@ scontrol update job=42 Comment=layout=v6e=4x4
 Its partitions are chosen afresh, unless the update has a *Partition*. It keeps
 its number of tasks on each host, unless the update has a *NumTasks*. Limits,
 priority and features must be changed in an update of their own. Name the
-component of a heterogeneous job, as in *job=42+0*.
+component of a heterogeneous job, as in *job=42+0*. A GPU job keeps its number of
+nodes, and gets the new layout's share of memory, and of CPUs unless it had *-c*
+or *--cpus-per-gpu*. *MinMemoryNode* and *MinCPUsNode* in the update replace them.
 
 Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
 is then in the controller's log.

@@ -24,16 +24,16 @@ slices.
 # job_submit/slices
 
 Resolves the layout, refuses what cannot be had, and sets the job's node count,
-chips, exclusivity and partitions. It also guards *scontrol update*. See
+partitions, and chips or GPUs with their share of the hosts. It also guards *scontrol update*. See
 *slices-layout*(7).
 
 # select/cons_tres_slices
 
 Chooses whole slices, and leaves the accounting of cores, memory and chips to
-Slurm's own cons_tres, which must be on *PluginDir*. A job that is offered none
-of our nodes goes to cons_tres untouched.
+Slurm's own cons_tres, which must be on *PluginDir*. A job with no layout that
+is offered none of our nodes goes to cons_tres untouched.
 
-One test answers the main scheduler, backfill, *--test-only* and preemption.
+For a TPU layout, one test answers the main scheduler, backfill, *--test-only* and preemption.
 Of the placements that start soonest it takes, in this order, one that:
 
 . evicts the fewest jobs, and of equally few those that Slurm ranks lowest;
@@ -63,7 +63,9 @@ off that slice. On Slurm 22.05, *scontrol* refuses to reserve cores under this
 plugin.
 
 Jobs with no layout run on the hosts of static slices, packed into as few slices
-as will hold them, and on dynamic sets whose slices are one host each.
+as will hold them, and on dynamic sets whose slices are one host each. For them,
+and for GPU and *cpu* layouts, cons_tres chooses the nodes. It is shown as few as
+will do of those that need a new VM, and for a GPU layout, of the larger ones.
 
 The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
 job as soon as its slices are ready. It moves our nodes between Slurm's power

@@ -1,225 +1,85 @@
-#include "placement/admission.hpp"
+#include "placement/admission_steps.hpp"
 
 #include "base/text.hpp"
+#include "placement/terms.hpp"
 
 #include <algorithm>
 
 namespace slices {
 namespace {
 
-using Sets = std::vector<const NodeSet*>;
+/// The limit that the job would have on the set's hosts.
+Seconds time_limit_on(const NodeSet& set, const Submission& submission) {
+    const auto partition = std::ranges::find_if(submission.partitions, [&](const Partition& each) {
+        return std::ranges::count(each.sets, &set) > 0;
+    });
+    return submission.time_limit.value_or(
+        partition != submission.partitions.end() ? partition->default_time : Seconds(0));
+}
 
-/// The sets that the job's partitions reach, in file order.
-Sets sets_in_reach(const Config& config, const Submission& submission) {
-    Sets sets;
-    for (const NodeSet& set : config.node_sets) {
-        if (std::ranges::any_of(submission.partitions, [&](const Partition& partition) {
-                return std::ranges::find(partition.sets, &set) != partition.sets.end();
-            })) {
-            sets.push_back(&set);
-        }
+/// Whether Slurm may find the job nodes that are none of our concern.
+bool reaches_other_nodes(const Submission& submission) {
+    return submission.partitions.empty() ||
+           std::ranges::any_of(submission.partitions, [](const Partition& partition) {
+               return partition.has_other_nodes || partition.sets.empty();
+           });
+}
+
+std::vector<const NodeSet*> sets_of(const Submission& submission) {
+    std::vector<const NodeSet*> sets;
+    for (const Partition& partition : submission.partitions) {
+        sets.insert(sets.end(), partition.sets.begin(), partition.sets.end());
     }
     return sets;
 }
 
-const SliceType& type_of(const Layout& resolved) {
-    return *std::get<TpuRequest>(resolved.hardware).type;
+} // namespace
+
+Result<Admission> admit(const Config& config, const Layout& layout, const Submission& submission) {
+    return std::holds_alternative<TpuRequest>(layout.hardware)
+               ? admit_slices(config, layout, submission)
+               : admit_nodes(config, layout, submission);
 }
 
-bool any_serves(const Sets& sets, const Layout& resolved) {
-    return std::ranges::any_of(sets, [&](const NodeSet* set) {
-        return can_serve(*set, type_of(resolved), resolved.slices, resolved.capacity);
-    });
+Result<> admit_without_layout(const Submission& submission) {
+    if (reaches_other_nodes(submission)) {
+        return {};
+    }
+    auto sets = sets_of(submission);
+    const NodeSet& first = *sets.front();
+    std::erase_if(sets, [](const NodeSet* set) { return !takes_plain_jobs(*set); });
+    if (sets.empty()) {
+        return refuse("partition {} makes a slice for each job, so the job must say which; add "
+                      "--layout={}, or choose another partition",
+                      submission.partitions.front().name,
+                      first.topology.value_or(host_type(first)).text());
+    }
+    return keep_lasting(sets, submission, std::nullopt);
 }
 
-/// What the request would be on this set's own machine type and, if bare, in its own shape.
-Result<Layout> as_on(const NodeSet& set, Layout layout, std::optional<std::uint32_t> nodes) {
-    auto& request = std::get<TpuRequest>(layout.hardware);
-    if (set.family != request.family) {
-        return refuse("another family");
-    }
-    if (!request.type) {
-        request.machine = request.machine != nullptr ? request.machine : set.machine;
-        return resolve(std::move(layout), nodes, set.topology);
-    }
-    // 2x4 is one VM or two. Whoever did not ask for the unusual one takes either.
-    if (request.type->machine == &usual_machine(*set.family) && !request.type->twisted) {
-        const auto type = slice_type(*set.family, request.type->shape, set.machine);
-        if (!type) {
-            return pass_on(type);
-        }
-        request.type = *type;
-    }
-    return resolve(std::move(layout), nodes);
+Result<> admit_time_limit(const Submission& submission, std::optional<Capacity> capacity) {
+    auto sets = sets_of(submission);
+    return reaches_other_nodes(submission) ? Result<>() : keep_lasting(sets, submission, capacity);
 }
 
-/// Settles the shape: the plain reading if a set can serve it, else the first set's own reading.
-Result<Layout> resolve_on(const Sets& sets, const Layout& layout,
-                          std::optional<std::uint32_t> nodes) {
-    auto plain = resolve(layout, nodes);
-    const bool is_served = plain && any_serves(sets, *plain);
-    const bool is_open = !nodes && !std::get<TpuRequest>(layout.hardware).type;
-    for (const NodeSet* set : sets) {
-        if (auto own = as_on(*set, layout, nodes); own && any_serves({set}, *own)) {
-            return is_served && !(is_open && set->topology) ? plain : own;
-        }
+Result<Admission> about_layout(const Submission& submission, Result<Admission> admission) {
+    if (!admission) {
+        return refuse("layout {}: {}", submission.layout, admission.error().message);
     }
-    return plain;
+    return admission;
 }
 
-/// The node counts in a range that the request could come to, least first.
-std::vector<std::uint32_t> counts_in(const NodeRange& range, const Layout& layout) {
-    const auto& request = std::get<TpuRequest>(layout.hardware);
-    const std::uint32_t chips_per_host = usual_machine(*request.family).chips;
-    std::vector<std::uint32_t> counts;
-    for (const Shape& shape :
-         request.type ? std::vector{request.type->shape} : default_shapes(*request.family)) {
-        counts.push_back(std::max(shape.chips() / chips_per_host, 1U) * layout.slices);
-    }
-    if (request.type) {
-        counts.push_back(layout.slices); // On hosts of 8 chips.
-    }
-    std::erase_if(counts, [&](std::uint32_t n) { return n < range.least || n > range.most; });
-    return counts;
-}
-
-/// With a range of node counts, the first that can be served.
-Result<Layout> resolve_for(const Sets& sets, const Layout& layout,
-                           const std::optional<NodeRange>& range) {
-    if (!range) {
-        return resolve_on(sets, layout, std::nullopt);
-    }
-    const auto counts = counts_in(*range, layout);
-    for (const std::uint32_t nodes : counts) {
-        if (auto resolved = resolve_on(sets, layout, nodes);
-            resolved && any_serves(sets, *resolved)) {
-            return resolved;
-        }
-    }
-    return resolve_on(sets, layout, counts.empty() ? range->least : counts.front());
-}
-
-/// The slice nearest in size to `wanted` that a set can give.
-std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
-                                    std::uint32_t max_hosts) {
-    if (set.mode == NodeSet::Mode::fixed) {
-        return set.topology;
-    }
-    std::optional<SliceType> best;
-    for (const Shape& shape : default_shapes(*set.family)) {
-        const auto type = slice_type(*set.family, shape, set.machine);
-        if (type && type->hosts() <= max_hosts && can_serve(set, *type, 1) &&
-            (!best || shape.chips() <= wanted.shape.chips())) {
-            best = *type;
-        }
-    }
-    return best;
-}
-
-std::string what_it_offers(const NodeSet& set) {
-    std::vector<std::string> kinds;
-    kinds.reserve(set.capacity.size());
-    for (const Capacity capacity : set.capacity) {
-        kinds.emplace_back(name_of(capacity));
-    }
-    const std::string hardware =
-        set.mode == NodeSet::Mode::fixed
-            ? fmt::format("{} of {}", counted(set.hosts / set.topology->hosts(), "slice"),
-                          set.topology->text())
-            : fmt::format("{} of {}", counted(set.hosts, "host"), set.machine->name);
-    return fmt::format("{} has {} ({})", set.name, hardware, either(kinds));
-}
-
-/// What each set of the family could serve instead, or else the families that can be had.
-std::vector<std::string> nearest_requests(const Config& config, const Layout& resolved) {
-    const SliceType& type = type_of(resolved);
-    std::vector<std::string> nearest;
-    std::vector<std::string> families;
-    const auto add_once = [](std::vector<std::string>& list, std::string text) {
-        if (std::ranges::find(list, text) == list.end()) {
-            list.push_back(std::move(text));
-        }
-    };
-    for (const NodeSet& set : config.node_sets) {
-        if (set.family == nullptr) {
-            continue;
-        }
-        add_once(families, std::string(set.family->name));
-        if (set.family != type.family) {
-            continue;
-        }
-        if (const auto near = nearest_on(set, type, config.max_slice_hosts)) {
-            const auto count = std::min(resolved.slices, set.hosts / near->hosts());
-            add_once(nearest, near->text() + (count > 1 ? fmt::format(",slices={}", count) : ""));
-        }
-    }
-    return nearest.empty() ? families : nearest;
-}
-
-/// Says what the sets have instead, and what the nearest request is that they could serve.
-tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolved,
-                                     const Submission& submission) {
-    const SliceType& type = type_of(resolved);
-    std::vector<std::string> could;
-    std::vector<std::string> offers;
-    for (const NodeSet& set : config.node_sets) {
-        if (any_serves({&set}, resolved)) {
-            could.push_back("-p " + set.name);
-        } else if (set.family == type.family) {
-            offers.push_back(what_it_offers(set));
-        }
-    }
-    if (!could.empty()) {
-        if (submission.required_nodes.empty()) {
-            return refuse("the partition cannot serve it; leave -p out, or use {}", either(could));
-        }
+tl::unexpected<Error> served_elsewhere(const Submission& submission,
+                                       std::vector<std::string> partitions) {
+    if (!submission.required_nodes.empty()) {
         return refuse("the nodes named cannot serve it; leave {} out",
                       submission.names_partitions ? "-w and -p" : "-w");
     }
-    const auto nearest = nearest_requests(config, resolved);
-    const std::string way_out =
-        nearest.empty() ? "ask the admin for a TPU node set" : "try " + either(nearest);
-    if (!offers.empty()) {
-        return refuse("no node set can ever serve it ({}): {}; {}",
-                      counted(std::uint64_t{type.hosts()} * resolved.slices, "host"),
-                      join(offers, ", "), way_out);
+    for (std::string& name : partitions) {
+        name.insert(0, "-p ");
     }
-    return refuse("no node set has {} hosts; {}", type.family->name, way_out);
-}
-
-bool is_tpu(std::string_view gres) {
-    return gres.substr(0, gres.find(':')) == "tpu";
-}
-
-/// Whether tpu[:TYPE][:COUNT] says what the layout says.
-bool agrees(std::string_view gres, const SliceType& type, std::uint32_t chips) {
-    auto parts = split(gres, ':');
-    const auto count = parts.size() > 1 ? parse_number(parts.back()) : std::nullopt;
-    parts.resize(parts.size() - (count ? 1 : 0));
-    return count.value_or(1) == chips &&
-           (parts.size() == 1 || (parts.size() == 2 && find_tpu_family(parts[1]) == type.family));
-}
-
-Result<> check_gres(const Submission& submission, const SliceType& type, std::uint32_t nodes) {
-    const std::uint32_t per_host = type.machine->chips;
-    for (const auto& gres : submission.gres_per_node) {
-        if (is_tpu(gres) && !agrees(gres, type, per_host)) {
-            return refuse("--gres={} contradicts it, which has {} {} on each host; leave it out, "
-                          "or use --gres=tpu:{}",
-                          printable(gres), type.family->name, counted(per_host, "chip"), per_host);
-        }
-    }
-    for (const auto& gres : submission.gres_per_job) {
-        if (is_tpu(gres) && !agrees(gres, type, per_host * nodes)) {
-            return refuse("{} for the job contradicts it, which has {}; leave that out",
-                          printable(gres), counted(std::uint64_t{per_host} * nodes, "chip"));
-        }
-    }
-    if (std::ranges::any_of(submission.gres_per_task_or_socket, is_tpu)) {
-        return refuse("it already gives the job every chip of its hosts; leave out the chips for "
-                      "each task or socket, or give them to srun inside the job");
-    }
-    return {};
+    return refuse("the partition cannot serve it; leave -p out{}{}",
+                  partitions.empty() ? "" : ", or use ", either(partitions));
 }
 
 Result<> check_tasks(const Submission& submission, std::uint32_t nodes) {
@@ -245,136 +105,42 @@ Result<> check_tasks(const Submission& submission, std::uint32_t nodes) {
     return {};
 }
 
-Result<> check_options(const Submission& submission, std::uint32_t nodes) {
-    if (submission.survives_lost_nodes) {
-        return refuse("--no-kill cannot be honoured, because a slice that loses a host is lost "
-                      "whole; leave it out, and a batch job is requeued instead");
-    }
-    if (submission.oversubscribes) {
-        return refuse("a slice belongs to one job; leave out --oversubscribe");
-    }
-    if (submission.required_nodes.size() > nodes) {
-        return refuse(
-            "-w names {}, but it has only {}; name at most that many, or ask for a larger slice",
-            counted(submission.required_nodes.size(), "node"), nodes);
-    }
-    if (submission.constraint.find('*') != std::string::npos) {
-        return refuse("the hosts of a slice are all alike; leave the counts out of --constraint={}",
-                      printable(submission.constraint));
-    }
-    return {};
-}
-
-/// Flex-start is a lease, whose length must be known when the slice is ordered.
-Result<> check_lease(const Sets& serving, const Layout& layout, const Submission& submission) {
-    const bool leased = std::ranges::all_of(serving, [&](const NodeSet* set) {
-        return set->mode == NodeSet::Mode::dynamic &&
-               (layout.capacity == Capacity::flex_start ||
-                set->capacity == std::vector{Capacity::flex_start});
+Result<> keep_lasting(std::vector<const NodeSet*>& sets, const Submission& submission,
+                      std::optional<Capacity> capacity) {
+    Result<> refusal;
+    std::erase_if(sets, [&](const NodeSet* set) {
+        const auto term = check_term(*set, capacity, time_limit_on(*set, submission));
+        refusal = refusal ? term : refusal;
+        return !term;
     });
-    if (leased && (!submission.time_limit || *submission.time_limit > longest_lease)) {
-        return refuse("flex-start capacity is leased for the job's time limit; give --time, of "
-                      "seven days at most");
-    }
-    return {};
+    return sets.empty() ? refusal : Result<>();
 }
 
-std::vector<std::string> partitions_for(const Sets& serving, const Submission& submission) {
-    const auto serves = [&](const NodeSet* set) {
-        return std::ranges::find(serving, set) != serving.end();
-    };
-    std::vector<Partition> chosen = submission.partitions;
-    std::erase_if(chosen, [&](const Partition& p) { return std::ranges::none_of(p.sets, serves); });
-    if (!submission.names_partitions) {
-        // If none takes the job they all stay, and Slurm says why.
-        if (std::ranges::any_of(chosen, &Partition::takes_the_job)) {
-            std::erase_if(chosen, [](const Partition& p) { return !p.takes_the_job; });
-        }
-        std::stable_partition(chosen.begin(), chosen.end(), [](const Partition& partition) {
-            return partition.sets.front()->mode == NodeSet::Mode::fixed;
-        });
+void keep_those_that_take_the_job(std::vector<Partition>& partitions) {
+    if (std::ranges::any_of(partitions, &Partition::takes_the_job)) {
+        std::erase_if(partitions, [](const Partition& each) { return !each.takes_the_job; });
     }
+}
+
+std::vector<std::string> names_of(const std::vector<Partition>& partitions) {
     std::vector<std::string> names;
-    names.reserve(chosen.size());
-    for (const Partition& partition : chosen) {
-        names.push_back(partition.name);
-    }
+    std::ranges::transform(partitions, std::back_inserter(names), &Partition::name);
     return names;
 }
 
-Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
-                                 const Submission& submission) {
-    const SliceType type = type_of(layout);
-    const std::uint32_t nodes = type.hosts() * layout.slices;
-    if (type.hosts() > config.max_slice_hosts) {
-        return refuse("{} are more than this site's MaxSliceHosts={}; try {}",
-                      counted(type.hosts(), "host"), config.max_slice_hosts,
-                      either(nearest_requests(config, layout)));
+std::string capacities_of(const NodeSet& set) {
+    std::vector<std::string> kinds;
+    kinds.reserve(set.capacity.size());
+    for (const Capacity capacity : set.capacity) {
+        kinds.emplace_back(name_of(capacity));
     }
-    std::erase_if(sets, [&](const NodeSet* set) { return !any_serves({set}, layout); });
-    if (sets.empty()) {
-        return nothing_serves(config, layout, submission);
-    }
-    for (const auto& checked :
-         {check_options(submission, nodes), check_tasks(submission, nodes),
-          check_gres(submission, type, nodes), check_lease(sets, layout, submission)}) {
-        if (!checked) {
-            return pass_on(checked);
-        }
-    }
-
-    Admission admission{.type = type,
-                        .nodes = nodes,
-                        .partitions = partitions_for(sets, submission),
-                        .gres_per_node = submission.gres_per_node,
-                        .messages = layout.warnings};
-    std::erase_if(admission.gres_per_node, is_tpu);
-    admission.gres_per_node.push_back(
-        fmt::format("tpu:{}:{}", type.family->name, type.machine->chips));
-    if (lower(layout.text()) != lower(submission.layout)) {
-        admission.messages.push_back(fmt::format(
-            "layout {} is {}: {} on {}", submission.layout, layout.text(),
-            counted(nodes * std::uint64_t{type.machine->chips}, "chip"), counted(nodes, "host")));
-        admission.messages.insert(admission.messages.end(), layout.notes.begin(),
-                                  layout.notes.end());
-    }
-    admission.layout = std::move(layout);
-    return admission;
+    return either(kinds);
 }
 
-} // namespace
-
-Result<Admission> admit(const Config& config, const Layout& layout, const Submission& submission) {
-    if (!std::holds_alternative<TpuRequest>(layout.hardware)) {
-        return refuse("layout {}: this version schedules only TPU layouts; ask for GPUs with "
-                      "--gres, and for CPU nodes with -p",
-                      submission.layout);
+void add_once(std::vector<std::string>& list, std::string text) {
+    if (std::ranges::find(list, text) == list.end()) {
+        list.push_back(std::move(text));
     }
-    const auto sets = sets_in_reach(config, submission);
-    auto resolved = resolve_for(sets, layout, submission.nodes);
-    if (!resolved) {
-        return pass_on(resolved);
-    }
-    auto admission = admit_resolved(config, std::move(*resolved), sets, submission);
-    if (!admission) {
-        return refuse("layout {}: {}", submission.layout, admission.error().message);
-    }
-    return admission;
-}
-
-Result<> admit_without_layout(const std::vector<Partition>& partitions) {
-    const auto open_to_all = [](const NodeSet* set) { return takes_plain_jobs(*set); };
-    if (partitions.empty() || std::ranges::any_of(partitions, [&](const Partition& partition) {
-            return partition.has_other_nodes || partition.sets.empty() ||
-                   std::ranges::any_of(partition.sets, open_to_all);
-        })) {
-        return {};
-    }
-    const Partition& partition = partitions.front();
-    const NodeSet& set = *partition.sets.front();
-    return refuse("partition {} makes a slice for each job, so the job must say which; add "
-                  "--layout={}, or choose another partition",
-                  partition.name, set.topology.value_or(host_type(set)).text());
 }
 
 } // namespace slices

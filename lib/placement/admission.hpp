@@ -2,6 +2,7 @@
 // this point a mistake costs a slice.
 #pragma once
 
+#include "placement/node_kind.hpp"
 #include "placement/pool.hpp"
 
 #include <optional>
@@ -15,6 +16,9 @@ struct Partition {
     std::vector<const NodeSet*> sets; ///< Those that it has hosts of.
     bool has_other_nodes = false;
     bool takes_the_job = true; ///< As far as its state, groups and time limit tell.
+    Seconds default_time{0};   ///< The limit of a job that names none; 0 if unlimited.
+    /// For GPU and CPU layouts: those of its nodes, or of the nodes that the job names.
+    std::vector<NodeKind> kinds;
 };
 
 struct NodeRange {
@@ -28,7 +32,7 @@ struct Submission {
     std::optional<NodeRange> nodes;
     std::optional<std::uint32_t> tasks;
     std::optional<std::uint32_t> tasks_per_node;
-    std::optional<Seconds> time_limit;
+    std::optional<Seconds> time_limit;      ///< `forever` for UNLIMITED.
     std::vector<std::string> gres_per_node; ///< Each as NAME[:TYPE][:COUNT].
     std::vector<std::string> gres_per_job;
     std::vector<std::string> gres_per_task_or_socket;
@@ -36,24 +40,35 @@ struct Submission {
     std::vector<std::string> required_nodes;
     bool survives_lost_nodes = false; ///< --no-kill
     bool oversubscribes = false;
-    /// What the job names, or else the partition of each node set.
+    /// What the job names, or else the partition of each node set. For GPU and CPU layouts the
+    /// site's own follow those, the default one first.
     std::vector<Partition> partitions;
     bool names_partitions = false;
 };
 
+/// A GPU layout's part of each of its nodes.
+struct GpuShare {
+    std::string type; ///< As Slurm knows the model on those nodes.
+    std::uint32_t cpus = 0;
+    std::uint64_t memory_mib = 0;
+};
+
 struct Admission {
-    Layout layout; ///< Resolved.
-    SliceType type;
-    std::uint32_t nodes = 0;
+    Layout layout;                          ///< Resolved.
+    std::optional<std::uint32_t> nodes;     ///< Empty where the job's own options are to decide.
     std::vector<std::string> partitions;    ///< Best first.
     std::vector<std::string> gres_per_node; ///< The job's own, and the chips.
     std::vector<std::string> messages;      ///< For the user.
+    std::optional<GpuShare> share;
 };
 
 /// For a job whose layout names hardware.
 Result<Admission> admit(const Config& config, const Layout& layout, const Submission& submission);
 
 /// For a job with no layout, which must not end up waiting for hosts that only layouts can start.
-Result<> admit_without_layout(const std::vector<Partition>& partitions);
+Result<> admit_without_layout(const Submission& submission);
+
+/// Whether the VMs of any of its partitions can last as long as the job may run.
+Result<> admit_time_limit(const Submission& submission, std::optional<Capacity> capacity);
 
 } // namespace slices

@@ -4,6 +4,7 @@
 #include "placement/fit.hpp"
 
 #include "placement/retirement.hpp"
+#include "placement/terms.hpp"
 #include "placement/vacancy.hpp"
 
 #include <algorithm>
@@ -14,16 +15,11 @@
 namespace slices {
 namespace {
 
-bool lasts_long_enough(const Slice& slice, const Demand& demand, Time start) {
-    return !slice.expires ||
-           (demand.time_limit > Seconds(0) && start + demand.time_limit <= *slice.expires);
-}
-
 bool suits(const Slice& slice, const Demand& demand, Time start) {
     return slice.state == Slice::State::ready && slice.type == demand.type &&
            demand.capacity.value_or(slice.capacity) == slice.capacity &&
            slice.user.value_or(demand.user) == demand.user &&
-           lasts_long_enough(slice, demand, start);
+           outlasts(slice, start, demand.time_limit);
 }
 
 bool all_offered(const std::vector<bool>& offered, HostIndex first, std::uint32_t count) {
@@ -311,6 +307,15 @@ std::optional<Placement> fit_dynamic(const Pool& pool, const Demand& demand, con
     return DynamicChoice(pool, demand, offer, std::move(*vacancy)).choose();
 }
 
+std::optional<Placement> fit_hardware(const Pool& pool, const Demand& demand, const Offer& offer) {
+    if (!can_serve(*pool.set, demand.type, demand.slices, demand.capacity) ||
+        !requirements_can_be_met(demand, offer.hosts)) {
+        return std::nullopt;
+    }
+    return pool.set->mode == NodeSet::Mode::fixed ? fit_static(pool, demand, offer)
+                                                  : fit_dynamic(pool, demand, offer);
+}
+
 } // namespace
 
 std::vector<HostIndex> Placement::hosts() const {
@@ -323,17 +328,13 @@ std::vector<HostIndex> Placement::hosts() const {
 }
 
 std::optional<Placement> fit(const Pool& pool, const Demand& demand, const Offer& offer) {
-    if (!can_serve(*pool.set, demand.type, demand.slices, demand.capacity) ||
-        !requirements_can_be_met(demand, offer.hosts)) {
-        return std::nullopt;
-    }
-    return pool.set->mode == NodeSet::Mode::fixed ? fit_static(pool, demand, offer)
-                                                  : fit_dynamic(pool, demand, offer);
+    const bool is_open = !pool.paused && check_term(*pool.set, demand.capacity, demand.time_limit);
+    return is_open ? fit_hardware(pool, demand, offer) : std::nullopt;
 }
 
 std::optional<std::vector<HostIndex>> fit_when_empty(const NodeSet& set, const Demand& demand,
                                                      const std::vector<bool>& offered) {
-    const auto placement = fit(Pool(set), demand, {.hosts = offered, .or_later = true});
+    const auto placement = fit_hardware(Pool(set), demand, {.hosts = offered, .or_later = true});
     return placement ? std::optional(placement->fresh) : std::nullopt;
 }
 

@@ -53,6 +53,7 @@ inline constexpr Seconds expected_boot{300};
 
 /// The earliest placement; among those, one that evicts the fewest jobs, then reuses the most
 /// slices, then retires the fewest hosts' worth of warm ones. All its slices are in one zone.
+/// There is none in a paused pool, or in one whose slices cannot last as long as the job.
 std::optional<Placement> fit(const Pool& pool, const Demand& demand, const Offer& offer);
 
 /// Hosts on which the demand would fit if the pool were empty: none means never.

@@ -6,10 +6,6 @@
 
 namespace slices {
 
-bool is_provisioned(const NodeSet& /*set*/) {
-    return true;
-}
-
 SliceType host_type(const NodeSet& set) {
     if (set.family != nullptr) {
         return {set.family, set.machine->shape, set.machine};
@@ -28,8 +24,10 @@ bool can_serve(const NodeSet& set, const SliceType& type, std::uint32_t count,
     if (set.mode == NodeSet::Mode::fixed) {
         return set.topology == type;
     }
-    // Only the Cloud TPU API twists a torus.
-    return !type.twisted || type.family->api == TpuApi::cloud_tpu;
+    // Only the Cloud TPU API twists a torus, but it has no choice of hosts for a shape.
+    return type.family->api == TpuApi::cloud_tpu
+               ? sized_slice(*type.family, type.shape).machine == type.machine
+               : !type.twisted;
 }
 
 std::optional<SliceType> lone_host_type(const NodeSet& set) {

@@ -70,9 +70,6 @@ struct Pool {
     bool paused = false; ///< No job is to start on it, and no slice to be made.
 };
 
-/// Whether this version can make the set's VMs at all.
-bool is_provisioned(const NodeSet& set);
-
 /// What one of the set's hosts is when it is a slice by itself.
 SliceType host_type(const NodeSet& set);
 

@@ -1,13 +1,47 @@
 #include "placement/waiting.hpp"
 
 #include "base/text.hpp"
+#include "placement/terms.hpp"
 
 #include <algorithm>
 
 namespace slices {
+namespace {
+
+/// A static slice that only its early end keeps from a job.
+bool ends_too_soon(const Slice& slice, Seconds time_limit, Time now) {
+    return slice.state == Slice::State::ready && !outlasts(slice, now, time_limit);
+}
+
+Wait for_a_successor(const Slice& slice, Time now) {
+    const auto left = std::chrono::floor<std::chrono::minutes>(std::max(*slice.expires, now) - now);
+    return {fmt::format("slice {} of {} {} in {}, before the job's time limit", slice.id,
+                        slice.node_set,
+                        slice.expires == slice.lease_ends ? "ends" : "is due for maintenance",
+                        counted(static_cast<std::uint64_t>(left.count()), "minute")),
+            true};
+}
+
+} // namespace
+
+Wait why_closed(const Pool& pool, std::optional<Capacity> capacity, Seconds time_limit, Time now) {
+    if (pool.paused) {
+        return {fmt::format("node set {} is paused", pool.set->name), true};
+    }
+    if (const auto term = check_term(*pool.set, capacity, time_limit); !term) {
+        return {term.error().message, true};
+    }
+    const auto is_short = [&](const Slice& slice) { return ends_too_soon(slice, time_limit, now); };
+    const bool all_end = pool.set->mode == NodeSet::Mode::fixed && !pool.slices.empty() &&
+                         std::ranges::all_of(pool.slices, is_short);
+    return all_end ? for_a_successor(pool.slices.front(), now) : Wait();
+}
 
 Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<Availability>& hosts,
                  Time now) {
+    if (Wait closed = why_closed(pool, demand.capacity, demand.time_limit, now); closed.is_reason) {
+        return closed;
+    }
     std::vector<bool> free_hosts;
     free_hosts.reserve(hosts.size());
     for (const Availability host : hosts) {
@@ -39,6 +73,12 @@ Wait why_waiting(const Pool& pool, const Demand& demand, const std::vector<Avail
         return {fmt::format("needs {} of {}, which has {} free{}", counted(demand.hosts(), "host"),
                             set.name, free,
                             out > 0 ? fmt::format(" and {} out of service", out) : "")};
+    }
+    for (const Slice& slice : pool.slices) {
+        if (set.mode == NodeSet::Mode::fixed && slice.jobs.empty() &&
+            ends_too_soon(slice, demand.time_limit, now)) {
+            return for_a_successor(slice, now);
+        }
     }
     if (set.mode == NodeSet::Mode::dynamic || !demand.required.empty()) {
         return {fmt::format("the hosts that it needs in {} are in use", set.name)};

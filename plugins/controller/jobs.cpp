@@ -6,16 +6,25 @@
 namespace slices {
 namespace {
 
-Seconds time_limit_of(const job_record_t& job) {
-    uint32_t minutes = job.time_limit;
-    if (minutes == NO_VAL && job.part_ptr != nullptr) {
-        minutes = job.part_ptr->default_time != NO_VAL ? job.part_ptr->default_time
-                                                       : job.part_ptr->max_time;
-    }
-    return minutes == NO_VAL || minutes == INFINITE ? Seconds(0) : std::chrono::minutes(minutes);
+/// Without what follows the name of the hardware.
+std::string_view hardware_in(std::string_view layout) {
+    return layout.substr(0, layout.find_first_of("=,"));
 }
 
 } // namespace
+
+Seconds default_time_in(const part_record_t& partition) {
+    const uint32_t minutes =
+        partition.default_time != NO_VAL ? partition.default_time : partition.max_time;
+    return minutes == INFINITE ? Seconds(0) : std::chrono::minutes(minutes);
+}
+
+Seconds time_limit_of(const job_record_t& job) {
+    if (job.time_limit == NO_VAL) {
+        return job.part_ptr != nullptr ? default_time_in(*job.part_ptr) : Seconds(0);
+    }
+    return job.time_limit == INFINITE ? Seconds(0) : std::chrono::minutes(job.time_limit);
+}
 
 JobRecord record_of(const job_record_t& job) {
     return JobRecord::find_in(text_of(job.admin_comment)).value_or(JobRecord());
@@ -41,11 +50,23 @@ void set_wait(job_record_t& job, const std::string& words, bool as_reason) {
 }
 
 bool has_layout(const job_record_t& job) {
-    return job.admin_comment != nullptr && !record_of(job).layout.empty();
+    if (job.admin_comment == nullptr) {
+        return false;
+    }
+    // Every test of every job comes here, so the layout is not parsed.
+    const std::string layout = record_of(job).layout;
+    const std::string_view hardware = hardware_in(layout);
+    return !layout.empty() && hardware != "cpu" && find_gpu_model(hardware) == nullptr;
+}
+
+std::optional<Layout> layout_of(const job_record_t& job) {
+    const std::string text = job.admin_comment != nullptr ? record_of(job).layout : "";
+    auto layout = text.empty() ? Result<Layout>() : parse_layout(text);
+    return layout && !text.empty() ? std::optional(std::move(*layout)) : std::nullopt;
 }
 
 std::optional<Demand> demand_of(const job_record_t& job) {
-    const auto layout = parse_layout(record_of(job).layout);
+    const auto layout = layout_of(job);
     const auto* request = layout ? std::get_if<TpuRequest>(&layout->hardware) : nullptr;
     if (request == nullptr || !request->type) {
         return std::nullopt;
@@ -69,10 +90,13 @@ std::optional<Demand> demand_in(const NodeSet& set, Demand demand, const job_rec
 }
 
 Lodger lodger_of(const job_record_t& job) {
+    const auto layout = layout_of(job);
     return {.id = job.job_id,
             .gang = job.het_job_id != 0 ? job.het_job_id : job.job_id,
             .user = job.user_id,
-            .layout = record_of(job).layout};
+            .layout = record_of(job).layout,
+            .capacity = layout ? layout->capacity : std::nullopt,
+            .time_limit = time_limit_of(job)};
 }
 
 std::vector<part_record_t*> partitions_of(const job_record_t& job) {
@@ -88,6 +112,22 @@ std::vector<part_record_t*> partitions_of(const job_record_t& job) {
     }
     std::ranges::stable_sort(partitions, std::greater(), &part_record_t::priority_tier);
     return partitions;
+}
+
+Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t count) {
+    if (partition.node_bitmap == nullptr || (partition.state_up & PARTITION_SCHED) == 0 ||
+        (job.time_limit != NO_VAL && job.time_limit > partition.max_time) ||
+        count < partition.min_nodes || count > partition.max_nodes) {
+        return nullptr;
+    }
+    Bitmap nodes = slurm::unreserved_nodes(job);
+    bit_and(nodes.get(), partition.node_bitmap);
+    bit_and(nodes.get(), avail_node_bitmap);
+    if (job.details->exc_node_bitmap != nullptr) {
+        bit_and_not(nodes.get(), job.details->exc_node_bitmap);
+    }
+    return job_req_node_filter(&job, nodes.get(), true) == SLURM_SUCCESS ? std::move(nodes)
+                                                                         : nullptr;
 }
 
 std::vector<JobId> jobs_being_requeued() {

@@ -13,6 +13,10 @@ inline Time from_time_t(time_t time) {
     return Time(Seconds(time));
 }
 
+/// These are 0 if unlimited.
+Seconds default_time_in(const part_record_t& partition);
+Seconds time_limit_of(const job_record_t& job);
+
 JobRecord record_of(const job_record_t& job);
 void set_record(job_record_t& job, const JobRecord& record);
 
@@ -22,7 +26,11 @@ void set_wait(job_record_t& job, const std::string& words, bool as_reason);
 /// Whether it was admitted with a TPU layout.
 bool has_layout(const job_record_t& job);
 
-/// What such a job needs, but for the hosts it names. Empty if its record cannot be read.
+/// Of any hardware. Empty if it has none, or if its record cannot be read.
+std::optional<Layout> layout_of(const job_record_t& job);
+
+/// What a job with a TPU layout needs, but for the hosts it names. Empty if its record cannot be
+/// read.
 std::optional<Demand> demand_of(const job_record_t& job);
 
 /// `demand` with the hosts that the job names; empty if some of them are not in `set`.
@@ -33,6 +41,10 @@ Lodger lodger_of(const job_record_t& job);
 
 /// The partitions that a pending job may run in.
 std::vector<part_record_t*> partitions_of(const job_record_t& job);
+
+/// Those of a partition's nodes that Slurm would offer a job of `count` nodes as soon as epilogs
+/// end, as far as we can tell. Null if the partition would not run it.
+Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t count);
 
 /// Jobs that were requeued for the loss of a slice, and are still leaving their hosts.
 std::vector<JobId> jobs_being_requeued();

@@ -10,6 +10,7 @@ libcontroller = declare_dependency(
       'keeper.cpp',
       'launching.cpp',
       'losing.cpp',
+      'node_kinds.cpp',
       'relayout.cpp',
       'site.cpp',
       'slurm_cluster.cpp',

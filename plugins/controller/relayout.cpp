@@ -43,7 +43,7 @@ std::string swap_layout(job_record_t& job, std::string layout) {
 
 /// Some releases add the new chips to the former ones if their type differs.
 void forget_chips(job_record_t& job) {
-    std::string name = "tpu";
+    std::string name = has_layout(job) ? "tpu" : "gpu";
     if (uint32_t id = gres_build_id(name.data()); job.gres_list_req != nullptr) {
         // Clients load us too, and could not if we took the address of a function that they lack.
         const auto has_id = [](void* gres, void* key) { return gres_find_id(gres, key); };
@@ -63,7 +63,8 @@ void export_tasks(job_record_t& job, uint32_t tasks) {
 void begin_relayout(job_record_t& job, const std::string& layout, const job_desc_msg_t& update) {
     unsettled = Relayout{
         .job = job.job_id,
-        .wanted = {update.min_nodes, update.partition, update.tres_per_node, update.comment},
+        .wanted = {update.min_nodes != NO_VAL ? update.min_nodes : job.details->min_nodes,
+                   update.partition, std::string(text_of(update.tres_per_node)), update.comment},
         .former_layout = swap_layout(job, layout),
         .former_comment = std::string(text_of(job.comment)),
         .former_gres = OwnedList(gres_job_state_list_dup(job.gres_list_req))};

@@ -21,7 +21,21 @@ std::vector<Availability> availability(const Hosts& hosts, const NodeSet& set, b
     return all;
 }
 
-Wait wait_of(const Site* site, job_record_t& job, Time now) {
+Bitmap partition_nodes(const job_record_t& job) {
+    Bitmap nodes(bit_alloc(node_record_count));
+    for (const part_record_t* partition : partitions_of(job)) {
+        if (partition->node_bitmap != nullptr) {
+            bit_or(nodes.get(), partition->node_bitmap);
+        }
+    }
+    return nodes;
+}
+
+void append_words(Wait& all, const Wait& more) {
+    all.words += all.words.empty() || more.words.empty() ? more.words : "; " + more.words;
+}
+
+Wait wait_for_slices(const Site* site, job_record_t& job, Time now) {
     if (site == nullptr) {
         return {"slices.conf is broken; see sslice check"};
     }
@@ -29,12 +43,7 @@ Wait wait_of(const Site* site, job_record_t& job, Time now) {
     if (!demand) {
         return {"its layout cannot be read"};
     }
-    const Bitmap allowed(bit_alloc(node_record_count));
-    for (const part_record_t* partition : partitions_of(job)) {
-        if (partition->node_bitmap != nullptr) {
-            bit_or(allowed.get(), partition->node_bitmap);
-        }
-    }
+    const Bitmap allowed = partition_nodes(job);
     const auto sets = site->sets_among(allowed.get());
     bit_and(allowed.get(), slurm::unreserved_nodes(job).get());
     if (job.details->exc_node_bitmap != nullptr) {
@@ -46,35 +55,68 @@ Wait wait_of(const Site* site, job_record_t& job, Time now) {
         const Wait wait = here ? why_waiting(site->ledger.pool_of(*set), *here,
                                              availability(site->hosts, *set, allowed.get()), now)
                                : Wait();
-        all.words += all.words.empty() || wait.words.empty() ? wait.words : "; " + wait.words;
-        all.fragmented = all.fragmented || wait.fragmented;
+        append_words(all, wait);
+        all.is_reason = all.is_reason || wait.is_reason;
     }
     return all;
+}
+
+/// The node sets that are closed to a job of any kind. They are its reason if it has no others.
+Wait wait_for_closed_sets(const Site& site, const job_record_t& job, Time now) {
+    const Bitmap nodes = partition_nodes(job);
+    const Lodger lodger = lodger_of(job);
+    Wait all{.is_reason = bit_super_set(nodes.get(), site.hosts.all()) != 0};
+    for (const NodeSet* set : site.sets_among(nodes.get())) {
+        const Wait wait =
+            why_closed(site.ledger.pool_of(*set), lodger.capacity, lodger.time_limit, now);
+        append_words(all, wait);
+        all.is_reason = all.is_reason && wait.is_reason;
+    }
+    all.is_reason = all.is_reason && !all.words.empty();
+    return all;
+}
+
+/// Whether any job could find a set closed that was open to it at submission.
+bool may_be_closed(const Pool& pool) {
+    return pool.paused || (pool.set->mode == NodeSet::Mode::fixed &&
+                           std::ranges::any_of(pool.slices, [](const Slice& slice) {
+                               return slice.expires.has_value();
+                           }));
 }
 
 } // namespace
 
 void explain_waits(const Site* site, const Keeper& keeper, Time now) {
-    // Slurm gives this reason only to the first in each partition's line, as a rule. The limit
-    // keeps the exceptions from holding its locks for long.
+    // Slurm says Resources only of the first in each partition's line, as a rule. These limits keep
+    // the exceptions, and a long line for a closed set, from holding its locks for long.
     int allowance = 50;
+    int allowance_in_line =
+        site != nullptr && std::ranges::any_of(site->ledger.pools(), may_be_closed) ? 200 : 0;
+    const bool has_closed_sets = allowance_in_line > 0;
     for (job_record_t* job : items_of<job_record_t>(job_list)) {
         // What a job that has its hosts waits for is the ledger's to say.
-        if (job->admin_comment == nullptr || IS_JOB_RUNNING(job) || job->details == nullptr) {
+        if (IS_JOB_RUNNING(job) || job->details == nullptr ||
+            (job->admin_comment == nullptr && !has_closed_sets)) {
             continue;
         }
-        if (IS_JOB_PENDING(job) &&
-            (job->state_reason == WAIT_RESOURCES || job->state_reason == WAIT_NODE_NOT_AVAIL)) {
-            if (allowance > 0 && has_layout(*job)) {
-                --allowance;
-                const Wait wait = keeper.is_delayed(job->job_id, now)
-                                      ? Wait{"waiting briefly for a slice that is already up, "
-                                             "which an epilog may still hold"}
-                                      : wait_of(site, *job, now);
-                set_wait(*job, wait.words, wait.fragmented);
+        const bool is_first = IS_JOB_PENDING(job) && (job->state_reason == WAIT_RESOURCES ||
+                                                      job->state_reason == WAIT_NODE_NOT_AVAIL);
+        const bool is_in_line =
+            is_first || (IS_JOB_PENDING(job) && job->state_reason == WAIT_PRIORITY);
+        Wait wait;
+        if (is_first && has_layout(*job)) {
+            if (allowance-- <= 0) {
+                continue;
             }
-        } else if (JobRecord::says_why(job->admin_comment)) {
-            set_wait(*job, "", false);
+            wait = keeper.is_delayed(job->job_id, now)
+                       ? Wait{"waiting briefly for a slice that is already up, which an epilog may "
+                              "still hold"}
+                       : wait_for_slices(site, *job, now);
+        } else if (is_in_line && allowance_in_line-- > 0) {
+            wait = wait_for_closed_sets(*site, *job, now);
+        }
+        if (!wait.words.empty() || JobRecord::says_why(text_of(job->admin_comment))) {
+            set_wait(*job, wait.words, wait.is_reason);
         }
     }
 }

@@ -57,7 +57,7 @@ void keep_record(job_desc_msg_t& update, const job_record_t& job) {
 Result<Messages> modify_plain_job(const job_desc_msg_t& update, const job_record_t& job) {
     if (const auto text = layout_in_comment(update)) {
         const auto layout = parse_layout(*text);
-        if (layout && std::holds_alternative<TpuRequest>(layout->hardware)) {
+        if (layout && !std::holds_alternative<std::monostate>(layout->hardware)) {
             return refuse("job {} has no layout to change; submit another with --layout={}",
                           job.job_id, *text);
         }
@@ -66,19 +66,34 @@ Result<Messages> modify_plain_job(const job_desc_msg_t& update, const job_record
     if (site == nullptr || update.partition == nullptr) {
         return {};
     }
-    return admit_without_layout(partitions_named(*site, update.partition, update)).map([] {
+    job_desc_msg_t merged = update;
+    merged.time_limit = update.time_limit != NO_VAL ? update.time_limit : job.time_limit;
+    return admit_without_layout(partitions_and_time(*site, update.partition, merged)).map([] {
         return Messages();
     });
 }
 
+/// A pending job must not be given a limit that none of its VMs could last.
+Result<> check_time_limit(const job_desc_msg_t& update, const job_record_t& job) {
+    const Site* site = Controller::get().site();
+    if (site == nullptr || update.time_limit == NO_VAL || update.partition != nullptr ||
+        !IS_JOB_PENDING((&job))) {
+        return {};
+    }
+    return admit_time_limit(partitions_and_time(*site, text_of(job.partition), update),
+                            lodger_of(job).capacity);
+}
+
 /// The job as the update would leave it.
 Submission updated(const Site& site, const job_desc_msg_t& update, const job_record_t& job,
-                   bool is_new_layout) {
+                   const Layout& layout, bool is_new_layout) {
     job_desc_msg_t merged = update;
     const auto keep = [](char*& field, char* present) {
         field = field != nullptr ? field : present;
     };
     keep(merged.tres_per_node, job.tres_per_node);
+    keep(merged.tres_per_job, has_layout(job) ? nullptr : job.tres_per_job);
+    keep(merged.tres_per_task, job.tres_per_task);
     keep(merged.req_nodes, job.details->req_nodes);
     // A new layout looks for its partitions afresh, unless the update names them.
     keep(merged.partition, is_new_layout ? nullptr : job.partition);
@@ -87,14 +102,17 @@ Submission updated(const Site& site, const job_desc_msg_t& update, const job_rec
     if (update.ntasks_per_node == NO_VAL16) {
         merged.ntasks_per_node = job.details->ntasks_per_node;
     }
-    if (!is_new_layout && update.min_nodes == NO_VAL) {
-        merged.min_nodes = merged.max_nodes = job.details->min_nodes;
+    // Only a TPU layout says by itself how many nodes it has.
+    if (update.min_nodes == NO_VAL && !(is_new_layout && has_layout(job))) {
+        merged.min_nodes = job.details->min_nodes;
+        merged.max_nodes = std::max(job.details->max_nodes, merged.min_nodes);
     }
 
-    Submission submission = submission_of(site, merged);
+    Submission submission = submission_of(site, merged, layout);
     if (update.tres_per_node == nullptr) {
-        std::erase_if(submission.gres_per_node,
-                      [](const std::string& gres) { return gres.starts_with("tpu:"); });
+        std::erase_if(submission.gres_per_node, [](const std::string& gres) {
+            return gres.starts_with("tpu:") || gres.starts_with("gpu:");
+        });
     }
     return submission;
 }
@@ -122,15 +140,14 @@ Result<> check_changeable(const job_desc_msg_t& update, const job_record_t& job,
     }
     if (!IS_JOB_PENDING((&job))) {
         return fail(ErrorKind::conflict,
-                    "job {} has its slices of {} and keeps them whole; cancel it, and submit "
-                    "another",
-                    job.job_id, record_of(job).layout);
+                    "job {} has its {} of {} and keeps them whole; cancel it, and submit another",
+                    job.job_id, has_layout(job) ? "slices" : "nodes", record_of(job).layout);
     }
     if (reaches_other_components(update, job)) {
         return refuse("each component of job {0} has a layout of its own; name one, as in {0}+{1}",
                       job.het_job_id, job.het_job_offset);
     }
-    if (update.shared != NO_VAL16 && update.shared != JOB_SHARED_NONE) {
+    if (has_layout(job) && update.shared != NO_VAL16 && update.shared != JOB_SHARED_NONE) {
         return refuse("a slice belongs to one job; leave out OverSubscribe");
     }
     if (is_new_layout && could_stop_halfway(update)) {
@@ -147,13 +164,18 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     if (update.admin_comment != nullptr) {
         keep_record(update, job);
     }
+    if (const auto lasts = check_time_limit(update, job); !lasts) {
+        return pass_on(lasts);
+    }
     const std::string present = record_of(job).layout;
     if (present.empty()) {
         return modify_plain_job(update, job);
     }
     const std::string text = layout_in_comment(update).value_or(present);
     const bool is_new_layout = text != present;
-    if (!is_new_layout && !bears_on_layout(update)) {
+    // What Slurm lets a running job change, such as giving up a node, harms no GPU or CPU layout.
+    if (!is_new_layout &&
+        (!bears_on_layout(update) || (!has_layout(job) && !IS_JOB_PENDING((&job))))) {
         return {};
     }
     const auto layout = check_changeable(update, job, user, is_new_layout).and_then([&] {
@@ -165,11 +187,17 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     if (std::holds_alternative<std::monostate>(layout->hardware)) {
         return refuse("job {} cannot lose its layout; cancel it, and submit another", job.job_id);
     }
+    if (const auto former = layout_of(job);
+        former && former->hardware.index() != layout->hardware.index()) {
+        return refuse("job {} cannot change between TPUs, GPUs and CPUs; cancel it, and submit "
+                      "another",
+                      job.job_id);
+    }
     const Site* site = Controller::get().site();
     if (site == nullptr) {
         return no_site(text);
     }
-    Submission submission = updated(*site, update, job, is_new_layout);
+    Submission submission = updated(*site, update, job, *layout, is_new_layout);
     submission.layout = text;
     const auto admission = admit(*site->config, *layout, submission);
     if (!admission) {
@@ -182,9 +210,22 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
                       text, resolved);
     }
 
+    if (!is_new_layout && admission->share &&
+        std::ranges::count(gres_in(job.tres_per_node), admission->gres_per_node.back()) == 0) {
+        return refuse("layout {}: the nodes there call that GPU {}; cancel the job, and submit "
+                      "another",
+                      text, admission->share->type);
+    }
+
     size_job(update, *admission);
     if (is_new_layout) {
-        rescale(update, job, admission->nodes);
+        if (admission->nodes) {
+            rescale(update, job, *admission->nodes);
+        }
+        if (admission->share) {
+            give_share(update, *admission->share,
+                       (job.bit_flags & JOB_CPUS_SET) != 0 || job.cpus_per_tres != nullptr);
+        }
         assign(update.comment, std::string(layout_comment).append(resolved));
         begin_relayout(job, resolved, update);
     }

@@ -1,6 +1,8 @@
 #include "base/text.hpp"
 
 #include "controller/controller.hpp"
+#include "controller/jobs.hpp"
+#include "controller/node_kinds.hpp"
 #include "job_submit/request.hpp"
 
 namespace slices {
@@ -35,6 +37,22 @@ bool takes(part_record_t& partition, const job_desc_msg_t& request) {
            slurm::may_use(partition, request.user_id);
 }
 
+std::vector<Partition> partitions_named(const Site& site, std::string_view names,
+                                        const job_desc_msg_t& request) {
+    std::vector<Partition> partitions;
+    for (const auto name : split(names, ',')) {
+        Partition& partition = partitions.emplace_back(Partition{.name = std::string(name)});
+        if (part_record_t* record = find_part_record(partition.name.data());
+            record != nullptr && record->node_bitmap != nullptr) {
+            partition.sets = site.sets_among(record->node_bitmap);
+            partition.has_other_nodes = bit_super_set(record->node_bitmap, site.hosts.all()) == 0;
+            partition.takes_the_job = takes(*record, request);
+            partition.default_time = default_time_in(*record);
+        }
+    }
+    return partitions;
+}
+
 std::vector<Partition> own_partitions(const Site& site, const job_desc_msg_t& request) {
     std::vector<std::string> names;
     names.reserve(site.config->node_sets.size());
@@ -58,6 +76,66 @@ void narrow_to_required_nodes(const Site& site, Submission& submission) {
     }
 }
 
+/// The names of those that a job could be given without asking, the default one first.
+std::string sites_partitions(const Site& site, const job_desc_msg_t& request) {
+    const uint32_t special = PART_FLAG_HIDDEN | PART_FLAG_ROOT_ONLY |
+                             (request.reservation == nullptr ? PART_FLAG_REQ_RESV : 0);
+    std::vector<std::string> names;
+    for (const part_record_t* partition : items_of<part_record_t>(part_list)) {
+        if (site.config->find_node_set(partition->name) != nullptr) {
+            continue;
+        }
+        if (partition == default_part_loc) {
+            names.emplace(names.begin(), partition->name);
+        } else if ((partition->flags & special) == 0) {
+            names.emplace_back(partition->name);
+        }
+    }
+    return join(names, ",");
+}
+
+void describe_nodes(const Site& site, Submission& submission) {
+    const Bitmap required(bit_alloc(node_record_count));
+    for (std::string& name : submission.required_nodes) {
+        if (const node_record_t* node = find_node_record2(name.data())) {
+            bit_set(required.get(), node->index);
+        }
+    }
+    for (Partition& partition : submission.partitions) {
+        const part_record_t* record = find_part_record(partition.name.data());
+        if (record == nullptr || record->node_bitmap == nullptr ||
+            bit_super_set(required.get(), record->node_bitmap) == 0) {
+            continue;
+        }
+        bitstr_t* nodes = bit_ffs(required.get()) >= 0 ? required.get() : record->node_bitmap;
+        for (auto& [kind, members] : kinds_among(nodes, &site.hosts)) {
+            partition.kinds.push_back(std::move(kind));
+        }
+    }
+}
+
+std::optional<Seconds> time_limit_in(const job_desc_msg_t& request) {
+    if (request.time_limit == NO_VAL) {
+        return std::nullopt;
+    }
+    return request.time_limit == INFINITE ? forever : std::chrono::minutes(request.time_limit);
+}
+
+/// Slurm refuses a job that asks for GPUs both with and without a type.
+void name_gpu_type(char*& tres, const std::string& type) {
+    std::vector<std::string> items;
+    for (const auto item : split(text_of(tres), ',')) {
+        items.emplace_back(item);
+        for (const std::string& text : gres_in(items.back().c_str())) {
+            if (const Gres gres = Gres::parse(text); gres.name == "gpu") {
+                items.back() =
+                    std::string(slurm::gres_prefix) + Gres{"gpu", type, gres.count}.text();
+            }
+        }
+    }
+    assign(tres, join(items, ","));
+}
+
 } // namespace
 
 std::vector<std::string> gres_in(const char* tres) {
@@ -72,22 +150,13 @@ std::vector<std::string> gres_in(const char* tres) {
     return all;
 }
 
-std::vector<Partition> partitions_named(const Site& site, std::string_view names,
-                                        const job_desc_msg_t& request) {
-    std::vector<Partition> partitions;
-    for (const auto name : split(names, ',')) {
-        Partition& partition = partitions.emplace_back(Partition{.name = std::string(name)});
-        if (part_record_t* record = find_part_record(partition.name.data());
-            record != nullptr && record->node_bitmap != nullptr) {
-            partition.sets = site.sets_among(record->node_bitmap);
-            partition.has_other_nodes = bit_super_set(record->node_bitmap, site.hosts.all()) == 0;
-            partition.takes_the_job = takes(*record, request);
-        }
-    }
-    return partitions;
+Submission partitions_and_time(const Site& site, std::string_view partitions,
+                               const job_desc_msg_t& request) {
+    return {.time_limit = time_limit_in(request),
+            .partitions = partitions_named(site, partitions, request)};
 }
 
-Submission submission_of(const Site& site, const job_desc_msg_t& request) {
+Submission submission_of(const Site& site, const job_desc_msg_t& request, const Layout& layout) {
     Submission submission{.gres_per_node = gres_in(request.tres_per_node),
                           .gres_per_job = gres_in(request.tres_per_job),
                           .gres_per_task_or_socket = gres_in(request.tres_per_task),
@@ -106,19 +175,35 @@ Submission submission_of(const Site& site, const job_desc_msg_t& request) {
     if (request.ntasks_per_node != NO_VAL16 && request.ntasks_per_node != 0) {
         submission.tasks_per_node = request.ntasks_per_node;
     }
-    if (request.time_limit != NO_VAL && request.time_limit != INFINITE) {
-        submission.time_limit = std::chrono::minutes(request.time_limit);
-    }
+    submission.time_limit = time_limit_in(request);
     submission.partitions = submission.names_partitions
                                 ? partitions_named(site, request.partition, request)
                                 : own_partitions(site, request);
-    narrow_to_required_nodes(site, submission);
+    if (std::holds_alternative<TpuRequest>(layout.hardware)) {
+        narrow_to_required_nodes(site, submission);
+        return submission;
+    }
+    if (!submission.names_partitions) {
+        for (Partition& partition :
+             partitions_named(site, sites_partitions(site, request), request)) {
+            submission.partitions.push_back(std::move(partition));
+        }
+    }
+    describe_nodes(site, submission);
     return submission;
 }
 
 void size_job(job_desc_msg_t& request, const Admission& admission) {
-    request.min_nodes = request.max_nodes = admission.nodes;
-    slurm::drop_node_counts(request);
+    if (admission.nodes) {
+        request.min_nodes = request.max_nodes = *admission.nodes;
+        slurm::drop_node_counts(request);
+    }
+    if (admission.share) {
+        for (char** tres :
+             {&request.tres_per_job, &request.tres_per_task, &request.tres_per_socket}) {
+            name_gpu_type(*tres, admission.share->type);
+        }
+    }
     assign(request.partition, join(admission.partitions, ","));
     std::vector<std::string> tres;
     tres.reserve(admission.gres_per_node.size());
@@ -126,6 +211,16 @@ void size_job(job_desc_msg_t& request, const Admission& admission) {
         tres.push_back(std::string(slurm::gres_prefix).append(gres));
     }
     assign(request.tres_per_node, join(tres, ","));
+}
+
+void give_share(job_desc_msg_t& request, const GpuShare& share, bool names_cpus) {
+    if (!names_cpus && request.pn_min_cpus == NO_VAL16) {
+        request.pn_min_cpus = static_cast<uint16_t>(share.cpus);
+    }
+    if (request.pn_min_memory == NO_VAL64 && request.mem_per_tres == nullptr) {
+        // 0 is all of it.
+        request.pn_min_memory = request.shared == JOB_SHARED_NONE ? 0 : share.memory_mib;
+    }
 }
 
 tl::unexpected<Error> no_site(std::string_view layout) {

@@ -11,17 +11,21 @@ namespace slices {
 inline constexpr std::string_view layout_comment = "layout=";
 
 /// Reads both a new job and an update, which Slurm describes alike.
-Submission submission_of(const Site& site, const job_desc_msg_t& request);
+Submission submission_of(const Site& site, const job_desc_msg_t& request, const Layout& layout);
 
 /// Each as NAME[:TYPE][:COUNT]; what is no GRES is left out.
 std::vector<std::string> gres_in(const char* tres);
 
-/// The partitions in a list of names. One that does not exist is left for Slurm to refuse.
-std::vector<Partition> partitions_named(const Site& site, std::string_view names,
-                                        const job_desc_msg_t& request);
+/// All that matters of a job with no layout. A partition that does not exist is left for Slurm to
+/// refuse.
+Submission partitions_and_time(const Site& site, std::string_view partitions,
+                               const job_desc_msg_t& request);
 
 /// Sets the node count, partitions and chips.
 void size_job(job_desc_msg_t& request, const Admission& admission);
+
+/// Sets the CPUs and memory of a GPU layout, where the job names none.
+void give_share(job_desc_msg_t& request, const GpuShare& share, bool names_cpus);
 
 /// The refusal of a layout while there is no site.
 tl::unexpected<Error> no_site(std::string_view layout);

@@ -25,7 +25,7 @@ Result<> check_plain_job(const Site& site, const job_desc_msg_t& request) {
     if (names.empty() && request.reservation == nullptr && default_part_loc != nullptr) {
         names = default_part_loc->name;
     }
-    return admit_without_layout(partitions_named(site, names, request));
+    return admit_without_layout(partitions_and_time(site, names, request));
 }
 
 /// Without -N, some releases turn --ntasks-per-node into a total for the nodes that they know of.
@@ -43,7 +43,7 @@ void recount_tasks(job_desc_msg_t& request, std::uint32_t nodes) {
     set_task_count(Variables(request.environment, request.env_size), request.num_tasks);
 }
 
-void give_whole_hosts(job_desc_msg_t& request, const Admission& admission) {
+void give_whole_hosts(job_desc_msg_t& request, std::uint32_t nodes) {
     request.shared = JOB_SHARED_NONE;
     if (request.pn_min_memory == NO_VAL64) {
         request.pn_min_memory = 0;
@@ -51,8 +51,8 @@ void give_whole_hosts(job_desc_msg_t& request, const Admission& admission) {
     // A slice is as close together as hosts get, whatever their names.
     request.contiguous = 0;
     request.req_switch = NO_VAL;
-    if (request.min_cpus == NO_VAL || request.min_cpus < admission.nodes) {
-        request.min_cpus = admission.nodes;
+    if (request.min_cpus == NO_VAL || request.min_cpus < nodes) {
+        request.min_cpus = nodes;
     }
 }
 
@@ -78,7 +78,7 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
         return no_site(text);
     }
 
-    Submission submission = submission_of(*site, request);
+    Submission submission = submission_of(*site, request, *layout);
     submission.layout = text;
     // salloc and srun go on with their own count, whatever we make of it.
     const bool must_recount = request.script != nullptr && has_guessed_tasks(submission);
@@ -90,10 +90,15 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
         return pass_on(admission);
     }
     size_job(request, *admission);
-    if (must_recount) {
-        recount_tasks(request, admission->nodes);
+    if (must_recount && admission->nodes) {
+        recount_tasks(request, *admission->nodes);
     }
-    give_whole_hosts(request, *admission);
+    if (admission->share) {
+        give_share(request, *admission->share,
+                   (request.bitflags & JOB_CPUS_SET) != 0 || request.cpus_per_tres != nullptr);
+    } else if (admission->nodes) {
+        give_whole_hosts(request, *admission->nodes);
+    }
     const JobRecord record{.layout = admission->layout.text()};
     assign(request.admin_comment, with_record(text_of(request.admin_comment), record.text()));
     if (request.comment == nullptr) {

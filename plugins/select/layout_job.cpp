@@ -5,18 +5,10 @@
 #include "controller/jobs.hpp"
 #include "controller/relayout.hpp"
 #include "select/layout_job.hpp"
+#include "select/patience.hpp"
 
 namespace slices::select {
 namespace {
-
-/// Making a slice takes minutes, so it pays to wait this long for an epilog to leave a warm one.
-constexpr Seconds patience_for_clearing{30};
-
-/// Its victims may be slow to die, and others should not be evicted meanwhile.
-constexpr Seconds patience_before_evicting{300};
-
-/// Long enough for the scheduler to come to the job's next partition.
-constexpr Seconds patience_for_partition{2};
 
 struct Choice {
     const NodeSet* set;
@@ -54,25 +46,9 @@ public:
         return best;
     }
 
-    /// What the job could have of a partition's nodes as soon as epilogs end, as far as we can
-    /// tell.
     [[nodiscard]] std::optional<Choice> choose_in(const part_record_t& partition) const {
-        const job_record_t& job = *test_.job;
-        if (partition.node_bitmap == nullptr || (partition.state_up & PARTITION_SCHED) == 0 ||
-            (job.time_limit != NO_VAL && job.time_limit > partition.max_time) ||
-            demand_.hosts() < partition.min_nodes || demand_.hosts() > partition.max_nodes) {
-            return std::nullopt;
-        }
-        const Bitmap nodes = slurm::unreserved_nodes(*test_.job);
-        bit_and(nodes.get(), partition.node_bitmap);
-        bit_and(nodes.get(), avail_node_bitmap);
-        if (job.details->exc_node_bitmap != nullptr) {
-            bit_and_not(nodes.get(), job.details->exc_node_bitmap);
-        }
-        if (job_req_node_filter(test_.job, nodes.get(), true) != SLURM_SUCCESS) {
-            return std::nullopt;
-        }
-        return choose(nodes.get(), true);
+        const Bitmap nodes = nodes_open_to(*test_.job, partition, demand_.hosts());
+        return nodes ? choose(nodes.get(), true) : std::nullopt;
     }
 
 private:

@@ -1,5 +1,12 @@
-#include "select/plain_job.hpp"
+#include "placement/terms.hpp"
+
+#include "controller/controller.hpp"
 #include "controller/jobs.hpp"
+#include "controller/node_kinds.hpp"
+#include "controller/relayout.hpp"
+#include "select/packing.hpp"
+#include "select/patience.hpp"
+#include "select/plain_job.hpp"
 
 namespace slices::select {
 namespace {
@@ -17,98 +24,223 @@ void withhold_powered_down(bitstr_t* nodes) {
     }
 }
 
-/// No job may power up part of a slice.
-void withhold_unshared(const Site& site, const JobTest& test) {
-    for (const NodeSet* set : site.sets_among(test.nodes)) {
-        if (!takes_plain_jobs(*set)) {
-            bit_and_not(test.nodes, site.hosts.all_of(*set));
-        } else if (test.mode != SELECT_MODE_TEST_ONLY) {
-            for (const HostIndex host : site.hosts.listed(*set, test.nodes)) {
-                if (!site.ledger.is_shared_with(test.job->user_id, *set, host)) {
-                    bit_clear(test.nodes, site.hosts.nodes_of(*set)[host]);
+/// What a job may have of some nodes, and which of those it had better leave alone.
+class Sharer {
+public:
+    Sharer(const Site& site, const JobTest& test, const std::optional<Layout>& layout)
+        : site_(site), test_(test), lodger_(lodger_of(*test.job)), now_(wall_clock()),
+          wants_gpus_(layout && std::holds_alternative<GpuRequest>(layout->hardware)) {}
+
+    /// No job may power up part of a slice, or start on one that would not outlast it.
+    void withhold_unshared(bitstr_t* nodes) const {
+        for (const NodeSet* set : site_.sets_among(nodes)) {
+            const bool is_ever = test_.mode == SELECT_MODE_TEST_ONLY;
+            if (!takes_plain_jobs(*set) ||
+                (!is_ever && !check_term(*set, lodger_.capacity, lodger_.time_limit))) {
+                bit_and_not(nodes, site_.hosts.all_of(*set));
+            } else if (!is_ever) {
+                for (const HostIndex host : site_.hosts.listed(*set, nodes)) {
+                    if (!site_.ledger.is_shared_with(lodger_, *set, host, now_)) {
+                        bit_clear(nodes, site_.hosts.nodes_of(*set)[host]);
+                    }
                 }
             }
         }
     }
-}
 
-/// The nodes of each static slice on offer that has no job, the one least missed first.
-std::vector<std::vector<int>> unspoilt_slices(const Site& site, const JobTest& test) {
-    bitstr_t* required = test.job->details->req_node_bitmap;
-    std::vector<std::vector<int>> slices;
-    for (const NodeSet* set : site.sets_among(test.nodes)) {
-        for (const Slice& slice : site.ledger.pool_of(*set).slices) {
-            if (set->mode != NodeSet::Mode::fixed || !slice.jobs.empty()) {
-                continue;
+    /// The cheapest first.
+    [[nodiscard]] std::vector<Spare> spares_among(bitstr_t* nodes) const {
+        const Bitmap optional(bit_copy(nodes));
+        if (test_.job->details->req_node_bitmap != nullptr) {
+            bit_and_not(optional.get(), test_.job->details->req_node_bitmap);
+        }
+        std::vector<Spare> spares;
+        for (const NodeSet* set : site_.sets_among(optional.get())) {
+            if (set->mode == NodeSet::Mode::dynamic) {
+                add_hosts_without_vm(spares, *set, optional.get());
+            } else if (!wants_gpus_) {
+                add_unspoilt_slices(spares, *set, optional.get());
             }
-            std::vector<int> nodes;
+        }
+        if (wants_gpus_) {
+            add_gpu_nodes_that_are_up(spares, optional.get());
+        }
+        std::stable_sort(spares.begin(), spares.end(), [](const Spare& one, const Spare& other) {
+            return std::pair(one.cost, one.nodes.size()) <
+                   std::pair(other.cost, other.nodes.size());
+        });
+        return spares;
+    }
+
+private:
+    /// Takes them out of `nodes`. Hosts whose former VM must go first come last.
+    void add_hosts_without_vm(std::vector<Spare>& spares, const NodeSet& set,
+                              bitstr_t* nodes) const {
+        const Pool& pool = site_.ledger.pool_of(set);
+        auto hosts = site_.hosts.listed(set, nodes);
+        std::stable_partition(hosts.begin(), hosts.end(),
+                              [&](HostIndex host) { return pool.slice_on[host] == nullptr; });
+        for (const HostIndex host : hosts) {
+            if (const Slice* slice = pool.slice_on[host]; slice == nullptr || !can_stay(*slice)) {
+                const int node = site_.hosts.nodes_of(set)[host];
+                spares.push_back({{true, wants_gpus_ ? set.chips_per_host : 0}, {node}});
+                bit_clear(nodes, node);
+            }
+        }
+    }
+
+    [[nodiscard]] bool can_stay(const Slice& slice) const {
+        return slice.state != Slice::State::deleting &&
+               (!slice.jobs.empty() ||
+                (lodger_.capacity.value_or(slice.capacity) == slice.capacity &&
+                 slice.user.value_or(lodger_.user) == lodger_.user &&
+                 outlasts(slice, now_, lodger_.time_limit)));
+    }
+
+    /// Static slices with no job, which a layout job could have whole.
+    void add_unspoilt_slices(std::vector<Spare>& spares, const NodeSet& set,
+                             bitstr_t* nodes) const {
+        const std::size_t first = spares.size();
+        for (const Slice& slice : site_.ledger.pool_of(set).slices) {
+            Spare spare;
             for (const HostIndex host : slice.hosts) {
-                const int node = site.hosts.nodes_of(*set)[host];
-                if (bit_test(test.nodes, node) != 0 &&
-                    (required == nullptr || bit_test(required, node) == 0)) {
-                    nodes.push_back(node);
+                if (const int node = site_.hosts.nodes_of(set)[host]; bit_test(nodes, node) != 0) {
+                    spare.nodes.push_back(node);
                 }
             }
             // One with a host out of service, or that the job names, is spoilt either way.
-            if (nodes.size() == slice.hosts.size()) {
-                slices.push_back(std::move(nodes));
+            if (slice.jobs.empty() && spare.nodes.size() == slice.hosts.size()) {
+                spares.push_back(std::move(spare));
+            }
+        }
+        // Layout jobs fill a set from its first slice, so start at the last.
+        std::ranges::sort(std::span(spares).subspan(first), std::greater(), &Spare::nodes);
+    }
+
+    void add_gpu_nodes_that_are_up(std::vector<Spare>& spares, bitstr_t* nodes) const {
+        for (const auto& [kind, members] : kinds_among(nodes, &site_.hosts)) {
+            Spare& spare = spares.emplace_back(Spare{{false, kind.gpus()}});
+            for (int node = 0; node < node_record_count; ++node) {
+                if (bit_test(members.get(), node) != 0) {
+                    spare.nodes.push_back(node);
+                }
             }
         }
     }
-    // Layout jobs fill a set from its first slice, so start at the last.
-    std::ranges::sort(slices, {}, [](const std::vector<int>& nodes) {
-        return std::pair(nodes.size(), -nodes.front());
-    });
-    return slices;
+
+    const Site& site_;
+    const JobTest& test_;
+    Lodger lodger_;
+    Time now_;
+    bool wants_gpus_;
+};
+
+void withhold_unsuited(bitstr_t* nodes, const Site* site, const Layout& layout) {
+    for (const auto& [kind, members] :
+         kinds_among(nodes, site != nullptr ? &site->hosts : nullptr)) {
+        if (!kind.suits(layout)) {
+            bit_and_not(nodes, members.get());
+        }
+    }
 }
 
-/// Offers cons_tres as few of the unspoilt slices as the job can do with.
-int pack(const JobTest& test, const std::vector<std::vector<int>>& unspoilt) {
-    const Bitmap offered(bit_copy(test.nodes));
-    const auto try_with = [&](std::size_t count, SlurmList preemptable) {
-        bit_copybits(test.nodes, offered.get());
-        for (const auto& nodes : std::span(unspoilt).subspan(count)) {
-            for (const int node : nodes) {
-                bit_clear(test.nodes, node);
-            }
+/// Whether the job could start on those of `nodes` that cost less than `limit`.
+bool could_start_for_less(const JobTest& test, bitstr_t* nodes, const std::vector<Spare>& spares,
+                          Cost limit) {
+    const Bitmap cheaper(bit_copy(nodes));
+    for (const Spare& spare : spares) {
+        for (const int node :
+             spare.cost >= limit ? std::span(spare.nodes) : std::span<const int>()) {
+            bit_clear(cheaper.get(), node);
         }
-        JobTest narrowed = test;
-        narrowed.preemptable = preemptable;
-        // With a range of node counts, it is not to get fewer on our account.
-        narrowed.min_nodes = count < unspoilt.size() ? test.req_nodes : test.min_nodes;
-        return narrowed.ask_cons_tres();
-    };
+    }
+    return could_start(test, cheaper.get());
+}
 
-    // Most jobs need none or one, so the search doubles before it halves.
-    std::size_t too_few = 0;
-    std::size_t enough = 0;
-    while (enough < unspoilt.size() && try_with(enough, nullptr) != SLURM_SUCCESS) {
-        too_few = enough;
-        enough = std::min(std::max<std::size_t>(1, 2 * enough), unspoilt.size());
+/// What the dearest node that the job needs of those on offer costs; empty if it cannot start.
+std::optional<Cost> least_cost(const JobTest& test, const std::vector<Spare>& spares) {
+    Cost cost;
+    for (const Spare& spare : spares) {
+        if (spare.cost > cost && could_start_for_less(test, test.nodes, spares, spare.cost)) {
+            return cost;
+        }
+        cost = spare.cost;
     }
-    if (enough < unspoilt.size() && enough <= too_few + 1) {
-        return SLURM_SUCCESS;
+    return could_start(test, test.nodes) ? std::optional(cost) : std::nullopt;
+}
+
+/// Slurm offers a job one partition at a time, and no node whose epilog runs. It should not make a
+/// VM or take a large node if a moment later it can have one that is up, or a smaller one.
+bool is_better_off_waiting(const Site& site, const JobTest& test, const Layout& layout,
+                           const Sharer& sharer, const std::vector<Spare>& spares) {
+    job_record_t& job = *test.job;
+    const auto has_epilogs = [](bitstr_t* nodes) {
+        return bit_overlap_any(nodes, cg_node_bitmap) != 0;
+    };
+    // The components of a heterogeneous job start in one go, or are all rolled back.
+    if (job.het_job_id != 0 ||
+        (job.part_ptr_list == nullptr && !has_epilogs(job.part_ptr->node_bitmap))) {
+        return false;
     }
-    while (enough > too_few + 1) {
-        const std::size_t middle = (too_few + enough) / 2;
-        (try_with(middle, nullptr) == SLURM_SUCCESS ? enough : too_few) = middle;
+    const auto cost = least_cost(test, spares);
+    for (const part_record_t* partition : partitions_of(job)) {
+        const Bitmap nodes = nodes_open_to(job, *partition, test.min_nodes);
+        if (cost.value_or(Cost()) == Cost() || !nodes ||
+            partition->priority_tier < job.part_ptr->priority_tier ||
+            (partition == job.part_ptr && !has_epilogs(nodes.get()))) {
+            continue;
+        }
+        withhold_unsuited(nodes.get(), &site, layout);
+        sharer.withhold_unshared(nodes.get());
+        // Only a VM's making is slow enough to be worth an epilog's time.
+        const Seconds patience = cost->needs_vm && has_epilogs(nodes.get())
+                                     ? patience_for_clearing
+                                     : patience_for_partition;
+        if (could_start_for_less(test, nodes.get(), sharer.spares_among(nodes.get()), *cost) &&
+            Controller::get().keeper().allow_delay(job.job_id, patience, wall_clock())) {
+            return true;
+        }
     }
-    return try_with(enough, enough == unspoilt.size() ? test.preemptable : nullptr);
+    return false;
 }
 
 } // namespace
 
 int test_plain_job(const Site* site, JobTest test) {
-    if (site == nullptr && test.mode != SELECT_MODE_TEST_ONLY) {
+    const bool is_ever = test.mode == SELECT_MODE_TEST_ONLY;
+    const auto layout = layout_of(*test.job);
+    if (layout) {
+        if (is_unsettled(test.job->job_id)) {
+            return is_ever ? test.ask_cons_tres() : ESLURM_NODES_BUSY;
+        }
+        // Without slices.conf no node is known to have the right capacity, which is not for ever.
+        if (site != nullptr || !is_ever) {
+            withhold_unsuited(test.nodes, site, *layout);
+        }
+        if (is_ever) {
+            Controller::get().keeper().note_tested(test.job->job_id,
+                                                   from_time_t(test.job->details->submit_time));
+        }
+    }
+    if (site == nullptr && !is_ever) {
         withhold_powered_down(test.nodes);
     }
-    if (site == nullptr || bit_overlap_any(test.nodes, site->hosts.all()) == 0) {
+    if (site == nullptr || (!layout && bit_overlap_any(test.nodes, site->hosts.all()) == 0)) {
         return test.ask_cons_tres();
     }
-    withhold_unshared(*site, test);
+    const Sharer sharer(*site, test, layout);
+    sharer.withhold_unshared(test.nodes);
     test.ignores_switches = bit_super_set(test.nodes, site->hosts.all()) != 0;
-    return test.mode == SELECT_MODE_RUN_NOW ? pack(test, unspoilt_slices(*site, test))
-                                            : test.ask_cons_tres();
+    if (is_ever || test.not_before() > time(nullptr)) {
+        return test.ask_cons_tres();
+    }
+    // Backfill starts a job on the very nodes that it was told of, so its tests are packed too.
+    const auto spares = sharer.spares_among(test.nodes);
+    if (layout && test.mode == SELECT_MODE_RUN_NOW &&
+        is_better_off_waiting(*site, test, *layout, sharer, spares)) {
+        return ESLURM_NODES_BUSY;
+    }
+    return pack(test, spares);
 }
 
 bool begin_plain_job(Site& site, job_record_t& job) {

@@ -17,14 +17,17 @@ CPUS = [str(cpu) for cpu in sorted(os.sched_getaffinity(0))]
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="telling bindings apart takes two CPUs")
 
 
-@pytest.fixture(scope="module")
-def lab(start_module_lab):
-    lab = start_module_lab(CONFIG)
+def with_chips_on_two_cpus(lab):
     job = Allocation(lab, "v5p")
     for chip, cpu in enumerate([CPUS[0], CPUS[0], CPUS[1], CPUS[1]]):
         job.srun("sh", "-c", f"echo {cpu} | tee /sys/bus/pci/devices/*:0{4 + chip}.0/local_cpulist")
     lab.run("scancel", job.id)
     return lab
+
+
+@pytest.fixture(scope="module")
+def lab(start_module_lab):
+    return with_chips_on_two_cpus(start_module_lab(CONFIG, gpu_nodes="t4:1"))
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +74,21 @@ def test_the_users_mem_bind_wins(lab):
 
 def test_a_layout_can_name_the_node(lab):
     assert memory_policies(tasks(lab, "--layout=v5p,numa=0")) == {"bind"}
+
+
+def test_a_gpu_layout_is_bound_only_if_it_names_a_node(lab):
+    def policy(layout):
+        return lab.run("srun", f"--layout={layout}", "cat", "/proc/self/numa_maps").stdout.split()[
+            1
+        ]
+
+    memory_policies(reports_in(lab.run(*TASK).stdout))
+    assert (policy("t4"), policy("t4,numa=0")) == ("default", "bind:0")
+
+
+def test_beside_task_affinity_chips_decide_unless_the_user_does(start_lab):
+    lab = with_chips_on_two_cpus(start_lab(CONFIG, slurm_conf="TaskPlugin=task/affinity\n"))
+    bound = tasks(lab, "--layout=v5p", "-n4")
+    assert column(bound, "cpus") == [CPUS[0], CPUS[0], CPUS[1], CPUS[1]]
+    backwards = f"--cpu-bind=map_cpu:{CPUS[1]},{CPUS[0]}"
+    assert column(tasks(lab, "--layout=v5p", "-n2", backwards), "cpus") == [CPUS[1], CPUS[0]]

@@ -43,8 +43,9 @@ def lab(start_module_lab):
         ("--layout=v5p-8 -w lab-p-[0-1]", "-w names 2", "a larger slice", "--layout=v5p-16"),
         ("-p x", "makes a slice for each job", "--layout=tpu7x=2x2x2", "-p x {}"),
         ("-p p --gres=tpu:4", "makes a slice for each job", "--layout=v5p=2x2x1", "-p p {}"),
-        ("--layout=a100x4", "only TPU layouts", "--gres", "-p plain"),
-        ("--layout=cpu", "only TPU layouts", "-p", "-p plain"),
+        ("--layout=a100x4", "no node has an NVIDIA A100", "ask the admin", "-p plain"),
+        ("--layout=cpu -p one", "partition cannot serve", "leave -p out", "--layout=cpu"),
+        ("--layout=cpu --gres=tpu:1", "tpu:1 contradicts", "leave that out", "--layout=cpu"),
     ],
 )
 def test_a_refusal_names_the_cause_and_a_way_out(lab, options, cause, advice, mended):

@@ -1,44 +1,9 @@
-#include "placement/admission.hpp"
-
-#include "base/text.hpp"
-#include "config/fixtures.hpp"
+#include "cluster.hpp"
 
 using namespace slices;
 using namespace unit;
 
 namespace {
-
-/// Node sets, each with its own partition.
-class Cluster {
-public:
-    explicit Cluster(const std::vector<std::string>& sets) {
-        std::string text;
-        for (const auto& set : sets) {
-            text += fmt::format("NodeSet={} Zones=us-east5-a\n", set);
-        }
-        config_ = value_of(parse(text));
-        for (const NodeSet& set : config_.node_sets) {
-            partitions.push_back({.name = set.name, .sets = {&set}});
-        }
-    }
-
-    [[nodiscard]] Result<Admission> admit(const std::string& layout, Submission job = {}) const {
-        job.layout = layout;
-        job.partitions = partitions;
-        return slices::admit(config_, value_of(parse_layout(layout)), job);
-    }
-
-    /// "LAYOUT in PARTITIONS"
-    [[nodiscard]] std::string outcome(const std::string& layout, const Submission& job = {}) const {
-        const Admission admission = value_of(admit(layout, job));
-        return fmt::format("{} in {}", admission.layout.text(), join(admission.partitions, ","));
-    }
-
-    std::vector<Partition> partitions;
-
-private:
-    Config config_;
-};
 
 const std::string dynamic_v5p = "d Type=v5p Mode=dynamic Hosts=8";
 const std::string static_v5p = "s Type=v5p Mode=static Topology=2x2x4 Hosts=8";
@@ -105,6 +70,35 @@ TEST(a_lease_needs_a_time_limit) {
     check_contains(error_of(cluster.admit("v5p-32,capacity=flex-start")), "give --time");
 }
 
+TEST(a_job_must_end_before_the_lifetime_of_its_vms) {
+    const Cluster cluster(
+        {dynamic_v5p + " MaxLifetime=1-0", "e Type=v5p Hosts=4 MaxLifetime=2:00:00"});
+    const auto hours = [](int count) {
+        return Submission{.time_limit = std::chrono::hours(count)};
+    };
+    check_equal(cluster.outcome("v5p-32", hours(1)), "v5p=2x2x4 in d,e");
+    check_equal(cluster.outcome("v5p-32", hours(2)), "v5p=2x2x4 in d");
+    check_contains(error_of(cluster.admit("v5p-32", hours(24))), "MaxLifetime is 1-00:00");
+    check_contains(error_of(cluster.admit("v5p-32")), "give a shorter --time");
+}
+
+TEST(the_partitions_default_time_stands_in_for_the_jobs) {
+    Cluster cluster({"g Type=l4 Hosts=1 Capacity=flex-start"});
+    check_contains(error_of(admit_without_layout({.partitions = cluster.partitions})), "--time");
+    cluster.partitions[0].default_time = std::chrono::hours(1);
+    value_of(admit_without_layout({.partitions = cluster.partitions}));
+    value_of(cluster.admit("l4"));
+    check_contains(error_of(cluster.admit("l4", {.time_limit = forever})), "seven days");
+}
+
+TEST(eight_v5e_chips_are_one_host_or_cannot_be_had) {
+    const std::string eight = "eight Type=v5e Hosts=1 MachineType=ct5lp-hightpu-8t";
+    const std::string usual = "e Type=v5e Hosts=4";
+    check_equal(Cluster({usual, eight}).outcome("v5e=2x4"),
+                "v5e=2x4,machine=ct5lp-hightpu-8t in eight");
+    check_contains(error_of(Cluster({usual}).admit("v5e=2x4")), "try v5e=2x2");
+}
+
 TEST(a_torus_is_twisted_only_where_the_cloud_can_twist_it) {
     const Cluster cluster(
         {"old Type=v4 Mode=dynamic Hosts=32", "d Type=v5p Mode=dynamic Hosts=32"});
@@ -132,7 +126,9 @@ TEST(whatever_a_refusal_suggests_is_admitted) {
 TEST(a_job_with_no_layout_needs_some_partition_that_starts_no_slice_for_it) {
     const Cluster cluster({dynamic_v5p, static_v5p});
     const Partition& dynamic = cluster.partitions[0];
-    check_contains(error_of(admit_without_layout({dynamic})), "add --layout=v5p=2x2x1");
-    value_of(admit_without_layout(cluster.partitions));
-    value_of(admit_without_layout({dynamic, {.name = "cpu", .has_other_nodes = true}}));
+    check_contains(error_of(admit_without_layout({.partitions = {dynamic}})),
+                   "add --layout=v5p=2x2x1");
+    value_of(admit_without_layout({.partitions = cluster.partitions}));
+    value_of(
+        admit_without_layout({.partitions = {dynamic, {.name = "cpu", .has_other_nodes = true}}}));
 }

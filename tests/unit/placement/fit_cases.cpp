@@ -1,4 +1,5 @@
 // The fit test on pools that can be read at a glance.
+#include "placement/waiting.hpp"
 #include "scene.hpp"
 
 using namespace slices;
@@ -88,4 +89,28 @@ TEST(a_pool_that_is_busy_or_down_still_fits_when_empty) {
     const Demand one = Scene::demand("v5p=2x2x4");
     check_equal(format_ranges(*fit_when_empty(*scene.set, one, scene.offered)), "4-7");
     check(!fit_when_empty(*scene.set, Scene::demand("v5p=2x2x4,slices=2"), scene.offered));
+}
+
+TEST(nothing_is_planned_on_a_paused_pool_and_the_job_is_told) {
+    Scene scene = Scene::dynamic(4);
+    scene.set->name = "p";
+    scene.pool.paused = true;
+    check_equal(scene.place("v5p-8"), "never");
+    const Wait wait = why_waiting(scene.pool, Scene::demand("v5p-8"), {4, Availability::free}, {});
+    check_equal(wait.words, "node set p is paused");
+    check(wait.is_reason && fit_when_empty(*scene.set, Scene::demand("v5p-8"), scene.offered));
+}
+
+TEST(a_job_is_told_when_a_static_slice_would_not_outlast_it) {
+    Scene scene = Scene::fixed("v5p-8", 2);
+    scene.slice("0").expires = Time(Seconds(1800));
+    scene.slice("1").jobs = {scene.job(100)};
+    const auto words = [&] {
+        return why_waiting(scene.pool, Scene::demand("v5p-8"),
+                           {Availability::free, Availability::taken}, {})
+            .words;
+    };
+    check_contains(words(), "is due for maintenance in 30 minutes, before the job's time limit");
+    scene.pool.slices.front().lease_ends = Time(Seconds(1800));
+    check_contains(words(), " ends in 30 minutes");
 }

@@ -1,0 +1,43 @@
+// Nodes as Slurm's own configuration describes them, ours and the site's alike.
+#pragma once
+
+#include "config/config.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+/// One generic resource, of a node or of a request.
+struct Gres {
+    std::string name;
+    std::string type; ///< Empty for any.
+    std::uint32_t count = 1;
+
+    /// Reads NAME[:TYPE][:COUNT].
+    static Gres parse(std::string_view text);
+    [[nodiscard]] std::string text() const;
+};
+
+/// Nodes that are all alike.
+struct NodeKind {
+    const NodeSet* set = nullptr; ///< Null for the site's own nodes.
+    int id = 0;                   ///< Equal for the same kind in any partition.
+    std::uint32_t nodes = 0;
+    std::uint32_t cpus = 0;
+    std::uint32_t threads_per_core = 1;
+    std::uint64_t memory_mib = 0;
+    std::vector<Gres> gres;
+
+    [[nodiscard]] std::uint32_t gpus() const; ///< Of every model.
+    [[nodiscard]] const Gres* gpus_of(const GpuModel& model) const;
+    /// Whether one of them can be a node of a GPU or CPU layout.
+    [[nodiscard]] bool suits(const Layout& layout) const;
+};
+
+/// The model behind a site's name for a type of GPU, such as "A100" or the "nvidia_a100-sxm4-80gb"
+/// that Slurm detects. Null for other models, and for parts of a GPU.
+const GpuModel* gpu_model_behind(std::string_view type);
+
+} // namespace slices

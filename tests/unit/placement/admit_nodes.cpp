@@ -1,0 +1,107 @@
+#include "cluster.hpp"
+
+using namespace slices;
+using namespace unit;
+
+namespace {
+
+const std::vector<std::string> a100_sets{"eight Type=a100x8 Hosts=2", "two Type=a100x2 Hosts=2",
+                                         "four Type=a100x4 Hosts=4 Capacity=spot"};
+
+std::string gres_of(const Result<Admission>& admission) {
+    return join(value_of(admission).gres_per_node, ",");
+}
+
+} // namespace
+
+TEST(gpus_go_to_every_set_that_holds_them_the_smallest_first) {
+    const Cluster cluster(a100_sets);
+    check_equal(cluster.outcome("a100"), "a100=1 in two,four,eight");
+    check_equal(cluster.outcome("a100x4"), "a100=4 in four,eight");
+    check_equal(cluster.outcome("a100", {.nodes = NodeRange{3, 3}}), "a100=1 in four");
+    check_equal(cluster.outcome("a100:spot"), "a100=1,capacity=spot in four");
+    check_equal(gres_of(cluster.admit("a100x4", {.gres_per_node = {"gpu:4", "nic"}})),
+                "nic,gpu:a100:4");
+}
+
+TEST(a_share_is_in_proportion_and_in_whole_cores_wherever_the_job_runs) {
+    Cluster cluster(a100_sets);
+    GpuShare share = value_of(cluster.admit("a100x2")).share.value();
+    check_equal(share.cpus, 24);
+    check_equal(share.memory_mib, 170 * 1024);
+    cluster.add_own("own", "gpu:a100:4");
+    share = value_of(cluster.admit("a100")).share.value();
+    check_equal(share.cpus, 4);
+    check_equal(share.memory_mib, 1000);
+}
+
+TEST(a_count_that_no_vm_holds_spans_nodes) {
+    const Cluster cluster({"g Type=a100-80gbx8 Hosts=4"});
+    const auto admission = cluster.admit("a100-80gbx16", {.nodes = NodeRange{1, 4}});
+    check_equal(value_of(admission).nodes, 2U);
+    check_equal(gres_of(admission), "gpu:a100-80gb:8");
+    check_contains(error_of(cluster.admit("a100-80gbx16", {.nodes = NodeRange{3, 3}})), "-N 2");
+    check(!value_of(cluster.admit("a100-80gbx8", {.nodes = NodeRange{1, 4}})).nodes);
+}
+
+TEST(a_site_may_have_its_own_name_for_a_model) {
+    for (const auto& [type, model] :
+         std::vector<std::pair<const char*, const char*>>{{"A100", "a100"},
+                                                          {"nvidia_a100-sxm4-40gb", "a100"},
+                                                          {"nvidia_a100_80gb_pcie", "a100-80gb"},
+                                                          {"a100_80g", "a100-80gb"},
+                                                          {"nvidia_h100_80gb_hbm3", "h100"},
+                                                          {"tesla_t4", "t4"}}) {
+        check(gpu_model_behind(type) == find_gpu_model(model), type);
+    }
+    for (const char* type : {"", "l40s", "a1000", "nvidia_a100_3g.20gb", "rtx4090"}) {
+        check(gpu_model_behind(type) == nullptr, type);
+    }
+}
+
+TEST(the_sites_gpu_nodes_are_reached_through_one_partition_each) {
+    Cluster cluster(a100_sets);
+    cluster.add_own("own", "gpu:a100:4");
+    cluster.add_own("scavenge", "gpu:a100:4");
+    cluster.add_own("big", "gpu:a100:8");
+    check_equal(cluster.outcome("a100x4"), "a100=4 in own,four,big,eight");
+    check_equal(cluster.outcome("a100x4:spot"), "a100=4,capacity=spot in four");
+}
+
+TEST(a_job_takes_the_type_name_of_its_first_choice) {
+    Cluster cluster(a100_sets);
+    cluster.add_own("own", "gpu:nvidia_a100:4");
+    check_equal(cluster.outcome("a100x4"), "a100=4 in own");
+    check_equal(gres_of(cluster.admit("a100x4")), "gpu:nvidia_a100:4");
+    check_equal(cluster.outcome("a100x8"), "a100=8 in eight");
+}
+
+TEST(cpu_takes_the_sites_first_plain_nodes_and_then_a_cpu_set) {
+    Cluster cluster({"c Type=cpu Hosts=2", "g Type=l4 Hosts=2", "t Type=v6e Hosts=1"});
+    cluster.add_own("cards", "gpu:2");
+    cluster.add_own("batch", "");
+    cluster.add_own("fast", "nic:1");
+    check_equal(cluster.outcome("cpu"), "cpu in batch,c");
+    check_contains(error_of(cluster.admit("cpu", {.gres_per_job = {"gpu:1"}})), "contradicts");
+    check_contains(error_of(Cluster(a100_sets).admit("cpu")), "Type=cpu");
+}
+
+TEST(other_options_must_agree_with_the_gpus) {
+    const Cluster cluster(a100_sets);
+    value_of(cluster.admit("a100x4", {.nodes = NodeRange{2, 2},
+                                      .gres_per_job = {"gpu:8"},
+                                      .gres_per_task_or_socket = {"gpu:1"}}));
+    for (const Submission& job : std::vector<Submission>{{.gres_per_node = {"gpu:2"}},
+                                                         {.gres_per_node = {"gpu:t4:4"}},
+                                                         {.gres_per_node = {"tpu:4"}},
+                                                         {.gres_per_job = {"gpu:8"}}}) {
+        check_contains(error_of(cluster.admit("a100x4", job)), "contradicts it");
+    }
+}
+
+TEST(a_refusal_says_what_there_is_instead) {
+    const Cluster cluster({"h Type=h100x2 Hosts=2 Capacity=spot,on-demand"});
+    check_contains(error_of(cluster.admit("h100x4")), "h has 2 nodes with 2 GPUs (spot or");
+    check_contains(error_of(cluster.admit("h100,capacity=on-demand")), "never sold on demand");
+    check_contains(error_of(cluster.admit("t4")), "no node has an NVIDIA T4; try h100");
+}
