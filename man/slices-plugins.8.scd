@@ -111,6 +111,10 @@ A node's *Comment*
 	_since_ (seconds since 1970), _attempt_, _zone_, _capacity_, the host's
 	_rank_, and where they apply _only_, _lease_, _expires_, _user_ and _note_.
 
+A node's *Extra*
+	_slices-worker-0_ on the host that is its slice's worker 0. This field is
+	ours on a node set's nodes.
+
 A job's *AdminComment*
 	Its resolved _layout_, its _slices_, what it _waits_ for, and why it last
 	_lost_ a slice.

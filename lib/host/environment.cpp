@@ -191,7 +191,7 @@ Environment network_environment(const HostBriefing& briefing, const Task& task) 
         ensemble.slices > briefing.job.slices.size() &&
         task.tasks_on.contains(ensemble.first_host) &&
         task.tasks_on.size() == ensemble.slices * briefing.workers.size()) {
-        coordinator = ensemble.first_host;
+        coordinator = ensemble.first_address.empty() ? ensemble.first_host : ensemble.first_address;
     }
     if (!coordinator.empty()) {
         variables["JAX_COORDINATOR_ADDRESS"] = fmt::format("{}:{}", coordinator, task.jax_port);

@@ -65,7 +65,7 @@ std::string HostBriefing::address_for(std::string_view node) const {
             return address_of(slice, *index);
         }
     }
-    return {};
+    return node == job.ensemble.first_host ? job.ensemble.first_address : "";
 }
 
 std::vector<HostIndex> HostBriefing::worker_order(std::string_view endpoints) const {

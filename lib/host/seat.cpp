@@ -47,16 +47,18 @@ std::optional<Multislice> multislice_of(const HostBriefing& briefing, const Slic
             covered.push_back(&slice);
         }
     }
-    // Worker 0 of another slice is known only to that slice's hosts, so this goes by name.
+    const Slice& first = *covered.front();
     Multislice multislice{
         .slices = static_cast<std::uint32_t>(covered.size()),
         .id = static_cast<std::uint32_t>(std::ranges::find(covered, &own) - covered.begin()),
-        .coordinator = briefing.address_of(*covered.front(), covered.front()->hosts.front())};
+        .coordinator = briefing.address_of(first, briefing.job.first_worker(first))};
     const Ensemble& ensemble = briefing.job.ensemble;
     const std::size_t ensemble_hosts = ensemble.slices * own.hosts.size();
     if (covered.size() == briefing.job.slices.size() && tasks_on(task, ensemble.first_host) > 0 &&
         task.tasks_on.size() >= ensemble_hosts) {
-        multislice = {ensemble.slices, ensemble.before + multislice.id, ensemble.first_host};
+        multislice = {ensemble.slices, ensemble.before + multislice.id,
+                      ensemble.first_address.empty() ? ensemble.first_worker
+                                                     : ensemble.first_address};
     }
     // A job that named no layout was given its hosts, and never asked for them to be joined.
     const bool wanted = !briefing.job.layout.empty() && multislice.slices > 1;

@@ -68,9 +68,6 @@ public:
     /// Whether a job that needs no TPU slice of its own may be given this host now.
     [[nodiscard]] bool is_shared_with(const Lodger& job, const NodeSet& set, HostIndex host,
                                       Time now) const;
-    [[nodiscard]] bool is_shared_with(UserId user, const NodeSet& set, HostIndex host) const {
-        return is_shared_with(Lodger{.user = user}, set, host, wall_clock());
-    }
     /// Gives it such hosts; once for each set that it has hosts of.
     void share(const Lodger& job, const NodeSet& set, const std::vector<HostIndex>& hosts,
                Time now);

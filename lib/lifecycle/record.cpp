@@ -176,6 +176,11 @@ std::string JobRecord::text() const {
                     .add("lost", lost));
 }
 
+HostIndex Briefing::first_worker(const Slice& slice) const {
+    const auto place = static_cast<std::size_t>(&slice - slices.data());
+    return place < first_workers.size() ? first_workers[place] : slice.hosts.front();
+}
+
 std::optional<Briefing> Briefing::parse(std::string_view text) {
     std::optional<Briefing> briefing;
     for (auto record = locate(text); !record.empty(); record = locate(text)) {
@@ -188,7 +193,10 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
             briefing = Briefing{fields->text("cluster"), fields->text("layout")};
             briefing->ensemble = {fields->number("ensemble").value_or(0),
                                   fields->number("before").value_or(0), fields->text("first"),
-                                  fields->text("first_address")};
+                                  fields->text("first_address"), fields->text("first_worker")};
+            for (const std::string& host : fields->list("first_workers")) {
+                briefing->first_workers.push_back(parse_number(host).value_or(0));
+            }
             continue;
         }
         auto slice = slice_from(*fields);
@@ -206,12 +214,16 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
 }
 
 std::string Briefing::text() const {
-    Fields head = Fields().add("cluster", cluster).add("layout", layout);
+    Fields head = Fields()
+                      .add("cluster", cluster)
+                      .add("layout", layout)
+                      .add("first_workers", join_numbers(first_workers));
     if (ensemble.slices > 0) {
         head.add("ensemble", ensemble.slices)
             .add("before", ensemble.before)
             .add("first", ensemble.first_host)
-            .add("first_address", ensemble.first_address);
+            .add("first_address", ensemble.first_address)
+            .add("first_worker", ensemble.first_worker);
     }
     std::string text = wrap(head);
     for (Slice slice : slices) {

@@ -67,6 +67,7 @@ struct Ensemble {
     std::uint32_t before = 0;  ///< How many of them belong to earlier components.
     std::string first_host;    ///< Of the first of them.
     std::string first_address; ///< The same host's, if its VM does not bear its name.
+    std::string first_worker;  ///< The name of that slice's worker 0.
 };
 
 /// What a job's hosts are told about its slices. Slurm saves it with the job, so it also tells a
@@ -76,6 +77,10 @@ struct Briefing {
     std::string layout;        ///< Empty for a job that only shares hosts.
     std::vector<Slice> slices; ///< With their hosts.
     Ensemble ensemble;
+    std::vector<HostIndex> first_workers; ///< Of each slice, if the cloud's ids are known.
+
+    /// The host that is worker 0 of one of `slices`, or else its first by name.
+    [[nodiscard]] HostIndex first_worker(const Slice& slice) const;
 
     static std::optional<Briefing> parse(std::string_view text);
     [[nodiscard]] std::string text() const;

@@ -20,7 +20,22 @@ void name_first_host(Ensemble& ensemble, const std::optional<Briefing>& briefing
         const Slice& first = briefing->slices.front();
         ensemble.first_host = host_name(briefing->cluster, first.node_set, first.hosts.front());
         ensemble.first_address = first.addresses.empty() ? "" : first.addresses.front();
+        ensemble.first_worker =
+            host_name(briefing->cluster, first.node_set, briefing->first_worker(first));
     }
+}
+
+std::vector<HostIndex> first_workers_of(const Briefing& briefing) {
+    std::vector<HostIndex> workers;
+    for (const Slice& slice : briefing.slices) {
+        const auto marked = std::ranges::find_if(slice.hosts, [&](HostIndex host) {
+            std::string name = host_name(briefing.cluster, slice.node_set, host);
+            const node_record_t* node = find_node_record2(name.data());
+            return node != nullptr && text_of(node->extra) == first_worker_mark;
+        });
+        workers.push_back(marked != slice.hosts.end() ? *marked : slice.hosts.front());
+    }
+    return workers;
 }
 
 /// Components start in order, and a prolog may run before the later ones have hosts. So this takes
@@ -87,7 +102,10 @@ void SlurmCluster::brief(JobId id, const Briefing& briefing) {
     record.capacity = join({kinds.begin(), kinds.end()}, ",");
     set_record(*job, record);
     Briefing whole = briefing;
-    whole.ensemble = ensemble_of(*job, briefing);
+    if (has_layout(*job) && (briefing.slices.size() > 1 || job->het_job_id != 0)) {
+        whole.first_workers = first_workers_of(briefing);
+    }
+    whole.ensemble = ensemble_of(*job, whole);
     // A longer variable could not be passed to the prolog. Only a job with no layout, on hundreds
     // of slices, comes near that, and it can do without.
     constexpr std::size_t longest = 120'000;

@@ -49,6 +49,13 @@ void set_power(node_record_t& node, uint32_t flags) {
     slurm::index_power_state(node);
 }
 
+void forget_vm(node_record_t& node) {
+    if (text_of(node.extra) == first_worker_mark) {
+        assign(node.extra, "");
+    }
+    slurm::forget_vm(node);
+}
+
 void offer_if_in_service(node_record_t& node) {
     if (!is_down(node) && !has(node, NODE_STATE_DRAIN | NODE_STATE_FAIL)) {
         bit_set(up_node_bitmap, node.index);
@@ -109,7 +116,7 @@ void SlurmCluster::await_boot(const NodeSet& set, HostIndex host, Time booted_af
     node.boot_req_time = std::chrono::floor<Seconds>(booted_after).time_since_epoch().count();
     node.boot_time = 0;
     node.power_save_req_time = 0;
-    slurm::forget_vm(node);
+    forget_vm(node);
 }
 
 void SlurmCluster::assume_on(const NodeSet& set, HostIndex host) {
@@ -150,7 +157,7 @@ void SlurmCluster::switch_off(const NodeSet& set, HostIndex host) {
     forgive(node);
     set_power(node, NODE_STATE_POWERED_DOWN);
     node.boot_req_time = node.power_save_req_time = node.last_busy = 0;
-    slurm::forget_vm(node);
+    forget_vm(node);
     bit_set(idle_node_bitmap, node.index);
     bit_set(share_node_bitmap, node.index);
     offer_if_in_service(node);

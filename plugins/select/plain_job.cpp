@@ -81,20 +81,13 @@ private:
         std::stable_partition(hosts.begin(), hosts.end(),
                               [&](HostIndex host) { return pool.slice_on[host] == nullptr; });
         for (const HostIndex host : hosts) {
-            if (const Slice* slice = pool.slice_on[host]; slice == nullptr || !can_stay(*slice)) {
+            if (const Slice* slice = pool.slice_on[host];
+                slice == nullptr || !suits(*slice, lodger_, now_)) {
                 const int node = site_.hosts.nodes_of(set)[host];
                 spares.push_back({{true, wants_gpus_ ? set.chips_per_host : 0}, {node}});
                 bit_clear(nodes, node);
             }
         }
-    }
-
-    [[nodiscard]] bool can_stay(const Slice& slice) const {
-        return slice.state != Slice::State::deleting &&
-               (!slice.jobs.empty() ||
-                (lodger_.capacity.value_or(slice.capacity) == slice.capacity &&
-                 slice.user.value_or(lodger_.user) == lodger_.user &&
-                 outlasts(slice, now_, lodger_.time_limit)));
     }
 
     /// Static slices with no job, which a layout job could have whole.

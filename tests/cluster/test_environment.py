@@ -112,9 +112,10 @@ def test_two_slices_are_joined(lab, options, step):
     assert column(tasks, "MEGASCALE_NUM_SLICES") == ["2"] * 4
     assert column(tasks, "TPU_WORKER_ID") == column(tasks, "cloud_id")
     hosts = {n: [t["host"] for t in tasks if t["MEGASCALE_SLICE_ID"] == n] for n in "01"}
+    (first,) = [t["host"] for t in tasks if t["host"] in hosts["0"] and t["cloud_id"] == "0"]
     for task in tasks:
         assert sorted(task["TPU_WORKER_HOSTNAMES"].split(",")) == hosts[task["MEGASCALE_SLICE_ID"]]
-        assert task["MEGASCALE_COORDINATOR_ADDRESS"] == f"{hosts['0'][0]}:8080"
+        assert task["MEGASCALE_COORDINATOR_ADDRESS"] == f"{first}:8080"
 
 
 def test_a_job_on_part_of_a_host_sees_only_its_chips(lab):

@@ -106,13 +106,22 @@ TEST(only_the_slices_that_a_step_has_whole_are_joined) {
                                            {"MEGASCALE_COORDINATOR_ADDRESS", "c-s-2:8080"}});
 }
 
+TEST(the_coordinator_is_worker_0_of_slice_0) {
+    auto host = host_of("v5p=2x2x2,slices=2", 2);
+    host.job.first_workers = {1, 3};
+    host = HostBriefing::parse(host.text()).value();
+    check_has(environment_of(host, task_of(host)),
+              {{"MEGASCALE_COORDINATOR_ADDRESS", "c-s-1:8080"}});
+}
+
 TEST(components_are_joined_only_by_a_step_that_spans_them) {
     auto host = host_of("v5p=2x2x2");
-    host.job.ensemble = {.slices = 2, .before = 1, .first_host = "c-t-0"};
+    host.job.ensemble = {.slices = 2, .before = 1, .first_host = "c-t-0", .first_worker = "c-t-1"};
     Task task = task_of(host);
     check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", ""}});
     task.tasks_on.insert({{"c-t-0", 1}, {"c-t-1", 1}});
-    check_has(environment_of(host, task), {{"MEGASCALE_SLICE_ID", "1"}});
+    check_has(environment_of(host, task),
+              {{"MEGASCALE_SLICE_ID", "1"}, {"MEGASCALE_COORDINATOR_ADDRESS", "c-t-1:8080"}});
     task.jax_port = jax_port_for({{"SLURM_JOB_ID", "8"}, {"SLURM_HET_JOB_ID", "7"}});
     check_has(network_environment(host, task), {{"JAX_COORDINATOR_ADDRESS", "c-t-0:61447"}});
 }
