@@ -11,6 +11,13 @@ unit = declare_dependency(
   dependencies: libslices,
 )
 
+unit_test_options = {
+  'suite': 'unit',
+  'protocol': 'tap',
+  'env': {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+  'timeout': 120,
+}
+
 # Each folder adds its programs here, as name: [sources, dependencies].
 unit_tests = {}
 subdir('base')
@@ -33,9 +40,6 @@ foreach name, parts : unit_tests
       override_options: ['optimization=0'],
       build_by_default: false,
     ),
-    suite: 'unit',
-    protocol: 'tap',
-    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
-    timeout: 120,
+    kwargs: unit_test_options,
   )
 endforeach

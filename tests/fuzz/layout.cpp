@@ -1,0 +1,28 @@
+#include "layout/layout.hpp"
+
+#include "targets.hpp"
+
+#include <functional>
+
+using namespace slices;
+
+void fuzz::layout(std::string_view input) {
+    require_round_trip(input, parse_layout, std::mem_fn(&Layout::text));
+    require_round_trip(input, parse_slice_type, std::mem_fn(&SliceType::text));
+    const auto parsed = parse_layout(input);
+    if (!parsed) {
+        return require_printable(parsed.error().message);
+    }
+    std::ranges::for_each(parsed->warnings, require_printable);
+    for (const auto nodes : {std::optional<std::uint32_t>(), {1}, {4}, {6}, {4294967295}}) {
+        const auto resolved = resolve(*parsed, nodes);
+        if (!resolved) {
+            require_printable(resolved.error().message);
+            continue;
+        }
+        const std::string text = resolved->text();
+        const auto again =
+            parse_layout(text).and_then([&](const Layout& read) { return resolve(read, nodes); });
+        require(again && again->text() == text, "a resolved layout resolves to itself", text);
+    }
+}

@@ -1,0 +1,26 @@
+#include "lifecycle/record.hpp"
+
+#include "host/host_briefing.hpp"
+#include "targets.hpp"
+
+#include <functional>
+
+using namespace slices;
+
+void fuzz::record(std::string_view input) {
+    require_round_trip(input, HostRecord::find_in, [](const HostRecord& host) {
+        return HostRecord::text(host.slice, host.rank);
+    });
+    require_round_trip(input, JobRecord::find_in, std::mem_fn(&JobRecord::text));
+    require_round_trip(input, Briefing::parse, std::mem_fn(&Briefing::text));
+    require_round_trip(input, HostBriefing::parse, std::mem_fn(&HostBriefing::text));
+
+    // The input is now an admin's comment, and also a cause that the cloud has given.
+    const JobRecord job{.lost = std::string(input)};
+    const std::string comment = with_record(input, job.text());
+    const auto found = JobRecord::find_in(comment);
+    require(found && found->lost == input, "any text survives in a record", comment);
+    require(with_record(comment, "") == with_record(input, ""), "a record leaves no trace",
+            comment);
+    require_printable(job.text());
+}
