@@ -24,6 +24,9 @@ bool can_serve(const NodeSet& set, const SliceType& type, std::uint32_t count,
     if (set.mode == NodeSet::Mode::fixed) {
         return set.topology == type;
     }
+    if (!type.is_tpu()) {
+        return type == host_type(set);
+    }
     // Only the Cloud TPU API twists a torus, but it has no choice of hosts for a shape.
     return type.family->api == TpuApi::cloud_tpu
                ? sized_slice(*type.family, type.shape).machine == type.machine

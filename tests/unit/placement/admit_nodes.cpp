@@ -99,6 +99,13 @@ TEST(other_options_must_agree_with_the_gpus) {
     }
 }
 
+TEST(a_gpu_vm_belongs_only_to_a_set_of_its_own_gpus) {
+    const Cluster cluster({"a Type=t4 Hosts=1", "b Type=p4 Hosts=1"});
+    const NodeSet& set = *cluster.partitions[0].sets[0];
+    check(can_serve(set, host_type(set), 1));
+    check(!can_serve(*cluster.partitions[1].sets[0], host_type(set), 1));
+}
+
 TEST(a_refusal_says_what_there_is_instead) {
     const Cluster cluster({"h Type=h100x2 Hosts=2 Capacity=spot,on-demand"});
     check_contains(error_of(cluster.admit("h100x4")), "h has 2 nodes with 2 GPUs (spot or");
