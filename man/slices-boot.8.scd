@@ -141,6 +141,17 @@ for the time in *RegisterTimeout*.
 None of this has run on Google Cloud. Every VM of *slices-lab*(7) boots through
 these scripts, with stand-ins for systemd and the mount helpers.
 
+*slices-prepare-image* has been run in a bare Debian 12 root, with Debian's Slurm
+22.05.8, *--slurm-uid*, *--nss-slurm* and *--no-gcsfuse*. That root was then
+booted under systemd 252 as a node of the lab. It took its key from the emulated
+Secret Manager and its configuration from the controller, and resolved a user
+that it did not know. A job that outlasted the start of a shutdown by 8 seconds
+completed, which it did not without the unit's wait.
+
+Not tried: Google's images and their runner of start-up scripts, Ubuntu,
+SchedMD's packages, real NFS and gcsfuse mounts, the GPU driver, the timer of
+login VMs, and a shutdown with jobs in a cgroup v2 scope.
+
 # FILES
 
 /run/slurm-slices-boot

@@ -27,6 +27,21 @@ def await_log(lab, name, text):
     wait_until(lambda: file.exists() and text in lab.log(name), f"{name} to log {text!r}")
 
 
+def boot_with(lab, settings):
+    """Boots a spare login VM again, from a metadata server of its own that has these settings."""
+    script = """
+        mkdir -p /run/served/computeMetadata/v1/instance/attributes && cd /run/served/*/*/instance
+        echo spare >name; echo 1 >attributes/agent-worker-number; cat >attributes/slices-boot
+        ls attributes >attributes/index.html
+        /usr/bin/python3 -m http.server -b 127.0.0.1 -d /run/served 8000 >/dev/null 2>&1 &
+        until curl -so /dev/null 127.0.0.1:8000; do sleep .1; done
+        rm -rf /run/slurm-slices-boot; GCE_METADATA_HOST=127.0.0.1:8000 systemctl start slices-boot
+        kill $!; wait
+    """
+    await_log(lab, "lab-spare-0", "is ready")
+    return on(lab, "lab-spare-0", script, input=settings).stderr
+
+
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
     text = config(
@@ -37,6 +52,12 @@ def lab(start_module_lab):
         unmounted="Mounts=nas:/no/such/export:/run/site/home",
         scripted="StartupScript=failing.sh",
     )
+    text += """
+        LoginSet=spare Zones=us-east5-a
+        NodeSet=v4 Type=v4 Hosts=2 Zones=us-central2-b
+        NodeSet=blank Type=v4 Hosts=1 Zones=us-central2-b
+        NodeSet=flex Type=t4x2 Hosts=1 Zones=us-east5-a Capacity=flex-start
+    """
     files = {"site.sh": SITE_SCRIPT, "failing.sh": "echo no driver\nexit 3\n"}
     return start_module_lab(text, files=files)
 
@@ -94,6 +115,56 @@ def test_a_step_that_fails_before_munge_runs_is_named_on_the_console(lab):
     lab.run("scancel", job)
 
 
+def test_a_worker_that_google_names_learns_its_node_and_is_found_by_it(lab):
+    job = lab.sbatch("--layout=v4=2x2x2", script=PATIENT)
+    await_start(lab, job)
+    for worker, node in enumerate(["lab-v4-0", "lab-v4-1"]):
+        host, note = on(lab, node, "hostname; head -1 /run/note").stdout.splitlines()
+        assert host.endswith(f"-w-{worker}") and note == f"ready node {node}"
+        assert f"{node} is ready" in lab.run("lab", "log", node).stdout
+        assert lab.run("getent", "hosts", node, check=False).stdout == ""
+    finish(lab, job)
+
+
+def test_a_worker_with_a_blank_number_does_not_guess_its_node(lab):
+    lab.run("lab", "cloud", "blank", "lab-blank-0", "on")
+    job = lab.sbatch("--layout=v4-8", "-p", "blank")
+    verdict = "boot failed at name: agent-worker-number is ''"
+    wait_until(
+        lambda: any(verdict in lab.log(file.stem) for file in lab.logs.glob("t1v-*.log")), verdict
+    )
+    lab.run("scancel", job)
+
+
+def test_a_flex_start_vm_waits_to_be_told_its_node_and_has_its_gpus(lab):
+    script = "head -1 /run/note; ls /dev/nvidia?"
+    job = lab.run("srun", "--layout=t4x2", "--time=20", "sh", "-c", script)
+    assert job.stdout.splitlines() == ["ready node lab-flex-0", "/dev/nvidia0", "/dev/nvidia1"]
+
+
+def test_settings_are_never_run(lab):
+    target = r"/run/a\x20$(touch\x20/run/hit);`b`\x0a*"
+    said = boot_with(lab, f"format 1\ncluster $(c)\nrole login\nmount gcsfuse bucket {target}\n")
+    assert "spare is ready for work in the cluster $(c)" in said
+    check = "test ! -e /run/hit && mountpoint -q '/run/a $(touch /run/hit);`b`\n*'"
+    assert on(lab, "lab-spare-0", check, check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "settings, cause",
+    [
+        ("format 2\n", "at settings: they have format 2, and this image reads 1"),
+        (
+            "format 1\nrole node\nworker a\nworker\n",
+            "at name: the settings name no node for worker",
+        ),
+        ("format 1\nrole node\nworker a\nworker --help\n", "at name: '--help' is not a host name"),
+    ],
+)
+def test_settings_that_cannot_be_followed_are_refused(lab, settings, cause):
+    assert f"boot failed {cause}" in boot_with(lab, settings)
+
+
 def test_an_image_that_names_nss_slurm_must_have_it(start_lab):
     lab = start_lab(config(a="Mode=static Topology=2x2x1 Hosts=1"))
     if "libnss_slurm" in lab.run("/sbin/ldconfig", "--print-cache").stdout:
@@ -126,6 +197,17 @@ def test_a_shutdown_waits_for_the_job(lab):
         touch go-{job}; wait $!; pgrep -cf 'slurmstepd: .{job}[.]'
     """
     assert on(lab, lab.job(job)["BatchHost"], script, check=False).stdout.split()[-1] == "0"
+
+
+def test_vms_without_a_slurm_conf_get_it_from_the_controller(start_lab):
+    lab = start_lab(config("MungeSecret=munge", a=""), configless=True)
+    script = 'echo "$SLURM_JOB_LAYOUT $SLURM_STEP_TPUS"; ls /run/slurm/conf/slurm.conf'
+    job = lab.run("srun", TWO_HOSTS, "sh", "-c", script)
+    assert set(job.stdout.splitlines()) == {"v5p=2x2x2 0,1,2,3", "/run/slurm/conf/slurm.conf"}
+
+    lab.run("sh", "-c", "echo '# changed' >>/run/lab/etc/slurm.conf; scontrol reconfigure")
+    refresh = "systemctl start slices-refresh; tail -1 /run/slurm/conf/slurm.conf"
+    wait_until(lambda: lab.run("sh", "-c", refresh).stdout == "# changed\n", "the change")
 
 
 def test_a_changed_setting_applies_to_new_slices_and_leaves_running_ones_alone(start_lab):

@@ -30,8 +30,11 @@ def with_log(message: str, name: str, log: Path) -> str:
 def report_end(name: str, code: int, log: Path) -> None:
     """Complains of a daemon that has ended by itself. The code is as Popen.returncode."""
     if code not in _ORDERLY_ENDS:
-        cause = f"exited with status {code}" if code > 0 else signal.strsignal(-code)
-        complain(with_log(f"{name}: {cause}", name, log))
+        complain(with_log(f"{name}: {_cause(code)}", name, log))
+
+
+def _cause(code: int) -> str | None:
+    return f"exited with status {code}" if code >= 0 else signal.strsignal(-code)
 
 
 class Daemon:
@@ -84,8 +87,9 @@ class Daemon:
             wait_until(lambda: not self.is_running() or condition(), what, extra)
         except LabError as error:
             raise LabError(self._with_log(str(error))) from None
-        if not self.is_running():
-            raise LabError(self._with_log(f"{self.name} ended while the lab waited for {what}"))
+        if self._process and not self.is_running():
+            ended = f"{self.name} ended ({_cause(self._process.returncode)})"
+            raise LabError(self._with_log(f"{ended} while the lab waited for {what}"))
 
     def kill(self) -> None:
         if not self._process or not self.is_running():

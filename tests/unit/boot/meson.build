@@ -1,0 +1,1 @@
+unit_tests += {'boot': [files('metadata.cpp'), libgce]}
