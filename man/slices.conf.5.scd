@@ -90,8 +90,8 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 *Image*=_name_|_path_
 	The boot image, such as *projects/my-project/global/images/family/slurm*.
 	By default, a TPU set has Google's image for its family, and any other set
-	has Debian 12. Those hold no Slurm, so either name an image that does, or
-	install it with *StartupScript*.
+	has Debian 12. Those hold no Slurm: see *slices-boot*(8) for making an image
+	that does, or for installing it at each boot.
 
 	On a set of v3, v4 or v5e this is a runtime version, such as
 	*tpu-ubuntu2204-base*, and by default the one that Google names for the
@@ -386,4 +386,4 @@ _slurm-slices.conf_, _slurm-slices.gres.conf_
 
 # SEE ALSO
 
-*sslice*(1), *sliced*(8), *slurm.conf*(5)
+*sslice*(1), *sliced*(8), *slices-boot*(8), *slurm.conf*(5)
