@@ -10,6 +10,8 @@ in_lab = {
 }
 
 benchmark('launch', python, args: files('launch.py'), kwargs: in_lab)
+benchmark('cloud', python, args: files('cloud.py'), kwargs: in_lab)
+benchmark('recovery', python, args: files('recovery.py'), kwargs: in_lab)
 benchmark('scheduler', python, args: files('scheduler.py'), kwargs: in_lab)
 
 benchmark(
@@ -38,4 +40,9 @@ benchmark(
 benchmark(
   'state',
   executable('bench-state', 'state.cpp', dependencies: libslices, build_by_default: false),
+)
+
+benchmark(
+  'pass',
+  executable('bench-pass', 'pass.cpp', dependencies: libslices, build_by_default: false),
 )

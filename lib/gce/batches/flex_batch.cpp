@@ -230,7 +230,9 @@ Task<Result<>> FlexBatch::pair_up(const std::vector<Vm>& vms) {
         return std::ranges::any_of(members_,
                                    [&](const auto& entry) { return entry.second.vm == vm.name; });
     };
-    const auto is_leaving = [](const Vm& vm) { return vm.action == "DELETING"; };
+    const auto is_leaving = [](const Vm& vm) {
+        return vm.action == "DELETING" || (vm.action == "NONE" && vm.status.empty());
+    };
     const bool is_whole =
         vms.size() == state_.hosts.size() && std::ranges::none_of(vms, is_leaving);
     Result<> outcome;
