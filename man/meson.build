@@ -5,6 +5,7 @@ pages = [
   'slices-environment.7',
   'slices-lab.7',
   'slices-layout.7',
+  'slices-packages.7',
   'slices-plugins.8',
   'slices.conf.5',
   'sslice.1',

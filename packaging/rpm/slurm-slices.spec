@@ -28,6 +28,7 @@ BuildRequires:  gcc-c++ >= 12
 BuildRequires:  hwloc-devel
 BuildRequires:  jansson-devel
 BuildRequires:  libcurl-devel
+BuildRequires:  libmicrohttpd-devel
 BuildRequires:  meson >= 1.0
 BuildRequires:  openssl-devel
 BuildRequires:  pmix-devel
@@ -53,6 +54,7 @@ kind of machine. None is used until slurm.conf names it.
 Summary:        TPU slices for Slurm: commands and manual
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Requires:       /usr/bin/curl
+Requires:       /usr/bin/pgrep
 
 %description login
 %{about}
@@ -148,6 +150,7 @@ systemd-tmpfiles --create %{name}.conf >/dev/null 2>&1 || :
 %files controller
 %{_sbindir}/sliced
 %{plugin_dir}/job_submit_slices.so
+%{program_dir}/slices-prepare-image
 %{program_dir}/slices-resume
 %{program_dir}/slices-suspend
 %{unit_dir}/sliced.service

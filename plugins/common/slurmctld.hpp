@@ -62,6 +62,15 @@ extern "C" {
 #pragma weak power_node_bitmap
 #endif
 
+// Functions that later releases have under other names.
+#if SLICES_SLURM_AT_LEAST(25, 11)
+inline int job_requeue(uid_t user, uint32_t id, std::nullptr_t /*request*/, bool preempted,
+                       uint32_t flags) {
+    job_record_t* job = find_job_record(id);
+    return job != nullptr ? job_requeue_internal(user, job, preempted, flags)
+                          : ESLURM_INVALID_JOB_ID;
+}
+#endif
 #if SLICES_SLURM_AT_LEAST(25, 5)
 inline int kill_running_job_by_node_name(char* name) {
     return kill_running_job_by_node_ptr(find_node_record(name));

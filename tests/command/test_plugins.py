@@ -40,3 +40,21 @@ def test_no_plugin_brings_an_http_client(build, plugin):
 
 def test_sliced_is_what_speaks_http(build):
     assert "libcurl" in output("ldd", build / "plugins/power/sliced")
+
+
+@pytest.mark.parametrize(
+    "ours, stock",
+    [
+        ("gres/gres_tpu.so", "gres_gpu.so"),
+        ("select/select_cons_tres_slices.so", "select_cons_tres.so"),
+        ("topology/topology_slices.so", "topology_tree.so"),
+    ],
+)
+def test_a_plugin_has_the_entry_points_of_slurms_own(build, ours, stock):
+    def entry_points(file):
+        names = output("nm", "-D", "--defined-only", "-j", file).split()
+        return {name for name in names if re.fullmatch(ENTRY_POINTS[ours], name)}
+
+    installation = (build / "contrib/sslice/installation.hpp").read_text()
+    folder = re.search(r'slurm_plugin_dir = "(.*)"', installation)[1]
+    assert entry_points(build / "plugins" / ours) == entry_points(f"{folder}/{stock}")

@@ -1,0 +1,125 @@
+slices-packages(7) "slurm-slices"
+
+# NAME
+
+slices-packages - building, installing, upgrading and removing slurm-slices
+
+# SYNOPSIS
+
+*packaging/build* *deb*|*rpm* [*--slurm-source* _PATH_] [*--output* _DIR_] [*--* _ARGUMENT_...]
+
+# BUILDING
+
+Slurm loads only plugins that were built for its own version, so build on a
+machine with the cluster's system and its Slurm installed. *packaging/build*
+works in a clone and in an unpacked *meson dist* archive. The packages go to
+_build-packages/_, or _DIR_. Each _ARGUMENT_ goes to *dpkg-buildpackage*(1) or
+*rpmbuild*(8).
+
+The plugins are compiled against Slurm's source. For Debian's and Ubuntu's Slurm
+it is fetched with apt. For SchedMD's packages, and on RPM systems, _PATH_ names
+the archive or folder that Slurm was built from:
+
+```
+packaging/build deb --slurm-source slurm-25.11.7.tar.bz2
+```
+
+On Debian and Ubuntu the build's dependencies are installed first, with *sudo*
+unless you are root. Elsewhere *rpmbuild* lists those that are missing. It takes
+GCC 12 or later. $DEBFULLNAME and $DEBEMAIL name the DEBs' maintainer.
+
+## Without packages
+
+```
+packaging/slurm-source /tmp/slurm slurm-25.11.7.tar.bz2
+meson setup build -Dslurm_source=/tmp/slurm -Dslurm_prefix=/opt/slurm
+meson install -C build
+```
+
+*--prefix* and $DESTDIR work as usual. systemd looks for units and tmpfiles only
+below _/usr_ and _/usr/local_. The options are:
+
+*slurm_source*
+	Slurm's source, configured. That of another version is refused.
+
+*slurm_prefix*
+	Where Slurm is installed, if not in _/usr_ or _/usr/local_.
+
+*slurm_plugin_dir*
+	Where Slurm keeps its own plugins, if that is not found.
+
+*slurm_user*
+	SlurmUser, for the unit and the sockets' folder; _slurm_ by default.
+
+*systemd_unit_dir*
+	Where the units go; _lib/systemd/system_ in the prefix by default.
+
+*tests*
+	With _false_, the tests and benchmarks are not built.
+
+# RELEASES OF SLURM
+
+slurm-slices knows the plugin interfaces of 22.05, 23.11, 24.11, 25.05, 25.11
+and 26.05. Any other release stops the build.
+
+From 25.05, a _topology.yaml_ takes the place of *TopologyPlugin*, and so of
+topology/slices. Give our partitions a flat topology there.
+
+# PACKAGES
+
+*slurm-slices-controller*
+	For the machines that run slurmctld: *sliced*(8) with its unit,
+	job_submit/slices, and the resume and suspend programs.
+
+*slurm-slices-compute*
+	For every machine that runs slurmd, the site's own nodes too.
+
+*slurm-slices-login*
+	For every other machine where Slurm's commands are run: *sslice*(1), its
+	bash completion and this manual. The two above depend on it.
+
+*slurm-slices-libs*
+	The libraries, and the plugins that Slurm loads everywhere. All depend on
+	it.
+
+Each holds Slurm at the version that it was built for, such as 24.11.5, but lets
+in new revisions of Slurm's package. To upgrade Slurm, build slurm-slices for
+the new version, and install both in one transaction. Slurm's version is part of
+ours, so that is an upgrade too.
+
+Installing or upgrading changes no setting, and enables, starts and restarts
+nothing. The plugins lie in a folder of their own, which Slurm does not read
+until slurm.conf names it. _/usr/share/slurm-slices/plugstack.conf_ holds the
+line for the site's plugstack.conf.
+
+# THE UNIT
+
+Once *sslice check* passes, start the daemon on each controller:
+
+```
+systemctl enable --now sliced
+```
+
+*systemctl reload sliced* reads *slices.conf*(5) again. Variables such as
+$SLURM_CONF and $GOOGLE_APPLICATION_CREDENTIALS go in _/etc/default/sliced_ or
+_/etc/sysconfig/sliced_.
+
+It runs as the user _slurm_, with no capabilities, and can write only to
+_/run/slurm-slices_. For another SlurmUser, set *User=* with *systemctl edit
+sliced*, and change that folder's owner in a copy of
+_/usr/lib/tmpfiles.d/slurm-slices.conf_ in _/etc/tmpfiles.d_.
+
+# REMOVAL
+
+On a machine that has slurmctld's state, removal is refused while slurm.conf
+names our plugins, while slurmctld still runs them, and, before Slurm 25.05,
+while its saved jobs can be read only with them. The refusal lists the steps to
+take. $SLURM_CONF names slurm.conf if it is not in _/etc/slurm_, and
+SLURM_SLICES_FORCE_REMOVAL=1 removes the packages regardless.
+
+Before removing an installation by Meson, run _libexec/slurm-slices/may-remove_,
+which makes the same checks.
+
+# SEE ALSO
+
+*sslice*(1), *slices-plugins*(8), *sliced*(8)
