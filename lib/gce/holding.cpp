@@ -96,6 +96,7 @@ void Holding::show_delay(const Error& why) {
 }
 
 void Holding::was_made() {
+    services_.lookout.confirm(subject_, state_.zone);
     exists_ = true;
     changed_ = loop_.stamp();
     if (!was_filled_) {

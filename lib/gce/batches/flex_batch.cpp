@@ -290,7 +290,10 @@ Task<> FlexBatch::pair(std::string vm, std::string host_if_untold, Result<>& out
         host = host_if_untold;
         name.set("value", host);
         // The fingerprint in it makes the call fail if anything has changed since.
-        const Change change{.target = path, .body = metadata, .seen = [this] { return unwanted_; }};
+        const Change change{.target = path,
+                            .body = metadata,
+                            .seen = [this] { return unwanted_; },
+                            .first_poll = 500ms};
         if (const auto told = co_await api_.invoke(change, "setMetadata"); !told) {
             outcome = told;
             co_return;

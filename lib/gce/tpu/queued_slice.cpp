@@ -89,6 +89,7 @@ void QueuedSlice::assess() {
         show(judge_request());
     } else if (granted_ == 0) {
         granted_ = loop_.stamp();
+        services_.lookout.confirm(Subject::tpu_nodes, state_.zone);
         services_.lookout.look_soon(Subject::tpu_nodes, state_.zone);
     }
 }

@@ -1,5 +1,7 @@
 #include "rig.hpp"
 
+#include <algorithm>
+
 using namespace rig;
 using namespace unit;
 
@@ -235,4 +237,63 @@ TEST(an_order_waits_for_a_sweep_under_way_and_makes_its_template_again) {
     rig.release();
     check_equal(rig.count(Call::make_stock) + rig.count(Call::insert), 6);
     check_equal(rig.count(Call::sweep), 2);
+}
+
+TEST(a_crowded_zone_is_listed_without_marks_until_something_new_shows) {
+    Rig rig;
+    for (int i = 0; i < 100; ++i) {
+        rig.cloud().create(order(fmt::format("s{}", i)));
+    }
+    rig.run_for(10s);
+    const auto listings_with_marks = [&] {
+        rig.sent.clear();
+        rig.run_for(30s);
+        return std::ranges::count_if(rig.sent[Call::list], [](const HttpRequest& request) {
+            return request.url.find("description") != std::string::npos;
+        });
+    };
+    check_equal(listings_with_marks(), 0);
+    rig.groups["stranger"] = json(R"({"name":"stranger"})");
+    check_equal(listings_with_marks(), 1);
+    check(rig.slice("s99").phase == Phase::active);
+}
+
+TEST(a_zone_of_three_pages_still_stays_within_sixty_calls_a_minute) {
+    Rig rig;
+    rig.make();
+    rig.run_for(10s);
+    const HttpReply more{200, R"({"nextPageToken":"more"})"};
+    const HttpReply last{200, R"({"items":[)" + rig.groups.begin()->second.compact() + "]}"};
+    for (int pass = 0; pass < 400; ++pass) {
+        rig.script[Call::list].insert(rig.script[Call::list].end(), {more, more, last});
+    }
+    rig.sent.clear();
+    rig.run_for(10min);
+    check(rig.calls() <= 600 && rig.count(Call::list) > 500);
+}
+
+TEST(a_window_is_not_inherited_from_an_earlier_vm_of_that_name) {
+    Rig rig;
+    const HttpReply survey{200, R"({"items":{"zones/us-east5-a":{"instances":[{"name":"lab-set-1",
+        "resourceStatus":{"upcomingMaintenance":{"windowStartTime":"2027-03-01T12:00:00Z"}}}]}}})"};
+    rig.script[Call::vm_survey] = {survey, survey};
+    rig.run_for(1s);
+    rig.make();
+    check(!rig.slice().maintenance);
+    rig.run_for(1min);
+    check(rig.slice().maintenance.has_value());
+    rig.run_for(1min);
+    check(!rig.slice().maintenance);
+}
+
+TEST(the_first_view_waits_until_each_slice_has_been_judged) {
+    Rig rig;
+    rig.make();
+    rig.set_status(R"({"appliedAcceleratorTopologies":[{"state":"ACTIVE"}]})");
+    rig.held = {Call::vms};
+    rig.restart();
+    rig.run_for(10s);
+    check(!rig.cloud().view().listed_at);
+    rig.release();
+    check(rig.cloud().view().listed_at.has_value());
 }
