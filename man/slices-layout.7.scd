@@ -51,7 +51,8 @@ _FAMILY_*-*_N_
 
 _FAMILY_
 	With *-N*, the default shape of that many hosts. Without, the *Topology* of
-	the first node set that can serve the job, or else one 4-chip host.
+	the first node set that can serve the job, or else one 4-chip host. A v3
+	set of *ct3p-hightpu-4t* has no such slice, and gives its smallest, 4x4.
 
 A shape or a size fixes the number of hosts, and a *-N* must agree with it.
 

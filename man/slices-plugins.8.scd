@@ -65,7 +65,8 @@ plugin.
 Jobs with no layout run on the hosts of static slices, packed into as few slices
 as will hold them, and on dynamic sets whose slices are one host each. For them,
 and for GPU and *cpu* layouts, cons_tres chooses the nodes. It is shown as few as
-will do of those that need a new VM, and for a GPU layout, of the larger ones.
+will do of those that need a new VM, and for a GPU layout, of the larger ones. A
+GPU or *cpu* job waits up to 30 seconds for a node that is up, as above.
 
 The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
 job as soon as its slices are ready. It moves our nodes between Slurm's power

@@ -33,6 +33,23 @@ bool any_serves(const Sets& sets, const Layout& resolved) {
     });
 }
 
+/// The slice nearest in size to `wanted` that a set can give.
+std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
+                                    std::uint32_t max_hosts) {
+    if (set.mode == NodeSet::Mode::fixed) {
+        return set.topology;
+    }
+    std::optional<SliceType> best;
+    for (const Shape& shape : default_shapes(*set.family)) {
+        const auto type = slice_type(*set.family, shape, set.machine);
+        if (type && type->hosts() <= max_hosts && can_serve(set, *type, 1) &&
+            (!best || shape.chips() <= wanted.shape.chips())) {
+            best = *type;
+        }
+    }
+    return best;
+}
+
 /// What the request would be on this set's own machine type and, if bare, in its own shape.
 Result<Layout> as_on(const NodeSet& set, Layout layout, std::optional<std::uint32_t> nodes) {
     auto& request = std::get<TpuRequest>(layout.hardware);
@@ -41,7 +58,9 @@ Result<Layout> as_on(const NodeSet& set, Layout layout, std::optional<std::uint3
     }
     if (!request.type) {
         request.machine = request.machine != nullptr ? request.machine : set.machine;
-        return resolve(std::move(layout), nodes, set.topology);
+        // One host is no slice of v3's usual machine type.
+        return resolve(std::move(layout), nodes,
+                       set.topology ? set.topology : nearest_on(set, host_type(set), set.hosts));
     }
     // 2x4 is one VM or two. Whoever did not ask for the unusual one takes either.
     if (request.type->machine == &usual_machine(*set.family) && !request.type->twisted) {
@@ -100,23 +119,6 @@ Result<Layout> resolve_for(const Sets& sets, const Layout& layout,
     return resolve_on(sets, layout, counts.empty() ? range->least : counts.front());
 }
 
-/// The slice nearest in size to `wanted` that a set can give.
-std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
-                                    std::uint32_t max_hosts) {
-    if (set.mode == NodeSet::Mode::fixed) {
-        return set.topology;
-    }
-    std::optional<SliceType> best;
-    for (const Shape& shape : default_shapes(*set.family)) {
-        const auto type = slice_type(*set.family, shape, set.machine);
-        if (type && type->hosts() <= max_hosts && can_serve(set, *type, 1) &&
-            (!best || shape.chips() <= wanted.shape.chips())) {
-            best = *type;
-        }
-    }
-    return best;
-}
-
 std::string what_it_offers(const NodeSet& set) {
     const std::string hardware =
         set.mode == NodeSet::Mode::fixed
@@ -135,8 +137,8 @@ std::vector<std::string> nearest_requests(const Config& config, const Layout& re
         if (set.family == nullptr) {
             continue;
         }
-        add_once(families, std::string(set.family->name));
         if (set.family != type.family) {
+            add_once(families, std::string(set.family->name));
             continue;
         }
         if (const auto near = nearest_on(set, type, config.max_slice_hosts)) {
@@ -167,9 +169,9 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
     const std::string way_out =
         nearest.empty() ? "ask the admin for a TPU node set" : "try " + either(nearest);
     if (!offers.empty()) {
-        return refuse("no node set can ever serve it ({}): {}; {}",
+        return refuse("no node set can ever serve it ({} of {}): {}; {}",
                       counted(std::uint64_t{type.hosts()} * resolved.slices, "host"),
-                      join(offers, ", "), way_out);
+                      type.machine->name, join(offers, ", "), way_out);
     }
     return refuse("no node set has {} hosts; {}", type.family->name, way_out);
 }

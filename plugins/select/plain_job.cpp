@@ -185,12 +185,16 @@ bool is_better_off_waiting(const Site& site, const JobTest& test, const Layout& 
         }
         withhold_unsuited(nodes.get(), &site, layout);
         sharer.withhold_unshared(nodes.get());
+        const auto others = sharer.spares_among(nodes.get());
+        if (!could_start_for_less(test, nodes.get(), others, *cost)) {
+            continue;
+        }
         // Only a VM's making is slow enough to be worth an epilog's time.
-        const Seconds patience = cost->needs_vm && has_epilogs(nodes.get())
-                                     ? patience_for_clearing
-                                     : patience_for_partition;
-        if (could_start_for_less(test, nodes.get(), sharer.spares_among(nodes.get()), *cost) &&
-            Controller::get().keeper().allow_delay(job.job_id, patience, wall_clock())) {
+        const bool saves_vm =
+            cost->needs_vm && could_start_for_less(test, nodes.get(), others, {.needs_vm = true});
+        if (Controller::get().keeper().allow_delay(
+                job.job_id, saves_vm ? patience_for_clearing : patience_for_partition,
+                wall_clock())) {
             return true;
         }
     }

@@ -16,6 +16,7 @@ INSTALL_SECONDS = 900
 CONFIG = """Project=lab-project
 LoginSet=login Count=1 MachineType=n2-standard-4 Zones=us-east5-a
 NodeSet=p Type=v5p Mode=dynamic Hosts=4 Zones=us-east5-a
+NodeSet=old Type=v4 Mode=dynamic Hosts=2 Zones=us-east5-a
 """
 
 
@@ -56,6 +57,7 @@ def test_jax_starts_with_no_arguments_on_one_slice_and_on_two(lab, python_with_j
     for layout, answer in [
         ("v5p=2x2x2", "2 processes, 2 devices, sum 3"),
         ("v5p=2x2x2,slices=2", "4 processes, 4 devices, sum 10"),
+        ("v4=2x2x2", "2 processes, 2 devices, sum 3"),  # Its nodes' names do not resolve.
     ]:
         command = ["srun", f"--layout={layout}", python_with_jax, EXAMPLES / "jax_sum.py"]
         done = lab.run(*command, env={"JAX_PLATFORMS": "cpu", "TPU_SKIP_MDS_QUERY": "true"})

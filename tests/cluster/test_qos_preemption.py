@@ -62,7 +62,7 @@ def start_accounting(lab):
     install = ["install", "--owner=slurm", "--mode=600", "/dev/stdin"]
     beside = lab.environment["SLURM_CONF"].replace("slurm.conf", "slurmdbd.conf")
     lab.run(*install, beside, input=SLURMDBD_CONF)
-    serve(lab, "slurmdbd", 6819, SLURMDBD, "-D")
+    serve(lab, "slurmdbd", 6819, "slurmdbd", "-D")
 
     lab.run("lab", "kill", "slurmctld")
     with (lab.conf / "slurm.conf").open("a") as conf:

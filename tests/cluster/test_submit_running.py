@@ -74,16 +74,19 @@ def test_a_site_with_reserved_spot_and_gpu_hosts(start_lab):
     assert hosts_of(lab, "--layout=v6e,capacity=spot") == ["lab-e-0"]
 
 
-def output_of(lab, *options, script):
-    job = lab.sbatch(*options, script=script, user="nobody")
+def output_of(lab, *options, script, user="nobody"):
+    job = lab.sbatch(*options, script=script, user=user)
     lab.wait_for_job(job)
     return lab.output(job).split()
 
 
 @pytest.mark.parametrize("export", ["ALL", "NONE"])
 def test_the_script_and_its_steps_see_the_layout(lab, export):
-    script = f"{SAY_LAYOUT}; srun /bin/sh -c '{SAY_LAYOUT}'"
-    seen = output_of(lab, "--layout=V5P-16,Team=Red", f"--export={export}", script=script)
+    # With NONE, Slurm logs the user in, which takes a shell and gives the system's PATH.
+    srun = lab.run("which", "srun").stdout.strip()
+    script = f"{SAY_LAYOUT}; {srun} /bin/sh -c '{SAY_LAYOUT}'"
+    options = ["--layout=V5P-16,Team=Red", f"--export={export}"]
+    seen = output_of(lab, *options, script=script, user=None if export == "NONE" else "nobody")
     assert seen == ["v5p=2x2x2,Team=Red"] * 3
 
 

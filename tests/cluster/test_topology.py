@@ -27,8 +27,10 @@ def lab(shared_lab):
     return shared_lab
 
 
-def topology(lab, *name):
-    return lab.run("scontrol", "show", "topology", *name).stdout.splitlines()
+def topology(lab, **about):
+    """`about` is a node or a unit, which scontrol wants told apart from 25.05 on."""
+    names = [f"{k}={v}" if lab.slurm_version >= (25, 5) else v for k, v in about.items()]
+    return lab.run("scontrol", "show", "topology", *names).stdout.splitlines()
 
 
 def addresses(lab, *arguments):
@@ -46,9 +48,9 @@ def test_scontrol_lists_slices_and_finds_them_by_name_or_host(lab):
         )
     ]
     assert sorted(topology(lab)) == sorted(expected)
-    assert topology(lab, next(iter(slices(lab)))) == expected[:1]
-    assert topology(lab, "lab-s-3") == expected[2:]
-    assert topology(lab, "lab-s") == []
+    assert topology(lab, unit=next(iter(slices(lab)))) == expected[:1]
+    assert topology(lab, node="lab-s-3") == expected[2:]
+    assert topology(lab, node="lab-s") == []
 
 
 @pytest.mark.parametrize("name", ["s", "d"])
@@ -100,4 +102,4 @@ def test_the_sites_tree_steers_ordinary_jobs_and_not_layouts(start_lab, tmp_path
     assert any(line.startswith("SwitchName=odd ") for line in topology(lab))
     if lab.slurm_version >= (24, 11):
         assert sum(line.startswith("SliceName=") for line in topology(lab)) == 2
-        assert [line.split()[0] for line in topology(lab, "odd")] == ["SwitchName=odd"]
+        assert [line.split()[0] for line in topology(lab, unit="odd")] == ["SwitchName=odd"]

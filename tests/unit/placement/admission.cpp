@@ -21,6 +21,12 @@ TEST(a_bare_family_is_four_chips_unless_only_other_hosts_exist) {
     check_equal(Cluster({one}).outcome("v6e"), "v6e=1x1 in one");
 }
 
+TEST(a_bare_v3_is_the_least_that_its_hosts_can_make) {
+    const Cluster cluster({"old Type=v3 Hosts=8"});
+    check_equal(cluster.outcome("v3"), "v3=4x4 in old");
+    check_contains(error_of(cluster.admit("v3-8")), "(1 host of ct3-hightpu-4t)");
+}
+
 TEST(eight_chips_come_on_whichever_hosts_the_site_has) {
     const Cluster cluster({"e Type=v6e Mode=dynamic Hosts=2 MachineType=ct6e-standard-8t"});
     const std::string expected = "v6e=2x4,machine=ct6e-standard-8t in e";
