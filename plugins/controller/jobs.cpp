@@ -123,8 +123,15 @@ Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t
     Bitmap nodes = slurm::unreserved_nodes(job);
     bit_and(nodes.get(), partition.node_bitmap);
     bit_and(nodes.get(), avail_node_bitmap);
-    if (job.details->exc_node_bitmap != nullptr) {
-        bit_and_not(nodes.get(), job.details->exc_node_bitmap);
+    // By name, because backfill adds all but its own choice to the bitmap as it starts a job.
+    if (job.details->exc_nodes != nullptr) {
+        const OwnedHostlist excluded(hostlist_create(job.details->exc_nodes));
+        for (std::string& name :
+             excluded ? take_names(excluded.get()) : std::vector<std::string>()) {
+            if (const node_record_t* node = find_node_record2(name.data())) {
+                bit_clear(nodes.get(), node->index);
+            }
+        }
     }
     return job_req_node_filter(&job, nodes.get(), true) == SLURM_SUCCESS ? std::move(nodes)
                                                                          : nullptr;

@@ -1,5 +1,8 @@
 """Sets that are paused, or whose slices end too soon, take no job of any kind, and say so."""
 
+import re
+import time
+
 import pytest
 from scheduling import ONE, QUICK, assert_waits, cluster, finish, slices
 from submitting import held, refusal
@@ -9,7 +12,7 @@ from submitting import held, refusal
 def lab(start_lab):
     return start_lab(
         cluster(
-            "s Mode=static Topology=2x2x1 Hosts=1",
+            "s Mode=static Topology=2x2x1 Hosts=1 MaxLifetime=2:00:01",
             "g Type=l4 Hosts=1 MaxLifetime=2:00:00",
         ),
         slurm_conf=QUICK,
@@ -37,13 +40,13 @@ def test_a_paused_set_starts_no_gpu_job_until_it_is_resumed(lab):
     refusal(lab, "scontrol", "update", f"job={job}", "TimeLimit=180")
 
 
-def test_a_static_slice_takes_only_jobs_that_end_before_its_maintenance(lab):
+def test_a_static_slice_takes_only_jobs_that_end_before_it_does(lab):
     lab.wait_until(lambda: slices(lab), "the static slice")
-    lab.run("lab", "cloud", "fault", "maintenance", "lab-s-0", "--notice", 3600)
-    lab.wait_until(lambda: "expires=" in lab.node("lab-s-0")["Comment"], "the window to be seen")
+    ends = int(re.search(r"expires=(\d+)", lab.node("lab-s-0")["Comment"])[1])
+    lab.wait_until(lambda: time.time() + 7200 > ends + 1, "less than two hours to be left")
     for options in ([ONE], ["-p", "s"]):
         job = lab.sbatch("--time=120", *options)
-        wait_for_reason(lab, job, "is due for maintenance in ")
+        wait_for_reason(lab, job, "minutes, before the job's time limit")
         assert finish(lab, "--time=30", *options) == "lab-s-0"
         assert_waits(lab, job)
         lab.run("scancel", job)
