@@ -122,7 +122,11 @@ Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t
     }
     Bitmap nodes = slurm::unreserved_nodes(job);
     bit_and(nodes.get(), partition.node_bitmap);
-    bit_and(nodes.get(), avail_node_bitmap);
+    // Once a job waits for a partition's epilogs, the scheduler takes it for unavailable.
+    const Bitmap available(bit_copy(cg_node_bitmap));
+    bit_and(available.get(), up_node_bitmap);
+    bit_or(available.get(), avail_node_bitmap);
+    bit_and(nodes.get(), available.get());
     // By name, because backfill adds all but its own choice to the bitmap as it starts a job.
     if (job.details->exc_nodes != nullptr) {
         const OwnedHostlist excluded(hostlist_create(job.details->exc_nodes));

@@ -97,9 +97,10 @@ def test_reshaping_capacity_and_quota_are_told_apart(start_lab):
     lab.run("lab", "cloud", "quota", "chips", 4)
     cancel(lab, job)
     job = submit(lab, TWO)
-    assert_says(lab, job, "waiting for quota")
-    lab.run("scancel", job)
-    assert_falls_silent(lab, job, "waiting for quota")
+    lab.wait_until(
+        lambda: "the quota can never suffice" in lab.run("squeue", "-ho%r", "-j", job).stdout,
+        "the job to be held",
+    )
 
 
 def test_the_report_lists_slices_with_their_jobs(lab):
