@@ -331,6 +331,7 @@ is left out. A _number_ is at most 65533.
 
 *TRESBillingWeights*=_tres_=_weight_,...
 	What a job is charged for each resource, such as *CPU=0.1,GRES/tpu=10*.
+	A GRES must be in *AccountingStorageTRES*, which needs *slurmdbd*.
 
 # CREDENTIALS
 

@@ -226,6 +226,7 @@ private:
         if (members(*line) != hosts) {
             object(line->name, "its nodes must be just " + list, "write Nodes=" + list);
         }
+        check_billing(*line);
         const auto settings = partition_settings(set);
         for (const Wanted& wanted : settings) {
             const Setting* found = last_setting(line->settings, wanted.key);
@@ -238,6 +239,23 @@ private:
             if (is_our_file(setting.place.file) && find_key(setting.key) != nullptr &&
                 std::ranges::count(settings, setting.key, &Wanted::key) == 0) {
                 object(setting, fmt::format("NodeSet={} no longer has this", set.name), "");
+            }
+        }
+    }
+
+    /// slurmctld does not start if a weight is for a resource that it does not count.
+    void check_billing(const Definition& partition) {
+        const Setting* weights = last_setting(partition.settings, "TRESBillingWeights");
+        const Setting* tracked = last_setting(conf_.settings, "AccountingStorageTRES");
+        const std::string items = weights != nullptr ? lower(weights->value) : "";
+        const std::string known = tracked != nullptr ? lower(tracked->value) : "";
+        for (const auto item : split(items, ',')) {
+            const auto tres = item.substr(0, item.find('='));
+            if (tres.starts_with("gres/") && std::ranges::count(split(known, ','), tres) == 0) {
+                mistakes_.add(*weights, fmt::format("slurmctld will not start, as {} is not in "
+                                                    "AccountingStorageTRES; add it there, which "
+                                                    "needs slurmdbd, or remove its weight",
+                                                    excerpt(tres)));
             }
         }
     }

@@ -98,7 +98,9 @@ void finish_tpus(NodeSet& set, Section& section, const Section& global) {
         }
     }
     if (set.machine == nullptr) {
-        set.machine = &usual_machine(*set.family);
+        // v3's one-host slice has a machine type of its own, and its next has four hosts.
+        const MachineType& usual = usual_machine(*set.family);
+        set.machine = set.hosts < 4 ? machines_for(*set.family, usual.shape).front() : &usual;
     }
     set.chips_per_host = set.machine->chips;
     refuse_ai_zones(section, "TPU node sets");

@@ -138,3 +138,11 @@ def test_without_the_flag_nothing_is_called_and_prices_give_the_cost_of_an_hour(
     cost = json.loads(admin.check("--json", sets=sets).stdout)["hourly_cost"]
     assert cost == {"idle": 33.6, "greatest": pytest.approx(133.6), "unpriced": ["login"]}
     assert google.requests == []
+
+
+def test_a_billing_weight_needs_a_resource_that_slurm_counts(admin):
+    sets = f"NodeSet=p Type=v5p Hosts=1 Zones={ZONE} TRESBillingWeights=CPU=1,GRES/tpu=10"
+    partition = "ClusterName=lab\nPartitionName=p TRESBillingWeights=CPU=1,GRES/tpu=10\n"
+    for tracked, refused in ("gres/gpu", True), ("gres/gpu,gres/tpu", False):
+        admin.write("slurm.conf", f"{partition}AccountingStorageTRES={tracked}\n")
+        assert ("will not start, as gres/tpu" in admin.check(sets=sets).stderr) == refused

@@ -104,6 +104,7 @@ TEST(the_cloud_tpu_api_takes_a_runtime_version_and_no_disks) {
 }
 
 TEST(a_set_defaults_to_what_google_can_make) {
+    check(node_set("Type=v3 Hosts=3").machine == node_set("Type=v3 Hosts=1 Topology=2x2").machine);
     check_equal(node_set("Type=v5e Hosts=1 Topology=2x4").chips_per_host, 8);
     check_contains(refusal_of_set("Type=v5e Topology=2x4 MachineType=ct5lp-hightpu-4t"),
                    "only on ct5lp-hightpu-8t");
