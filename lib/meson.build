@@ -9,6 +9,7 @@ subdir('layout')
 subdir('config')
 subdir('placement')
 subdir('lifecycle')
+subdir('usage')
 
 libslices = declare_dependency(
   link_with: shared_library(

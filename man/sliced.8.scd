@@ -17,13 +17,11 @@ cloud's faults. It also makes the login VMs of *slices.conf*(5).
 A VM with GPUs, or with no accelerator, counts as a slice of one host. The new
 VMs of one job are made all or none, and then come and go singly.
 
-It stays in the foreground, and logs a line on standard error for each change of
-a slice, each new error, and each warning about slices.conf.
-
-It keeps no state. Slices are recorded in the Comment of their nodes, on their
-jobs and on the cloud's resources, so either daemon may be killed at any moment
-without harm to running jobs. While slurmctld does not answer, or its
-slices.conf is broken, no slice is made or deleted. A failed listing of the
+It stays in the foreground, and keeps no state. Slices are recorded in the
+Comment of their nodes, on their jobs and on the cloud's resources, so either
+daemon may be killed at any moment without harm to running jobs. While slurmctld
+does not answer, or its slices.conf is broken, no slice is made or deleted. The cloud is then not
+called at all, and is listed afresh afterwards. A failed listing of the
 cloud is never taken for an empty one.
 
 *slices-resume* and *slices-suspend*, Slurm's ResumeProgram and SuspendProgram,
@@ -56,6 +54,16 @@ ready. *sslice status* shows the first three states as *making*.
 	Its nodes are POWERING_DOWN until the cloud confirms that it is gone.
 
 # WAITING
+
+A waiting *srun* or *salloc* is told how its slices are coming on, unless it is
+*--quiet*:
+
+```
+srun: [0:02] 1 slice of v6e=4x4 to come: VMs being made (spot in us-east5-a)
+```
+
+The first line comes after 2 seconds, and news at most that often. Old news is
+repeated after a minute, and ever more rarely.
 
 Waiting for capacity uses up none of a job's time limit, and is no restart.
 *scancel* withdraws that job's orders and no others. The kind of capacity that a
@@ -147,6 +155,65 @@ layout and hosts. Nothing without this cluster's mark is changed or deleted.
 Login VMs are made when they are missing and started when they have stopped. They
 are never deleted, even if their set leaves slices.conf.
 
+# THE LOG
+
+Standard error gets a line when a slice changes state, is tried anew, has news,
+gains or loses a job, or learns of its end:
+
+```
+slice=k7m2xq9dwt state=deleting layout=v6e=4x4 zone=us-east5-a job=41
+cause="host lab-e-2 is being preempted" hosts=lab-e-[0-3]
+```
+
+The last state is *gone*, or *forgotten* if slurmctld has lost the slice. From
+*deleting* on, the job is the last that it had. The log
+shows what sliced sees when the controller wakes it, so it misses what comes and
+goes while sliced is down. A trouble is logged as an error when it starts or
+changes, and as "well again" when it is over. Pauses, failed calls and warnings
+about slices.conf are logged too.
+
+# METRICS
+
+Every 2 seconds *sliced* writes Prometheus metrics to
+_/run/slurm-slices/CLUSTER.prom_, for node_exporter's textfile collector. Only
+with *MetricsAddress* does it also serve them, as /metrics over plain HTTP, from a
+thread of its own. They name no user or job, and each has the label _cluster_.
+
+*slices_in_state*{node_set, state}
+	The slices in each of the states above.
+
+*slices_paused*{node_set}
+	1 while it is paused.
+
+*slices_time_to_ready_seconds*{node_set}
+	A histogram, from a slice being wanted to its being ready, waits included.
+
+*slices_faults_total*{node_set, kind}
+	Slices that were lost, by the first sign: a _notice_ on a VM, the _cloud_'s
+	word, or a _host_ that Slurm or an admin gave up. A lease's end is no fault.
+
+*slices_stockouts_total*{node_set, zone, capacity}
+	Attempts at a slice that found no capacity, or were queued for it. Each VM
+	of a batch counts.
+
+*slices_quota_refusals_total*{node_set, zone, capacity}
+	The same for quota.
+
+*slices_cloud_calls_total*{method, code}
+	Calls to Google by HTTP method and status, which is 0 for no reply.
+
+*slices_chip_seconds_total*{node_set, use}
+	The _busy_ and _idle_ time of *sslice usage*, since slurmctld started.
+
+*slices_trouble*{subject}
+	1 while *sslice status* shows a trouble with it.
+
+*slices_last_round_timestamp_seconds*
+	When they were written. The file outlives sliced, so alert on this.
+
+The other counters start at 0 with sliced. States, pauses and chip-seconds are
+missing while the controller does not answer, as on a backup that stands by.
+
 # PERMISSIONS
 
 *sliced* finds its credentials as *slices.conf*(5) says. They must allow it to
@@ -159,8 +226,9 @@ account.
 
 *SIGHUP*
 	Reads slices.conf again, as it also does after *scontrol reconfigure*. A
-	broken file leaves the last good one in force. A new *Project* needs a
-	restart.
+	broken file leaves the last good one in force. slurmctld does not read it
+	on this signal, so changes to node sets take *scontrol reconfigure*. A new
+	*Project* needs a restart.
 
 *SIGINT*, *SIGTERM*
 	Stops. Slices stay as they are, and go on costing money.
@@ -197,6 +265,12 @@ _CLUSTER_.sliced
 _CLUSTER_.lock
 	Keeps a second *sliced* from starting on this host.
 
+_CLUSTER_.health
+	Its troubles, for *sslice status*.
+
+_CLUSTER_.prom
+	The metrics. This one anybody may read.
+
 In _slices/_ under StateSaveLocation, each with a version in it:
 
 _lineage_
@@ -205,10 +279,16 @@ _lineage_
 _paused.NODESET_
 	Exists while that node set is paused.
 
+_usage/YYYY-MM-DD_
+	That day's usage, which slurmctld replaces whole: a line of under 100 bytes
+	for each user, account, node set and kind of capacity, however many jobs ran.
+	A torn line is passed over. Old days may be deleted, but keep the newest.
+
 # EXIT STATUS
 
 0 after a signal to stop, 1 if it cannot start, and 2 for wrong usage.
 
 # SEE ALSO
 
-*sslice*(1), *slices.conf*(5), *slices-plugins*(8), *slices-lab*(7)
+*sslice*(1), *slices.conf*(5), *slices*(7), *slices-troubleshooting*(7),
+*slices-boot*(8), *slices-plugins*(8)

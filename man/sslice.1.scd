@@ -10,7 +10,8 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 *sslice list* [_FAMILY_]++
 *sslice check* [*--config* _FILE_] [*--cloud*]++
 *sslice config* [*--config* _FILE_] [*--output* _DIR_] [_OPTION_]...++
-*sslice status*++
+*sslice status* [*--watch* [*--interval* _SECONDS_]]++
+*sslice usage* [*--since* _DAY_] [*--until* _DAY_]++
 *sslice plan*++
 *sslice pause*|*resume* _NODESET_...|*--all*++
 *sslice teardown* [*--yes*] [*--forgotten*] [*--timeout* _SECONDS_]++
@@ -18,8 +19,8 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 
 # DESCRIPTION
 
-*explain*, *list*, *check* and *config* need no running cluster. *plan*, *pause*,
-*resume* and *teardown* are for root or SlurmUser on the controller's host.
+*explain*, *list*, *check* and *config* need no running cluster. *usage*, *plan*,
+*pause*, *resume* and *teardown* are for root or SlurmUser on the controller's host.
 *plan*, *teardown* and *check --cloud* call the cloud, with the caller's
 credentials, found as *slices.conf*(5) says.
 
@@ -150,21 +151,100 @@ notes            what the admin should know or do
 
 # STATUS
 
-Shows the node sets, the slices, and why layout jobs wait. Any user may run it.
-A slice is *making* until all its hosts have registered, then *ready*, and at
-last *deleting*. The table calls a ready slice with no job *idle*.
+Shows the node sets, the slices, and why jobs wait. Any user may run it. For root
+and SlurmUser on a controller's host, it first says whether *sliced*(8) runs there,
+and what is troubling it, even if slurmctld does not answer.
 
-The JSON has three lists.
+```
+sliced          is running
+
+NODESET  TYPE  MODE     HOSTS  UP  BUSY  OUT  STATE
+e        v6e   dynamic  64     4   4     0    open
+gpu      a100  dynamic  4      0   0     1    PAUSED
+
+SLICE       LAYOUT   STATE   JOB  ZONE        AGE  HOSTS
+k7m2xq9dwt  v6e=4x4  ready   41   us-east5-a  3h   lab-e-[0-3]
+p4hc8zrn3b  v6e=2x4  making  42   us-east5-a  95s  lab-e-[4-5]
+
+k7m2xq9dwt      ends in 55m, by maintenance
+
+Waiting:
+job 42          v6e=2x4: VMs being made (spot in us-east5-a)
+```
+
+UP counts the hosts of ready slices, BUSY those of them with a job, and OUT the
+hosts that are down or drained. A slice is *making* until all its hosts have
+registered, then *ready*, and at last *deleting*. The table calls a ready slice
+with no job *idle*. Below it stand notices of preemption or maintenance, known
+ends, and why slices go. Of the waiting jobs it shows 20, held jobs and those with
+a reason of their own first. A table too wide for 80 columns becomes paragraphs.
+
+With *PrivateData=jobs*, another user's job is not shown, though its slice is seen
+to be busy. With *PrivateData=nodes*, there are only the waiting jobs.
+
+*-w*, *--watch*
+	Shows it again and again, until interrupted, and outlasts errors. On a
+	terminal each report replaces the last, and is cut to fit. With *--json*,
+	each is one line, which after a failure has only *sliced* and *error*.
+
+*--interval* _SECONDS_
+	The time between those reports; 5 by default. Each asks slurmctld for all
+	nodes and jobs.
+
+The JSON has *nodes_are_private*, and:
+
+*sliced*
+	Its *state*, which is running, stopped or stuck (silent for a minute), and
+	*troubles*, each with *subject*, *trouble* and *age_seconds*.
 
 *slices*
-	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *jobs*, *job* (the
-	first of those), *zone*, *capacity*, *age_seconds* and *note*.
+	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *busy*, *jobs*, *job*
+	(the first of those), *zone*, *capacity*, *age_seconds*, *note*, *notice*,
+	*ends_in_seconds* and *ends_by*: notice, maintenance, flex-start or
+	MaxLifetime.
 
 *node_sets*
-	Each has *name*, *type*, *mode*, *hosts* and *ready_hosts*.
+	Each has *name*, *type*, *mode*, *paused*, *hosts*, *ready_hosts*,
+	*busy_hosts* and *out_of_service_hosts*.
 
 *waiting*
 	Each has *job*, *layout* and *reason*.
+
+# USAGE
+
+Shows chip-hours by node set, busy against idle, and the busy ones by account and
+by user. A GPU is a chip. Where sets have a *Price*, it adds the cost of their
+host-hours, at the prices that slices.conf has now.
+
+*--since* _DAY_
+	The first day to count, as YYYY-MM-DD in UTC. By default, the earliest.
+
+*--until* _DAY_
+	The last day to count. By default, today.
+
+slurmctld does the counting as jobs begin and end, with or without sliced or
+slurmdbd. A slice counts from when the cloud calls it active until it is given
+up. A job with a TPU layout has its slices whole, from its launch to its end,
+even while suspended. Any other job has a host's share by its chips, or by its
+CPUs where there are none. The rest is idle: registering, waiting for a job's
+other slices, epilogs, *KeepWarm*, and chips that no job asked for.
+
+It is an estimate of the bill. It leaves out:
+
+- VMs while they boot or are being deleted, and orphans;
+- login VMs, the site's own nodes, disks, traffic and unused reservations;
+- jobs and slices that ended in the last 5 seconds before slurmctld stopped, for
+  those seconds.
+
+When slurmctld comes back, or can read slices.conf again, it counts the time that
+it missed for the jobs and slices that it still knows, even those that turn out
+to have ended meanwhile.
+
+The JSON has *first_day*, *last_day*, *total*, the lists *node_sets*, *accounts*
+and *users* (each entry with a *name*, and a user with *uid*), and *unpriced*, the
+sets and kinds of capacity that the costs leave out. The figures are
+*busy_chip_hours*, *busy_host_hours* and *busy_cost*, and for the total and the
+node sets the same three with *idle*.
 
 # PLAN
 
@@ -210,6 +290,9 @@ The JSON has *deleted*, the slices' ids.
 Under *srun --mpi=pmix*, checks a slice from the inside and names any bad host.
 See *slices-environment*(7).
 
+*--timeout* _SECONDS_
+	How long to wait for a host at each stage; 30 by default.
+
 # EXIT STATUS
 
 *0*
@@ -245,4 +328,5 @@ sslice check
 
 # SEE ALSO
 
-*slices-layout*(7), *slices.conf*(5), *slices-plugins*(8), *sliced*(8)
+*slices*(7), *slices-layout*(7), *slices-troubleshooting*(7), *slices.conf*(5),
+*slices-plugins*(8), *sliced*(8)

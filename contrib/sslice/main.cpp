@@ -7,6 +7,7 @@
 #include "list.hpp"
 #include "probe.hpp"
 #include "status.hpp"
+#include "usage.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -107,6 +108,24 @@ void add_probe(CLI::App& app, Action& action) {
         ->check(CLI::Range(1, 3600).description(""));
 }
 
+void add_status(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<StatusOptions>(
+        app, action, "status", "Show the slices, why jobs wait, and how sliced is");
+    auto* watch = parser->add_flag("-w,--watch", options.watch, "Show it again and again");
+    parser->add_option("--interval", options.interval_seconds, "Between showings; 5 by default")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, 3600).description(""))
+        ->needs(watch);
+}
+
+void add_usage(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<UsageOptions>(
+        app, action, "usage", "Show chip-hours and cost by node set, account and user");
+    parser->add_option("--since", options.since, "The first day, as YYYY-MM-DD in UTC")
+        ->type_name("DAY");
+    parser->add_option("--until", options.until, "The last day")->type_name("DAY");
+}
+
 void add_pause(CLI::App& app, Action& action, bool paused) {
     const auto [parser, options] = add_subcommand<PauseOptions>(
         app, action, paused ? "pause" : "resume",
@@ -137,7 +156,8 @@ int run_command_line(int argc, char** argv) {
     add_check(app, action);
     add_config(app, action);
     add_probe(app, action);
-    add_subcommand<StatusOptions>(app, action, "status", "Show the slices, and why jobs wait");
+    add_status(app, action);
+    add_usage(app, action);
     add_subcommand<PlanOptions>(app, action, "plan", "Show what sliced would do now");
     add_pause(app, action, true);
     add_pause(app, action, false);

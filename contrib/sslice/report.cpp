@@ -6,21 +6,30 @@
 
 namespace slices {
 
-void print_field(std::string_view label, std::string_view text) {
+std::string field_text(std::string_view label, std::string_view text) {
     constexpr std::size_t label_width = 16;
     constexpr std::size_t text_width = 80 - label_width;
+    std::string lines;
+    if (label.size() >= label_width && !text.empty()) {
+        lines = fmt::format("{}\n", std::exchange(label, ""));
+    }
     while (!text.empty()) {
         auto end = text.size() <= text_width ? text.size() : text.rfind(' ', text_width);
         if (end == std::string_view::npos) {
             end = std::min(text.find(' '), text.size());
         }
-        fmt::print("{:{}}{}\n", label, label_width, text.substr(0, end));
+        lines += fmt::format("{:{}}{}\n", label, label_width, text.substr(0, end));
         text = trim(text.substr(end));
         label = "";
     }
+    return lines;
 }
 
-void print_table(const Table& rows) {
+void print_field(std::string_view label, std::string_view text) {
+    fmt::print("{}", field_text(label, text));
+}
+
+std::string table_text(const Table& rows) {
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
@@ -28,14 +37,20 @@ void print_table(const Table& rows) {
             widths[column] = std::max(widths[column], row[column].size());
         }
     }
+    std::string lines;
     for (const auto& row : rows) {
         std::string line;
         for (std::size_t column = 0; column < row.size(); ++column) {
             line += fmt::format("{:{}}", row[column], widths[column] + 2);
         }
         line.erase(line.find_last_not_of(' ') + 1);
-        fmt::print("{}\n", line);
+        lines += line + '\n';
     }
+    return lines;
+}
+
+void print_table(const Table& rows) {
+    fmt::print("{}", table_text(rows));
 }
 
 void print_json(const Json& report) {

@@ -8,11 +8,13 @@
 
 namespace slices {
 
-/// A label, and beside it a text that wraps between words. Prints nothing for an empty text.
+/// A label, and beside it a text that wraps between words. Nothing for an empty text.
+std::string field_text(std::string_view label, std::string_view text);
 void print_field(std::string_view label, std::string_view text);
 
 /// Columns as wide as their widest cell. The first row is the heading.
 using Table = std::vector<std::vector<std::string>>;
+std::string table_text(const Table& rows);
 void print_table(const Table& rows);
 
 void print_json(const Json& report);

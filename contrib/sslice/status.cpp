@@ -2,150 +2,150 @@
 
 #include "base/text.hpp"
 #include "report.hpp"
-#include "survey.hpp"
+#include "status_page.hpp"
 
-#include <algorithm>
-#include <span>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+#include <thread>
 
 namespace slices {
 namespace {
 
-constexpr std::size_t page_width = 80;
-
-std::string_view state_of(const Slice& slice) {
-    return slice.is_being_made() ? "making" : name_of(slice.state);
+Json to_json(const SurveyedSlice& surveyed, const std::string& cluster) {
+    const Slice& slice = surveyed.slice;
+    Json hosts = Json::array();
+    for (const HostIndex host : slice.hosts) {
+        hosts.append(host_name(cluster, slice.node_set, host));
+    }
+    const Time now = wall_clock();
+    return Json::object({
+        {"id", slice.id},
+        {"node_set", slice.node_set},
+        {"layout", slice.type.text()},
+        {"state", phase_of(slice)},
+        {"hosts", hosts},
+        {"busy", surveyed.is_busy},
+        {"job", slice.jobs.empty() ? Json() : Json(slice.jobs.front())},
+        {"jobs", slice.jobs},
+        {"zone", or_null(slice.zone)},
+        {"capacity", slice.attempt > 0 ? Json(name_of(slice.capacity)) : Json()},
+        {"age_seconds", seconds_between(slice.made, now)},
+        {"note", or_null(slice.note)},
+        {"notice", or_null(surveyed.notice)},
+        {"ends_in_seconds", slice.expires ? Json(seconds_between(now, *slice.expires)) : Json()},
+        {"ends_by", or_null(surveyed.ends_by())},
+    });
 }
 
-std::int64_t age_in_seconds(const Slice& slice) {
-    return std::max<std::int64_t>(std::chrono::floor<Seconds>(wall_clock() - slice.made).count(),
-                                  0);
+Json to_json(const Checkup& checkup) {
+    Json troubles = Json::array();
+    for (const auto& [subject, trouble] : checkup.troubles) {
+        troubles.append(
+            Json::object({{"subject", subject},
+                          {"trouble", trouble.words},
+                          {"age_seconds", seconds_between(trouble.since, wall_clock())}}));
+    }
+    return Json::object({{"state", checkup.state}, {"troubles", troubles}});
 }
 
-std::string short_duration(std::int64_t seconds) {
-    constexpr std::int64_t minute = 60;
-    constexpr std::int64_t hour = 60 * minute;
-    constexpr std::int64_t day = 24 * hour;
-    return seconds < 2 * minute ? fmt::format("{}s", seconds)
-           : seconds < 2 * hour ? fmt::format("{}m", seconds / minute)
-           : seconds < 2 * day  ? fmt::format("{}h", seconds / hour)
-                                : fmt::format("{}d", seconds / day);
-}
-
-Json to_json(const Survey& survey) {
+Json to_json(const Survey& survey, const std::optional<Checkup>& checkup) {
     Json slices = Json::array();
-    for (const Slice& slice : survey.slices) {
-        Json hosts = Json::array();
-        for (const HostIndex host : slice.hosts) {
-            hosts.append(host_name(survey.cluster, slice.node_set, host));
-        }
-        slices.append(Json::object({
-            {"id", slice.id},
-            {"node_set", slice.node_set},
-            {"layout", slice.type.text()},
-            {"state", state_of(slice)},
-            {"hosts", hosts},
-            {"job", slice.jobs.empty() ? Json() : Json(slice.jobs.front())},
-            {"jobs", slice.jobs},
-            {"zone", or_null(slice.zone)},
-            {"capacity", slice.attempt > 0 ? Json(name_of(slice.capacity)) : Json()},
-            {"age_seconds", age_in_seconds(slice)},
-            {"note", or_null(slice.note)},
-        }));
+    for (const SurveyedSlice& slice : survey.slices) {
+        slices.append(to_json(slice, survey.cluster));
     }
     Json sets = Json::array();
     for (const SurveyedSet& set : survey.node_sets) {
         sets.append(Json::object({{"name", set.name},
                                   {"type", set.accelerator},
                                   {"mode", set.is_static ? "static" : "dynamic"},
+                                  {"paused", set.is_paused},
                                   {"hosts", set.hosts},
-                                  {"ready_hosts", set.ready_hosts}}));
+                                  {"ready_hosts", set.ready_hosts},
+                                  {"busy_hosts", set.busy_hosts},
+                                  {"out_of_service_hosts", set.hosts_out}}));
     }
     Json waiting = Json::array();
     for (const WaitingJob& job : survey.waiting) {
         waiting.append(Json::object(
             {{"job", job.id}, {"layout", or_null(job.layout)}, {"reason", job.reason}}));
     }
-    return Json::object({{"slices", slices}, {"node_sets", sets}, {"waiting", waiting}});
+    return Json::object({{"sliced", checkup ? to_json(*checkup) : Json()},
+                         {"nodes_are_private", survey.nodes_are_private},
+                         {"slices", slices},
+                         {"node_sets", sets},
+                         {"waiting", waiting}});
 }
 
-std::size_t width_of(const Table& table) {
-    constexpr std::size_t gap = 2;
-    std::size_t width = 0;
-    for (std::size_t column = 0; column < table.front().size(); ++column) {
-        const auto size = [&](const auto& row) { return row[column].size(); };
-        width += size(*std::ranges::max_element(table, {}, size)) + gap;
+std::string time_of_day() {
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    std::array<char, 32> text{};
+    std::strftime(text.data(), text.size(), "%F %T", localtime_r(&now, &local));
+    return text.data();
+}
+
+/// On a terminal it replaces the last page, and loses its end rather than its top.
+void show_page(const std::string& page) {
+    winsize size{};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) {
+        fmt::print("{}\n", page);
+        return;
     }
-    return width - gap;
+    const auto lines = split(trim(page), '\n');
+    const std::size_t room = size.ws_row > 2 ? size.ws_row - 1U : lines.size();
+    const std::size_t shown = lines.size() > room ? room - 1 : lines.size();
+    std::string screen = "\x1b[H\x1b[2J";
+    for (std::size_t i = 0; i < shown; ++i) {
+        screen.append(lines[i]).append("\n");
+    }
+    if (shown < lines.size()) {
+        screen += fmt::format("({} do not fit)\n", counted(lines.size() - shown, "more line"));
+    }
+    fmt::print("{}", screen);
 }
 
-/// A list with blanks after its commas, where lines can then break.
-std::string spaced_out(std::string_view list) {
-    const auto items = split(list, ',');
-    return join(std::vector<std::string>(items.begin(), items.end()), ", ");
-}
-
-/// For a table that would be too wide: a paragraph for each row.
-void print_paragraphs(const Table& table) {
-    constexpr std::size_t longest_unbroken = 56;
-    for (const auto& row : std::span(table).subspan(1)) {
-        std::vector<std::string> parts;
-        for (std::size_t column = 1; column < row.size(); ++column) {
-            const std::string& cell = row[column];
-            parts.push_back(fmt::format("{}={}", lower(table.front()[column]),
-                                        cell.size() > longest_unbroken ? spaced_out(cell) : cell));
+/// It outlasts a controller that does not answer, since that is when people watch.
+Result<> watch(const StatusOptions& options) {
+    for (;; std::this_thread::sleep_for(Seconds(options.interval_seconds))) {
+        const auto survey = survey_cluster();
+        const auto checkup = check_on_sliced();
+        if (options.json) {
+            const Json report =
+                survey ? to_json(*survey, checkup)
+                       : Json::object({{"sliced", checkup ? to_json(*checkup) : Json()},
+                                       {"error", survey.error().message}});
+            fmt::print("{}\n", report.compact());
+        } else {
+            show_page(
+                time_of_day() + "\n" + checkup_text(checkup) +
+                (survey ? survey_text(*survey) : field_text("error", survey.error().message)));
         }
-        print_field(row.front(), join(parts, " "));
-    }
-}
-
-void print_slices(const Survey& survey) {
-    Table table{{"SLICE", "LAYOUT", "STATE", "JOB", "ZONE", "AGE", "HOSTS"}};
-    for (const Slice& slice : survey.slices) {
-        const bool is_idle = slice.state == Slice::State::ready && slice.jobs.empty();
-        table.push_back(
-            {slice.id, slice.type.text(), std::string(is_idle ? "idle" : state_of(slice)),
-             slice.jobs.empty() ? "-" : join_numbers(slice.jobs),
-             slice.zone.empty() ? "-" : slice.zone, short_duration(age_in_seconds(slice)),
-             host_list(survey.cluster, slice.node_set, slice.hosts)});
-    }
-    width_of(table) <= page_width ? print_table(table) : print_paragraphs(table);
-    // What a slice with a job waits for is told with the job.
-    for (bool first = true; const Slice& slice : survey.slices) {
-        if (slice.jobs.empty() && !slice.note.empty()) {
-            fmt::print("{}", std::exchange(first, false) ? "\n" : "");
-            print_field(slice.id, printable(slice.note));
+        if (std::fflush(stdout) != 0) {
+            return refuse("cannot write the output");
         }
-    }
-}
-
-void print(const Survey& survey) {
-    Table sets{{"NODESET", "TYPE", "MODE", "HOSTS", "UP"}};
-    for (const SurveyedSet& set : survey.node_sets) {
-        sets.push_back({set.name, set.accelerator, set.is_static ? "static" : "dynamic",
-                        std::to_string(set.hosts), std::to_string(set.ready_hosts)});
-    }
-    print_table(sets);
-    fmt::print("\n");
-    if (survey.slices.empty()) {
-        fmt::print("No slices.\n");
-    } else {
-        print_slices(survey);
-    }
-    fmt::print("{}", survey.waiting.empty() ? "" : "\nWaiting:\n");
-    for (const WaitingJob& job : survey.waiting) {
-        print_field(fmt::format("job {}", job.id),
-                    printable(job.layout.empty() ? job.reason : job.layout + ": " + job.reason));
     }
 }
 
 } // namespace
 
 Result<> run(const StatusOptions& options) {
+    if (options.watch) {
+        return watch(options);
+    }
+    const auto checkup = check_on_sliced();
+    if (!options.json) {
+        // A controller that is down takes long to give up on.
+        fmt::print("{}", checkup_text(checkup));
+        std::fflush(stdout);
+    }
     const auto survey = survey_cluster();
     if (!survey) {
         return pass_on(survey);
     }
-    options.json ? print_json(to_json(*survey)) : print(*survey);
+    options.json ? print_json(to_json(*survey, checkup)) : fmt::print("{}", survey_text(*survey));
     return {};
 }
 

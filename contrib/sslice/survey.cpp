@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "common/libslurm.hpp"
+#include "lifecycle/set_mark.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -12,6 +13,8 @@
 namespace slices {
 namespace {
 
+using SlicesById = std::map<std::string, SurveyedSlice>;
+
 std::string_view text_of(const char* text) {
     return text != nullptr ? text : "";
 }
@@ -21,14 +24,20 @@ tl::unexpected<Error> slurm_failure(std::string_view what) {
                 slurm_strerror(errno));
 }
 
-Result<std::string> cluster_name() {
+struct SlurmSettings {
+    std::string cluster;
+    bool jobs_are_private = false;
+};
+
+Result<SlurmSettings> load_settings() {
     slurm_conf_t* conf = nullptr;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) {
         return slurm_failure("configuration");
     }
     const std::unique_ptr<slurm_conf_t, decltype(&slurm_free_ctl_conf)> owner(conf,
                                                                               slurm_free_ctl_conf);
-    return std::string(text_of(conf->cluster_name));
+    return SlurmSettings{std::string(text_of(conf->cluster_name)),
+                         (conf->private_data & PRIVATE_DATA_JOBS) != 0};
 }
 
 SurveyedSet& set_named(Survey& survey, std::string_view name, const node_info_t& node) {
@@ -48,7 +57,7 @@ SurveyedSet& set_named(Survey& survey, std::string_view name, const node_info_t&
     return survey.node_sets.emplace_back(std::move(set));
 }
 
-void add_node(Survey& survey, std::map<std::string, Slice>& slices, const node_info_t& node) {
+void add_node(Survey& survey, SlicesById& slices, const node_info_t& node) {
     const auto features = split(text_of(node.features), ',');
     const std::string_view name = text_of(node.name);
     const auto dash = name.rfind('-');
@@ -59,11 +68,47 @@ void add_node(Survey& survey, std::map<std::string, Slice>& slices, const node_i
     }
     SurveyedSet& set =
         set_named(survey, name.substr(0, dash).substr(survey.cluster.size() + 1), node);
+    const std::string_view comment = text_of(node.comment);
+    const auto state = node.node_state & NODE_STATE_BASE;
+    const bool is_busy = state == NODE_STATE_ALLOCATED || state == NODE_STATE_MIXED;
     ++set.hosts;
-    if (const auto record = HostRecord::find_in(text_of(node.comment))) {
-        slices.try_emplace(record->slice.id, record->slice).first->second.hosts.push_back(*index);
-        set.ready_hosts += record->slice.state == Slice::State::ready ? 1 : 0;
+    set.hosts_out += state == NODE_STATE_DOWN || (node.node_state & NODE_STATE_DRAIN) != 0 ? 1 : 0;
+    if (*index == 0) {
+        const SetMark mark = SetMark::find_in(comment);
+        set.is_paused = mark.is_paused;
+        set.is_static = set.is_static || mark.is_static;
     }
+    const auto record = HostRecord::find_in(comment);
+    if (!record) {
+        return;
+    }
+    SurveyedSlice& surveyed =
+        slices.try_emplace(record->slice.id, SurveyedSlice{record->slice}).first->second;
+    surveyed.slice.hosts.push_back(*index);
+    surveyed.is_busy = surveyed.is_busy || is_busy;
+    if (const auto notice = Notice::find_in(comment);
+        notice && notice->slice_id == record->slice.id) {
+        surveyed.notice = notice->cause;
+    }
+    if (record->slice.state == Slice::State::ready) {
+        ++set.ready_hosts;
+        set.busy_hosts += is_busy ? 1 : 0;
+    }
+}
+
+/// `survey.nodes_are_private` says if there are none to be had.
+Result<> add_nodes(Survey& survey, SlicesById& slices) {
+    node_info_msg_t* nodes = nullptr;
+    if (slurm_load_node(0, &nodes, SHOW_ALL) != SLURM_SUCCESS) {
+        survey.nodes_are_private = errno == ESLURM_ACCESS_DENIED;
+        return survey.nodes_are_private ? Result<>() : slurm_failure("nodes");
+    }
+    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> owner(
+        nodes, slurm_free_node_info_msg);
+    for (const node_info_t& node : std::span(nodes->node_array, nodes->record_count)) {
+        add_node(survey, slices, node);
+    }
+    return {};
 }
 
 /// Slurm's reasons that have nothing to do with slices. Its own names for them are not public.
@@ -77,9 +122,6 @@ const char* in_words(std::uint32_t reason) {
         return "the hosts that it needs are in use or promised";
     case WAIT_DEPENDENCY:
         return "it depends on another job";
-    case WAIT_HELD:
-    case WAIT_HELD_USER:
-        return "it is held";
     case WAIT_TIME:
         return "its time to begin has not come";
     default:
@@ -87,65 +129,98 @@ const char* in_words(std::uint32_t reason) {
     }
 }
 
-void add_job(Survey& survey, std::map<std::string, Slice>& slices, const slurm_job_info_t& job) {
+std::optional<WaitingJob> wait_of(const slurm_job_info_t& job, const JobRecord& record) {
+    const bool is_pending = (job.job_state & JOB_STATE_BASE) == JOB_PENDING;
+    const bool is_held = job.state_reason == WAIT_HELD || job.state_reason == WAIT_HELD_USER;
+    if (is_pending && is_held) {
+        const std::string_view why = text_of(job.state_desc);
+        return WaitingJob{
+            job.job_id, record.layout,
+            fmt::format("it is held until scontrol release{}{}", why.empty() ? "" : ": ", why)};
+    }
+    if (!record.waits.empty()) {
+        return WaitingJob{job.job_id, record.layout, record.waits};
+    }
+    if (is_pending && !record.layout.empty()) {
+        return WaitingJob{job.job_id, record.layout, in_words(job.state_reason), true};
+    }
+    return std::nullopt;
+}
+
+void add_job(Survey& survey, SlicesById& slices, const slurm_job_info_t& job) {
     const auto record = JobRecord::find_in(text_of(job.admin_comment));
     const auto state = job.job_state & JOB_STATE_BASE;
     if (!record || state > JOB_SUSPENDED) {
         return;
     }
-    if (state != JOB_PENDING) {
-        for (const std::string& id : record->slice_ids) {
-            if (const auto slice = slices.find(id); slice != slices.end()) {
-                slice->second.jobs.push_back(job.job_id);
-            }
+    for (const std::string& id : record->slice_ids) {
+        if (const auto found = slices.find(id); state != JOB_PENDING && found != slices.end()) {
+            found->second.slice.jobs.push_back(job.job_id);
+            found->second.is_busy = true;
         }
     }
-    if (!record->waits.empty()) {
-        survey.waiting.push_back({job.job_id, record->layout, record->waits});
-    } else if (state == JOB_PENDING && !record->layout.empty()) {
-        survey.waiting.push_back({job.job_id, record->layout, in_words(job.state_reason)});
+    if (auto wait = wait_of(job, *record)) {
+        survey.waiting.push_back(std::move(*wait));
+    }
+}
+
+/// A slice that makes way for a job has that job's number in its note.
+void hide_private_job(std::string& note, std::span<const slurm_job_info_t> visible) {
+    const auto words = split(note, ' ');
+    const auto id = words.size() > 1 && words[0] == "job" ? parse_number(words[1]) : std::nullopt;
+    if (id && std::ranges::count(visible, *id, &slurm_job_info_t::job_id) == 0) {
+        note.replace(0, words[0].size() + 1 + words[1].size(), "another job");
     }
 }
 
 } // namespace
 
+std::string_view SurveyedSlice::ends_by() const {
+    return !slice.expires                           ? ""
+           : !notice.empty()                        ? "notice"
+           : slice.expires != slice.lease_ends      ? "maintenance"
+           : slice.capacity == Capacity::flex_start ? "flex-start"
+                                                    : "MaxLifetime";
+}
+
 Result<Survey> survey_cluster() {
-    slurm_init(nullptr);
-    auto cluster = cluster_name();
-    if (!cluster) {
-        return pass_on(cluster);
+    if (static bool is_initialised = false; !std::exchange(is_initialised, true)) {
+        slurm_init(nullptr);
     }
-    Survey survey{.cluster = std::move(*cluster)};
-    std::map<std::string, Slice> slices;
-
-    node_info_msg_t* nodes = nullptr;
-    if (slurm_load_node(0, &nodes, SHOW_ALL) != SLURM_SUCCESS) {
-        return slurm_failure("nodes");
+    const auto settings = load_settings();
+    if (!settings) {
+        return pass_on(settings);
     }
-    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> nodes_owner(
-        nodes, slurm_free_node_info_msg);
-    for (const node_info_t& node : std::span(nodes->node_array, nodes->record_count)) {
-        add_node(survey, slices, node);
+    Survey survey{.cluster = settings->cluster};
+    SlicesById slices;
+    if (const auto added = add_nodes(survey, slices); !added) {
+        return pass_on(added);
     }
 
-    job_info_msg_t* jobs = nullptr;
-    if (slurm_load_jobs(0, &jobs, SHOW_ALL) != SLURM_SUCCESS) {
+    job_info_msg_t* reply = nullptr;
+    if (slurm_load_jobs(0, &reply, SHOW_ALL) != SLURM_SUCCESS) {
         return slurm_failure("jobs");
     }
-    const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> jobs_owner(
-        jobs, slurm_free_job_info_msg);
-    for (const slurm_job_info_t& job : std::span(jobs->job_array, jobs->record_count)) {
+    const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> owner(
+        reply, slurm_free_job_info_msg);
+    const std::span jobs(reply->job_array, reply->record_count);
+    for (const slurm_job_info_t& job : jobs) {
         add_job(survey, slices, job);
     }
 
-    for (auto& [id, slice] : slices) {
-        std::ranges::sort(slice.hosts);
-        std::ranges::sort(slice.jobs);
-        survey.slices.push_back(std::move(slice));
+    for (auto& [id, surveyed] : slices) {
+        std::ranges::sort(surveyed.slice.hosts);
+        std::ranges::sort(surveyed.slice.jobs);
+        if (settings->jobs_are_private) {
+            hide_private_job(surveyed.slice.note, jobs);
+        }
+        survey.slices.push_back(std::move(surveyed));
     }
-    std::ranges::sort(survey.slices, {},
-                      [](const Slice& slice) { return std::tie(slice.node_set, slice.hosts); });
-    std::ranges::sort(survey.waiting, {}, &WaitingJob::id);
+    std::ranges::sort(survey.slices, {}, [](const SurveyedSlice& surveyed) {
+        return std::tie(surveyed.slice.node_set, surveyed.slice.hosts);
+    });
+    std::ranges::sort(survey.waiting, {},
+                      [](const WaitingJob& job) { return std::pair(job.is_in_line, job.id); });
     return survey;
 }
 

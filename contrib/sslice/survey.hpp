@@ -1,4 +1,5 @@
-// The slices as any user can see them: from the records on Slurm's nodes and jobs.
+// The slices as this user may see them: from the records on Slurm's nodes and jobs. It is the
+// controller that applies PrivateData.
 #pragma once
 
 #include "lifecycle/record.hpp"
@@ -10,23 +11,37 @@ namespace slices {
 
 struct SurveyedSet {
     std::string name;
-    std::string accelerator;
+    std::string accelerator = "cpu";
     bool is_static = false;
+    bool is_paused = false;
     std::uint32_t hosts = 0;
     std::uint32_t ready_hosts = 0;
+    std::uint32_t busy_hosts = 0; ///< Of those.
+    std::uint32_t hosts_out = 0;  ///< Down or drained.
+};
+
+struct SurveyedSlice {
+    Slice slice;          ///< With its hosts, and those jobs that the user may see.
+    bool is_busy = false; ///< Whether or not the user may see the job.
+    std::string notice;   ///< What one of its VMs has been told.
+
+    /// What happens at `slice.expires`; empty if no end is known.
+    [[nodiscard]] std::string_view ends_by() const;
 };
 
 struct WaitingJob {
     JobId id = 0;
     std::string layout;
     std::string reason;
+    bool is_in_line = false; ///< Nothing is known but that its turn has not come.
 };
 
 struct Survey {
     std::string cluster;
+    bool nodes_are_private = false; ///< There are then no sets or slices.
     std::vector<SurveyedSet> node_sets;
-    std::vector<Slice> slices; ///< With their hosts, and those jobs that the user may see.
-    std::vector<WaitingJob> waiting;
+    std::vector<SurveyedSlice> slices;
+    std::vector<WaitingJob> waiting; ///< Those with a reason of their own come first.
 };
 
 Result<Survey> survey_cluster();

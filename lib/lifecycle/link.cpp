@@ -14,14 +14,13 @@
 namespace slices {
 namespace {
 
-constexpr std::string_view folder = "/run/slurm-slices/";
 constexpr std::size_t longest_message = std::size_t{64} << 20;
 
 class Address {
 public:
     Address(std::string_view cluster, std::string_view suffix) noexcept {
         // Cluster names are part of VM names, and so far shorter than this.
-        char* end = std::ranges::copy(folder, &address_.sun_path[0]).out;
+        char* end = std::ranges::copy(run_folder, &address_.sun_path[0]).out;
         std::ranges::copy(suffix, std::ranges::copy(cluster.substr(0, 64), end).out);
     }
 

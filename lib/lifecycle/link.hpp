@@ -11,6 +11,13 @@
 
 namespace slices {
 
+/// Where the sockets are. It belongs to SlurmUser.
+inline constexpr std::string_view run_folder = "/run/slurm-slices/";
+
+inline std::string run_file(std::string_view cluster, std::string_view suffix) {
+    return std::string(run_folder).append(cluster).append(suffix);
+}
+
 /// One request, and the connection on which it is to be answered.
 struct Call {
     Descriptor connection;

@@ -8,6 +8,7 @@ core_sources += files(
   'protocol.cpp',
   'reconciler.cpp',
   'record.cpp',
+  'set_mark.cpp',
   'sourcing.cpp',
   'state_folder.cpp',
 )

@@ -24,11 +24,13 @@ tl::unexpected<Error> cannot(std::string_view action, const fs::path& file, int 
                 std::generic_category().message(error));
 }
 
-/// A reader sees the old text or the new, and so does whoever comes after a power cut.
-Result<> replace_file(const fs::path& file, std::string_view text) {
+} // namespace
+
+Result<> replace_file(const fs::path& file, std::string_view text, Readers readers) {
+    const mode_t mode = readers == Readers::all ? 0644 : 0600;
     const fs::path draft = file.parent_path() / fmt::format(".draft.{:x}", random_seed());
-    const Descriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-    if (!out || fchmod(out.get(), 0644) != 0 ||
+    const Descriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    if (!out || fchmod(out.get(), mode) != 0 ||
         write(out.get(), text.data(), text.size()) != std::ssize(text) || fsync(out.get()) != 0 ||
         rename(draft.c_str(), file.c_str()) != 0) {
         const int error = errno;
@@ -38,24 +40,32 @@ Result<> replace_file(const fs::path& file, std::string_view text) {
     return {};
 }
 
-} // namespace
+Result<std::vector<std::string>> names_in(const fs::path& folder) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+        names.push_back(entry->path().filename());
+    }
+    if (error && error != std::errc::no_such_file_or_directory) {
+        return cannot("read", folder, error.value());
+    }
+    return names;
+}
 
 StateFolder::StateFolder(const fs::path& state_save_location)
     : path_(state_save_location / "slices") {}
 
 Result<std::set<std::string>> StateFolder::paused() const {
-    std::set<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-        if (const std::string name = entry->path().filename(); name.starts_with(pause_prefix)) {
-            names.insert(name.substr(pause_prefix.size()));
+    return names_in(path_).map([](const std::vector<std::string>& files) {
+        std::set<std::string> names;
+        for (const std::string& file : files) {
+            if (file.starts_with(pause_prefix)) {
+                names.insert(file.substr(pause_prefix.size()));
+            }
         }
-    }
-    if (error && error != std::errc::no_such_file_or_directory) {
-        return cannot("read", path_, error.value());
-    }
-    return names;
+        return names;
+    });
 }
 
 Result<> StateFolder::set_paused(std::string_view node_set, bool paused) const {

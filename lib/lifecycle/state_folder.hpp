@@ -8,8 +8,18 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace slices {
+
+enum class Readers { owner, all };
+
+/// A reader sees the old text or the new, and so does whoever comes after a power cut.
+Result<> replace_file(const std::filesystem::path& file, std::string_view text,
+                      Readers readers = Readers::all);
+
+/// A folder that does not exist is empty.
+Result<std::vector<std::string>> names_in(const std::filesystem::path& folder);
 
 class StateFolder {
 public:

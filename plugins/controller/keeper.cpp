@@ -1,4 +1,5 @@
 #include "common/guard.hpp"
+#include "lifecycle/set_mark.hpp"
 
 #include <poll.h>
 #include <pthread.h>
@@ -31,6 +32,17 @@ constexpr Seconds delay_memory{60};
 /// The locks under which Slurm itself launches a job whose nodes have come up.
 constexpr slurmctld_lock_t launch_locks{READ_LOCK, WRITE_LOCK, WRITE_LOCK, READ_LOCK, READ_LOCK};
 
+void mark_sets(Site& site) {
+    for (const Pool& pool : site.ledger.pools()) {
+        const NodeSet& set = *pool.set;
+        const SetMark mark{.is_paused = pool.paused,
+                           .is_static = set.mode == NodeSet::Mode::fixed && set.family == nullptr};
+        if (const auto comment = site.cluster.comment(set, 0); SetMark::find_in(comment) != mark) {
+            site.cluster.set_comment(set, 0, mark.put_in(comment));
+        }
+    }
+}
+
 } // namespace
 
 void Keeper::start() {
@@ -39,6 +51,7 @@ void Keeper::start() {
     if (!doorbell_) {
         cluster_ = slurm_conf.cluster_name;
         folder_.emplace(slurm_conf.state_save_location);
+        accountant_.emplace(*folder_);
         doorbell_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
         std::thread([this] { run(); }).detach();
     }
@@ -110,13 +123,19 @@ void Keeper::round() {
         controller_.stand_down();
     }
     if (!controller_.is_in_charge() || slurm::is_standing_by()) {
+        accountant_->stand_by();
         return;
     }
     listen();
-    const std::string reply = work(call, sources[0].revents != 0);
-    if (call) {
+    accountant_->take_charge();
+    const bool nudged = sources[0].revents != 0;
+    if (call && Accountant::answers(call->request)) {
+        work(std::nullopt, nudged);
+        call->answer(accountant_->answer(call->request, wall_clock()));
+    } else if (const std::string reply = work(call, nudged); call) {
         call->answer(reply);
     }
+    accountant_->save_if_due(wall_clock());
 }
 
 std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
@@ -148,6 +167,13 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
             tend(*site, now);
         }
         changed = revision_ != seen;
+        accountant_->look(site, changed, now);
+        if (site != nullptr && (audit_due || changed)) {
+            mark_sets(*site);
+        }
+        if (site != nullptr && audit_due) {
+            narrator_.tell(site->ledger.pools(), now);
+        }
         if (audit_due || nudged) {
             explain_waits(site, *this, now);
         }

@@ -1,6 +1,6 @@
 // Our one thread in slurmctld. It answers sliced, launches jobs the moment their slices are ready,
-// and says why jobs wait. It holds Slurm's locks only while it works, never while it reads or
-// writes a socket.
+// says why jobs wait, and counts usage. It holds Slurm's locks only while it works, never while it
+// reads or writes a socket or a file.
 #pragma once
 
 #include "base/descriptor.hpp"
@@ -15,6 +15,9 @@
 #include <optional>
 #include <set>
 #include <string>
+
+#include "controller/accountant.hpp"
+#include "controller/narrator.hpp"
 
 namespace slices {
 
@@ -64,6 +67,8 @@ private:
     // The thread's own.
     std::string cluster_;
     std::optional<StateFolder> folder_;
+    std::optional<Accountant> accountant_;
+    Narrator narrator_;
     std::optional<Switchboard> switchboard_;
     bool complained_ = false;
     Duration pause_{0};

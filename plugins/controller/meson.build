@@ -4,12 +4,14 @@ libcontroller = declare_dependency(
   link_with: shared_library(
     'slices-controller',
     files(
+      'accountant.cpp',
       'controller.cpp',
       'hosts.cpp',
       'jobs.cpp',
       'keeper.cpp',
       'launching.cpp',
       'losing.cpp',
+      'narrator.cpp',
       'node_kinds.cpp',
       'relayout.cpp',
       'site.cpp',

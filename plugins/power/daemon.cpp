@@ -3,6 +3,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "power/site.hpp"
+#include "usage/usage_store.hpp"
 
 #include <poll.h>
 
@@ -17,6 +18,8 @@ constexpr Duration idle_wait{500};
 /// Commands are answered with a view that calls for the next, so a slice goes through its first
 /// stages in one round. The limit is for a command that the controller keeps declining.
 constexpr int exchanges_in_a_round = 4;
+
+constexpr Seconds publish_interval{2};
 
 std::string loss_of_state(const std::vector<std::string>& forgotten) {
     return forgotten.empty()
@@ -35,7 +38,10 @@ Daemon::Daemon(std::string cluster, Alarm alarm)
 
 void Daemon::reload() {
     auto config = load_site_config(cluster_);
-    journal_.condition("slices.conf", config ? "" : config.error().message);
+    journal_.condition(subjects::config, config ? "" : config.error().message);
+    if (config) {
+        server_.move_to(config->metrics_address);
+    }
     if (!config || config_ == *config) {
         return;
     }
@@ -44,10 +50,11 @@ void Daemon::reload() {
     }
     if (cloud_) {
         cloud_->reconfigure(cloud_site(*config, cluster_));
-        Journal::say("slices.conf has changed, and is in force");
-    } else {
-        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config, cluster_));
     }
+    if (config_) {
+        Journal::say("slices.conf has changed, and is in force");
+    }
+    metrics_.reconfigure(*config);
     config_ = std::move(*config);
 }
 
@@ -56,8 +63,11 @@ std::optional<SlurmView> Daemon::exchange() {
                     .and_then([](const std::string& reply) { return decode_view(reply); });
     const std::string trouble = view ? view->frozen : view.error().message;
     journal_.condition(
-        "slurmctld",
+        subjects::controller,
         trouble.empty() ? "" : trouble + "\nnothing is made or deleted until that is over");
+    if (!trouble.empty()) {
+        leave_cloud();
+    }
     if (!view) {
         return std::nullopt;
     }
@@ -65,18 +75,42 @@ std::optional<SlurmView> Daemon::exchange() {
     if (std::exchange(generation_, view->generation) != view->generation) {
         reload();
     }
+    if (!view->frozen.empty()) {
+        return std::nullopt;
+    }
+    if (config_ && !cloud_) {
+        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config_, cluster_));
+    }
     journal_.observe(cluster_, *view);
     return std::move(*view);
 }
 
+/// Another controller's sliced may act meanwhile, so what we know of the cloud would go stale, and
+/// its slices would look lost. And with Slurm unknown, nothing is to be deleted.
+void Daemon::leave_cloud() {
+    earlier_calls_ = all_calls();
+    cloud_.reset();
+    journal_.lose_sight_of(subjects::cloud);
+    journal_.lose_sight_of(subjects::state);
+}
+
+gce::CallCounts Daemon::all_calls() const {
+    gce::CallCounts calls = cloud_ ? cloud_->calls() : gce::CallCounts();
+    for (const auto& [call, count] : earlier_calls_) {
+        calls[call] += count;
+    }
+    return calls;
+}
+
 void Daemon::act(const SlurmView& view) {
     Actions actions = reconciler_.step(*config_, view, cloud_->view(), wall_clock());
+    metrics_.observe(view, cloud_->view(), actions.commands, wall_clock());
     for (const std::string& id : actions.orphans) {
         Journal::say(
             fmt::format("slice {} ({}) is unknown to Slurm, and will be deleted after OrphanGrace",
                         id, cloud_->view().slices.at(id).layout));
     }
-    journal_.condition("Slurm's state", loss_of_state(actions.forgotten));
+    journal_.condition(subjects::state, loss_of_state(actions.forgotten));
     for (const std::string& id : actions.remove) {
         cloud_->remove(id);
     }
@@ -87,6 +121,30 @@ void Daemon::act(const SlurmView& view) {
         cloud_->keep_logins(*actions.logins);
     }
     commands_ = std::move(actions.commands);
+}
+
+/// `view` is null unless the controller has just answered, and so will not keep us waiting.
+void Daemon::publish(const SlurmView* view) {
+    const Health health{wall_clock(), journal_.troubles()};
+    const auto meter = view != nullptr
+                           ? call_controller(cluster_, read_meter_call).and_then(parse_usage)
+                           : refuse("not asked");
+    const std::string text = metrics_.text({.cluster = cluster_,
+                                            .health = health,
+                                            .config = config_ ? &*config_ : nullptr,
+                                            .slurm = view,
+                                            .calls = all_calls(),
+                                            .usage = meter ? &meter->usage : nullptr});
+    std::vector<std::string> failures;
+    for (const Result<>& outcome :
+         {health.write(cluster_), replace_file(run_file(cluster_, ".prom"), text),
+          server_.serve(text)}) {
+        if (!outcome) {
+            failures.push_back(outcome.error().message);
+        }
+    }
+    journal_.condition(subjects::metrics, join(failures, "\n"));
+    published_ = health.written;
 }
 
 void Daemon::wait(Duration at_most) {
@@ -100,13 +158,15 @@ void Daemon::wait(Duration at_most) {
         Journal::say(notice);
     }
     const auto& trouble = cloud_->view().trouble;
-    journal_.condition("cloud", trouble ? trouble->message : "");
+    journal_.condition(subjects::cloud, trouble ? trouble->message : "");
 }
 
 void Daemon::turn() {
     alarm_.reset();
+    std::optional<SlurmView> view;
     for (int i = 0; i < exchanges_in_a_round; ++i) {
-        if (const auto view = exchange(); view && config_) {
+        view = exchange();
+        if (view && cloud_) {
             act(*view);
         }
         if (commands_.empty()) {
@@ -115,6 +175,9 @@ void Daemon::turn() {
     }
     // They rest on a view that would be old by the next round.
     commands_.clear();
+    if (std::chrono::abs(wall_clock() - published_) >= publish_interval) {
+        publish(view ? &*view : nullptr);
+    }
     wait(idle_wait);
 }
 

@@ -4,6 +4,8 @@
 #include "lifecycle/link.hpp"
 #include "lifecycle/reconciler.hpp"
 #include "power/journal.hpp"
+#include "power/metrics.hpp"
+#include "power/metrics_server.hpp"
 
 #include <optional>
 #include <string>
@@ -22,16 +24,24 @@ public:
     void turn();
 
 private:
+    /// Empty unless the controller answers, and keeps slices.
     std::optional<SlurmView> exchange();
+    void leave_cloud();
+    [[nodiscard]] gce::CallCounts all_calls() const;
     void act(const SlurmView& view);
+    void publish(const SlurmView* view);
     void wait(Duration at_most);
 
     std::string cluster_;
     Alarm alarm_;
     Journal journal_;
+    Metrics metrics_;
+    MetricsServer server_;
+    Time published_;
     Reconciler reconciler_;
     std::optional<Config> config_;
-    std::optional<gce::ComputeCloud> cloud_;
+    std::optional<gce::ComputeCloud> cloud_; ///< Only while `exchange` succeeds.
+    gce::CallCounts earlier_calls_;
     std::string generation_;
     std::vector<Command> commands_;
 };

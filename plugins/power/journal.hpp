@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lifecycle/protocol.hpp"
+#include "power/health.hpp"
 
 #include <map>
 #include <string>
@@ -16,13 +17,25 @@ public:
     /// Says that something is wrong when it starts to be, and when it is over. Empty if all is
     /// well.
     void condition(const std::string& subject, const std::string& trouble);
+    /// Nothing is known of it for now, good or bad.
+    void lose_sight_of(const std::string& subject) { troubles_.erase(subject); }
+    [[nodiscard]] const std::map<std::string, Trouble>& troubles() const { return troubles_; }
 
     /// Says what has become of each slice since the last view.
     void observe(std::string_view cluster, const SlurmView& view);
 
 private:
-    std::map<std::string, std::string> troubles_;
-    std::map<std::string, Slice> slices_;
+    struct Entry {
+        Slice slice;
+        std::vector<JobId> last_jobs; ///< The last that it had.
+    };
+
+    void observe_pauses(const std::set<std::string>& paused);
+
+    std::map<std::string, Trouble> troubles_;
+    std::map<std::string, Entry> slices_;
+    std::set<std::string> paused_;
+    bool has_observed_ = false;
 };
 
 } // namespace slices

@@ -1,14 +1,19 @@
 libsite = declare_dependency(
-  link_with: static_library('site', 'site.cpp', include_directories: '..', dependencies: libgce),
+  link_with: static_library(
+    'site',
+    files('health.cpp', 'site.cpp'),
+    include_directories: '..',
+    dependencies: libgce,
+  ),
   include_directories: '..',
   dependencies: libgce,
 )
 
 executable(
   'sliced',
-  files('daemon.cpp', 'journal.cpp', 'sliced.cpp'),
+  files('daemon.cpp', 'journal.cpp', 'metrics.cpp', 'metrics_server.cpp', 'sliced.cpp'),
   cpp_args: '-DSLICES_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: libsite,
+  dependencies: [libsite, dependency('libmicrohttpd', version: '>= 0.9.71'), threads],
   install: true,
   install_dir: get_option('sbindir'),
   install_rpath: private_dir,

@@ -1,6 +1,7 @@
 // sliced keeps no state of its own, so stopping it takes no care: it may be killed at any moment.
 #include "power/daemon.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <span>
@@ -12,13 +13,13 @@ using namespace slices;
 constexpr const char* usage = "Usage: sliced [--help | --version]\n"
                               "Keeps the cloud's TPU slices as Slurm wants them. See sliced(8).\n";
 
-volatile std::sig_atomic_t reload_wanted = 1;
-volatile std::sig_atomic_t stop_wanted = 0;
+std::atomic<bool> reload_wanted = false;
+std::atomic<bool> stop_wanted = false;
 std::string_view own_cluster;
 
 void on_signal(int signal) {
     const int saved = errno;
-    (signal == SIGHUP ? reload_wanted : stop_wanted) = 1;
+    (signal == SIGHUP ? reload_wanted : stop_wanted) = true;
     wake_sliced(own_cluster);
     errno = saved;
 }
@@ -40,9 +41,10 @@ Result<> serve() {
 
     Journal::say(fmt::format("sliced {} serves the cluster {}", SLICES_VERSION, *cluster));
     Daemon daemon(*cluster, std::move(*alarm));
-    while (stop_wanted == 0) {
-        if (reload_wanted != 0) {
-            reload_wanted = 0;
+    daemon.reload();
+    while (!stop_wanted) {
+        if (reload_wanted.exchange(false)) {
+            Journal::say("reading slices.conf again, on SIGHUP");
             daemon.reload();
         }
         daemon.turn();

@@ -1,1 +1,1 @@
-unit_tests += {'lifecycle': [files('fields.cpp', 'protocol.cpp', 'record.cpp'), []]}
+unit_tests += {'lifecycle': [files('fields.cpp', 'protocol.cpp', 'record.cpp', 'usage.cpp'), []]}

@@ -1,0 +1,147 @@
+#include "status_page.hpp"
+
+#include "base/text.hpp"
+#include "report.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace slices {
+namespace {
+
+constexpr std::size_t page_width = 80;
+constexpr std::size_t most_waiting_shown = 20;
+
+std::string short_duration(Time from, Time to) {
+    constexpr std::int64_t minute = 60;
+    constexpr std::int64_t hour = 60 * minute;
+    constexpr std::int64_t day = 24 * hour;
+    const std::int64_t seconds = seconds_between(from, to);
+    return seconds < 2 * minute ? fmt::format("{}s", seconds)
+           : seconds < 2 * hour ? fmt::format("{}m", seconds / minute)
+           : seconds < 2 * day  ? fmt::format("{}h", seconds / hour)
+                                : fmt::format("{}d", seconds / day);
+}
+
+/// A list with blanks after its commas, where lines can then break.
+std::string spaced_out(std::string_view list) {
+    const auto items = split(list, ',');
+    return join(std::vector<std::string>(items.begin(), items.end()), ", ");
+}
+
+/// A table that would be too wide becomes a paragraph for each row.
+std::string fitted(const Table& table) {
+    constexpr std::size_t longest_unbroken = 56;
+    std::string text = table_text(table);
+    if (std::ranges::all_of(split(text, '\n'),
+                            [](auto line) { return line.size() <= page_width; })) {
+        return text;
+    }
+    text.clear();
+    for (const auto& row : std::span(table).subspan(1)) {
+        std::vector<std::string> parts;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::string& cell = row[column];
+            parts.push_back(fmt::format("{}={}", lower(table.front()[column]),
+                                        cell.size() > longest_unbroken ? spaced_out(cell) : cell));
+        }
+        text += field_text(row.front(), join(parts, " "));
+    }
+    return text;
+}
+
+std::string sets_text(const Survey& survey) {
+    Table table{{"NODESET", "TYPE", "MODE", "HOSTS", "UP", "BUSY", "OUT", "STATE"}};
+    for (const SurveyedSet& set : survey.node_sets) {
+        table.push_back({set.name, set.accelerator, set.is_static ? "static" : "dynamic",
+                         std::to_string(set.hosts), std::to_string(set.ready_hosts),
+                         std::to_string(set.busy_hosts), std::to_string(set.hosts_out),
+                         set.is_paused ? "PAUSED" : "open"});
+    }
+    return fitted(table);
+}
+
+/// What a slice with a job waits for is told with the job.
+std::string remark_on(const SurveyedSlice& surveyed) {
+    const Slice& slice = surveyed.slice;
+    if (slice.state == Slice::State::deleting) {
+        return slice.note;
+    }
+    if (!surveyed.notice.empty()) {
+        return "has notice: " + surveyed.notice;
+    }
+    if (slice.expires) {
+        return fmt::format("ends in {}, by {}", short_duration(wall_clock(), *slice.expires),
+                           surveyed.ends_by());
+    }
+    return slice.jobs.empty() ? slice.note : "";
+}
+
+std::string slices_text(const Survey& survey) {
+    if (survey.slices.empty()) {
+        return "No slices.\n";
+    }
+    Table table{{"SLICE", "LAYOUT", "STATE", "JOB", "ZONE", "AGE", "HOSTS"}};
+    std::string remarks;
+    for (const SurveyedSlice& surveyed : survey.slices) {
+        const Slice& slice = surveyed.slice;
+        const bool is_idle = slice.state == Slice::State::ready && !surveyed.is_busy;
+        const std::string layout = slice.type.text();
+        // The VMs of a set without TPUs are all of one machine type.
+        table.push_back(
+            {slice.id, slice.type.is_tpu() ? layout : layout.substr(0, layout.find(',')),
+             std::string(is_idle ? "idle" : phase_of(slice)),
+             slice.jobs.empty() ? "-" : join_numbers(slice.jobs),
+             slice.zone.empty() ? "-" : slice.zone, short_duration(slice.made, wall_clock()),
+             host_list(survey.cluster, slice.node_set, slice.hosts)});
+        remarks += field_text(slice.id, printable(remark_on(surveyed)));
+    }
+    return fitted(table) + (remarks.empty() ? "" : "\n") + remarks;
+}
+
+std::string waiting_text(std::span<const WaitingJob> jobs) {
+    std::string text = jobs.empty() ? "" : "\nWaiting:\n";
+    for (const WaitingJob& job : jobs.first(std::min(jobs.size(), most_waiting_shown))) {
+        text +=
+            field_text(fmt::format("job {}", job.id),
+                       printable(job.layout.empty() ? job.reason : job.layout + ": " + job.reason));
+    }
+    if (jobs.size() > most_waiting_shown) {
+        text += fmt::format("and {} more, which --json lists\n", jobs.size() - most_waiting_shown);
+    }
+    return text;
+}
+
+} // namespace
+
+std::string_view phase_of(const Slice& slice) {
+    return slice.is_being_made() ? "making" : name_of(slice.state);
+}
+
+std::int64_t seconds_between(Time from, Time to) {
+    return std::max<std::int64_t>(std::chrono::floor<Seconds>(to - from).count(), 0);
+}
+
+std::string checkup_text(const std::optional<Checkup>& checkup) {
+    if (!checkup) {
+        return {};
+    }
+    std::string text = field_text("sliced", checkup->words);
+    for (const auto& [subject, trouble] : checkup->troubles) {
+        std::string_view label = subject;
+        std::string opening = fmt::format("for {}: ", short_duration(trouble.since, wall_clock()));
+        for (const auto line : split(trouble.words, '\n')) {
+            text +=
+                field_text(std::exchange(label, ""), std::exchange(opening, "") + printable(line));
+        }
+    }
+    return text + "\n";
+}
+
+std::string survey_text(const Survey& survey) {
+    return (survey.nodes_are_private ? "PrivateData hides the nodes, and so the slices, from you.\n"
+                                     : sets_text(survey) + "\n" + slices_text(survey)) +
+           waiting_text(survey.waiting);
+}
+
+} // namespace slices

@@ -1,0 +1,229 @@
+#include "usage.hpp"
+
+#include "base/text.hpp"
+#include "helm.hpp"
+#include "lifecycle/link.hpp"
+#include "report.hpp"
+#include "usage/usage_store.hpp"
+
+#include <pwd.h>
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+constexpr double seconds_in_hour = 3600;
+
+struct Sum {
+    Amount amount;
+    std::optional<double> cost; ///< Of the part that has a price.
+
+    void add(const Amount& more, std::optional<double> price) {
+        amount.add(more);
+        if (price) {
+            cost = cost.value_or(0) + *price * more.host_seconds / seconds_in_hour;
+        }
+    }
+    [[nodiscard]] double chip_hours() const { return amount.chip_seconds / seconds_in_hour; }
+    [[nodiscard]] double host_hours() const { return amount.host_seconds / seconds_in_hour; }
+};
+
+struct Split {
+    Sum busy;
+    Sum idle;
+};
+
+struct Bill {
+    std::optional<Day> first; ///< Of the days that had any use.
+    std::optional<Day> last;
+    Split total;
+    std::map<std::string, Split> node_sets;
+    std::map<std::string, Sum> accounts;
+    std::map<UserId, Sum> users;
+    std::set<std::string> unpriced;
+
+    void add(const Config& config, const UsageKey& key, const Amount& amount) {
+        const NodeSet* set = config.find_node_set(key.node_set);
+        std::optional<double> price;
+        if (set != nullptr && set->prices.contains(key.capacity)) {
+            price = set->prices.at(key.capacity);
+        } else {
+            unpriced.insert(fmt::format("{} ({})", key.node_set, name_of(key.capacity)));
+        }
+        for (Split* split : {&total, &node_sets[key.node_set]}) {
+            (key.user ? split->busy : split->idle).add(amount, price);
+        }
+        if (key.user) {
+            accounts[key.account].add(amount, price);
+            users[*key.user].add(amount, price);
+        }
+    }
+    [[nodiscard]] bool has_costs() const { return total.busy.cost || total.idle.cost; }
+};
+
+Result<Day> day_given(std::string_view option, const std::optional<std::string>& text,
+                      Day otherwise) {
+    const auto day = text ? parse_day(*text) : otherwise;
+    if (!day) {
+        return refuse("{} {}: that is no date; write one like 2026-03-01", option,
+                      printable(*text));
+    }
+    return *day;
+}
+
+Result<Bill> bill_for(const Helm& helm, Day since, Day until) {
+    const UsageStore store(helm.folder);
+    const auto days = store.days();
+    if (!days) {
+        return pass_on(days);
+    }
+    Bill bill;
+    for (auto day = days->lower_bound(since); day != days->end() && *day <= until; ++day) {
+        const auto page = store.read(*day);
+        if (!page) {
+            return pass_on(page);
+        }
+        bill.first = bill.first.value_or(*day);
+        bill.last = *day;
+        for (const auto& [key, amount] : page->usage) {
+            bill.add(helm.config, key, amount);
+        }
+    }
+    return bill;
+}
+
+std::string name_of_user(UserId user) {
+    const passwd* entry = getpwuid(user);
+    return entry != nullptr ? entry->pw_name : std::to_string(user);
+}
+
+Json with_figures(Json object, std::string_view use, const Sum& sum) {
+    object.set(fmt::format("{}_chip_hours", use), sum.chip_hours());
+    object.set(fmt::format("{}_host_hours", use), sum.host_hours());
+    object.set(fmt::format("{}_cost", use), sum.cost);
+    return object;
+}
+
+Json with_figures(Json object, const Split& split) {
+    return with_figures(with_figures(std::move(object), "busy", split.busy), "idle", split.idle);
+}
+
+Json to_json(const Bill& bill) {
+    Json sets = Json::array();
+    for (const auto& [name, split] : bill.node_sets) {
+        sets.append(with_figures(Json::object({{"name", name}}), split));
+    }
+    Json accounts = Json::array();
+    for (const auto& [name, sum] : bill.accounts) {
+        accounts.append(with_figures(Json::object({{"name", or_null(name)}}), "busy", sum));
+    }
+    Json users = Json::array();
+    for (const auto& [id, sum] : bill.users) {
+        users.append(
+            with_figures(Json::object({{"name", name_of_user(id)}, {"uid", id}}), "busy", sum));
+    }
+    return Json::object({{"first_day", bill.first ? Json(day_text(*bill.first)) : Json()},
+                         {"last_day", bill.last ? Json(day_text(*bill.last)) : Json()},
+                         {"total", with_figures(Json::object(), bill.total)},
+                         {"node_sets", sets},
+                         {"accounts", accounts},
+                         {"users", users},
+                         {"unpriced", std::vector(bill.unpriced.begin(), bill.unpriced.end())}});
+}
+
+std::string figure(std::optional<double> number) {
+    return number ? fmt::format("{:.2f}", *number) : "-";
+}
+
+/// The last `cost_columns` are left out where the site gives no prices.
+void print_part(const Bill& bill, Table table, std::size_t cost_columns) {
+    for (auto& row : table) {
+        row.resize(row.size() - (bill.has_costs() ? 0 : cost_columns));
+    }
+    fmt::print("\n");
+    print_table(table);
+}
+
+void print_sets(const Bill& bill) {
+    Table table{{"NODESET", "BUSY", "IDLE", "BUSY%", "HOST-HOURS", "BUSY-COST", "IDLE-COST"}};
+    const auto add_row = [&](const std::string& name, const Split& split) {
+        const auto& [busy, idle] = split;
+        const double hosts = busy.host_hours() + idle.host_hours();
+        const double chips = busy.chip_hours() + idle.chip_hours();
+        const double part = chips > 0   ? busy.chip_hours() / chips
+                            : hosts > 0 ? busy.host_hours() / hosts
+                                        : 0;
+        table.push_back({printable(name), figure(busy.chip_hours()), figure(idle.chip_hours()),
+                         fmt::format("{:.0f}", 100 * part), figure(hosts), figure(busy.cost),
+                         figure(idle.cost)});
+    };
+    for (const auto& [name, split] : bill.node_sets) {
+        add_row(name, split);
+    }
+    add_row("(all)", bill.total);
+    print_part(bill, std::move(table), 2);
+}
+
+void print_spenders(const Bill& bill, const char* heading,
+                    std::vector<std::pair<std::string, Sum>> spenders) {
+    std::ranges::stable_sort(spenders, std::greater(),
+                             [](const auto& spender) { return spender.second.chip_hours(); });
+    Table table{{heading, "BUSY", "HOST-HOURS", "COST"}};
+    for (const auto& [name, sum] : spenders) {
+        table.push_back({name.empty() ? "(none)" : printable(name), figure(sum.chip_hours()),
+                         figure(sum.host_hours()), figure(sum.cost)});
+    }
+    print_part(bill, std::move(table), 1);
+}
+
+void print_bill(const Bill& bill) {
+    if (!bill.first) {
+        fmt::print("No slice was up in that time.\n");
+        return;
+    }
+    fmt::print("Chip-hours from {} to {}, in UTC.\n", day_text(*bill.first), day_text(*bill.last));
+    print_sets(bill);
+    if (!bill.users.empty()) {
+        print_spenders(bill, "ACCOUNT", {bill.accounts.begin(), bill.accounts.end()});
+        std::vector<std::pair<std::string, Sum>> users;
+        for (const auto& [id, sum] : bill.users) {
+            users.emplace_back(name_of_user(id), sum);
+        }
+        print_spenders(bill, "USER", std::move(users));
+    }
+    if (bill.has_costs() && !bill.unpriced.empty()) {
+        fmt::print("\n");
+        print_field("No Price for",
+                    printable(join({bill.unpriced.begin(), bill.unpriced.end()}, ", ")));
+    }
+}
+
+} // namespace
+
+Result<> run(const UsageOptions& options) {
+    const auto since = day_given("--since", options.since, Day::min());
+    const auto until = day_given("--until", options.until, Day::max());
+    if (!since || !until) {
+        return pass_on(since ? until : since);
+    }
+    if (*since > *until) {
+        return refuse("--since {} is after --until {}; swap them", *options.since, *options.until);
+    }
+    const auto helm = Helm::take();
+    if (!helm) {
+        return pass_on(helm);
+    }
+    if (const auto saved = call_controller(helm->cluster, save_meter_call); !saved) {
+        fmt::print(stderr, "sslice: warning: {}; this is what slurmctld last saved\n",
+                   saved.error().message);
+    }
+    const auto bill = bill_for(*helm, *since, *until);
+    if (!bill) {
+        return pass_on(bill);
+    }
+    options.json ? print_json(to_json(*bill)) : print_bill(*bill);
+    return {};
+}
+
+} // namespace slices

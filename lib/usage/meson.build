@@ -1,0 +1,1 @@
+core_sources += files('meter.cpp', 'usage_store.cpp')

@@ -1,0 +1,76 @@
+#include "usage/meter.hpp"
+
+#include <algorithm>
+
+namespace slices {
+
+void add_holdings(std::vector<Holding>& holdings, const Slice& slice, std::uint32_t chips_per_host,
+                  const std::vector<Occupant>& occupants) {
+    const auto whole = static_cast<double>(slice.hosts.size());
+    double taken = 0;
+    for (const Occupant& occupant : occupants) {
+        taken += occupant.hosts;
+    }
+    const auto hold = [&](std::optional<UserId> user, const std::string& account, double hosts,
+                          Time since) {
+        constexpr double rounding_error = 1e-9;
+        if (hosts > rounding_error) {
+            holdings.push_back({{slice.node_set, slice.capacity, user, account},
+                                {hosts, hosts * chips_per_host},
+                                since});
+        }
+    };
+    Time last_change = slice.since;
+    for (const Occupant& occupant : occupants) {
+        hold(occupant.user, occupant.account, occupant.hosts * whole / std::max(taken, whole),
+             std::max(slice.since, occupant.started));
+        last_change = std::max(last_change, occupant.started);
+    }
+    hold(std::nullopt, "", whole - taken, last_change);
+}
+
+void Meter::set(const std::vector<Holding>& holdings, Time now) {
+    advance(now);
+    each_second_.clear();
+    for (const auto& [key, each_second, since] : holdings) {
+        each_second_[key].add(each_second);
+        if (!is_running_) {
+            count(key, each_second, std::max(since, counted_until_), now);
+        }
+    }
+    counted_until_ = now;
+    is_running_ = true;
+}
+
+void Meter::advance(Time now) {
+    if (!is_running_) {
+        return;
+    }
+    for (const auto& [key, each_second] : each_second_) {
+        count(key, each_second, counted_until_, now);
+    }
+    counted_until_ = now;
+}
+
+void Meter::stop() {
+    is_running_ = false;
+}
+
+void Meter::skip_to(Time time) {
+    counted_until_ = std::max(counted_until_, time);
+}
+
+void Meter::count(const UsageKey& key, const Amount& each_second, Time from, Time to) {
+    const UsageKey nameless{key.node_set, key.capacity,
+                            key.user ? std::optional<UserId>(0) : std::nullopt};
+    while (from < to) {
+        const Day day = std::chrono::floor<std::chrono::days>(from);
+        const Time end = std::min<Time>(to, day + std::chrono::days(1));
+        const double seconds = std::chrono::duration<double>(end - from).count();
+        unsaved_[day][key].add(each_second, seconds);
+        totals_[nameless].add(each_second, seconds);
+        from = end;
+    }
+}
+
+} // namespace slices

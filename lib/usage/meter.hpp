@@ -1,0 +1,82 @@
+// Who has had the chips of slices that were up, and for how long nobody did.
+#pragma once
+
+#include "placement/pool.hpp"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slices {
+
+using Day = std::chrono::sys_days; ///< In UTC.
+
+struct UsageKey {
+    std::string node_set;
+    Capacity capacity = Capacity::on_demand;
+    std::optional<UserId> user; ///< Empty for idle time.
+    std::string account;
+
+    auto operator<=>(const UsageKey&) const = default;
+};
+
+/// Prices are for hosts, and some hosts have no chips, so both are counted.
+struct Amount {
+    double host_seconds = 0;
+    double chip_seconds = 0;
+
+    void add(const Amount& more, double times = 1) {
+        host_seconds += more.host_seconds * times;
+        chip_seconds += more.chip_seconds * times;
+    }
+};
+
+using Usage = std::map<UsageKey, Amount>;
+
+/// A part of a slice that one job has, or that none has.
+struct Holding {
+    UsageKey key;
+    Amount each_second;
+    Time since; ///< It has been so for at least this long.
+};
+
+struct Occupant {
+    UserId user = 0;
+    std::string account;
+    double hosts = 0; ///< 0.25 for one GPU of four.
+    Time started;
+};
+
+/// Divides a slice. Jobs that between them have more than all of it are cut down in proportion.
+void add_holdings(std::vector<Holding>& holdings, const Slice& slice, std::uint32_t chips_per_host,
+                  const std::vector<Occupant>& occupants);
+
+class Meter {
+public:
+    /// From now on, these are held. A meter that was stopped first makes up for the time that it
+    /// missed, as far as they reach back.
+    void set(const std::vector<Holding>& holdings, Time now);
+    void advance(Time now);
+    void stop();
+    /// Another meter has counted until then.
+    void skip_to(Time time);
+
+    [[nodiscard]] bool is_running() const { return is_running_; }
+    [[nodiscard]] Time counted_until() const { return counted_until_; }
+    /// All that this meter has counted, with every user as 0 and without accounts.
+    [[nodiscard]] const Usage& totals() const { return totals_; }
+    /// The caller erases what it has saved.
+    std::map<Day, Usage>& unsaved() { return unsaved_; }
+
+private:
+    void count(const UsageKey& key, const Amount& each_second, Time from, Time to);
+
+    bool is_running_ = false;
+    Time counted_until_;
+    Usage each_second_;
+    Usage totals_;
+    std::map<Day, Usage> unsaved_;
+};
+
+} // namespace slices
