@@ -2,11 +2,14 @@ scdoc = find_program('scdoc', required: false, disabler: true)
 pages = [
   'sliced.8',
   'slices-benchmarks.7',
+  'slices-boot.8',
   'slices-environment.7',
   'slices-lab.7',
   'slices-layout.7',
   'slices-packages.7',
   'slices-plugins.8',
+  'slices-troubleshooting.7',
+  'slices.7',
   'slices.conf.5',
   'sslice.1',
 ]

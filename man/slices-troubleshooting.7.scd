@@ -1,0 +1,206 @@
+slices-troubleshooting(7)
+
+# NAME
+
+slices-troubleshooting - what is wrong, by symptom
+
+# WHERE TO LOOK
+
+On the controller, as root or SlurmUser:
+
+```
+sslice status            # sliced's troubles, slices, why jobs wait
+sslice check --cloud     # the configuration and the credentials
+sslice plan              # what sliced would do now
+journalctl -u sliced     # grep for slice=ID or job=ID
+```
+
+slurmctld's log has the plugins' lines, which start with "slices:". A job's
+AdminComment says what it *waits* for and why it *lost* a slice. A VM's own story
+is in *journalctl -u slices-boot -u slurmd* there, and on its serial console.
+
+The bold phrases below are parts of the real messages.
+
+# THE BILL MUST STOP
+
+*sslice pause --all* lets running jobs finish and makes nothing new. *sslice
+teardown* deletes every slice now, and needs neither daemon. Stopping sliced
+deletes nothing. Login VMs are never deleted for you.
+
+# A JOB IS REFUSED
+
+*unrecognized option '--layout'*
+	That host lacks spank/slices. Install the login package, and put the line
+	that *sslice config* gives in plugstack.conf itself.
+
+*makes a slice for each job, so the job must say which*
+	A dynamic TPU partition takes only jobs with *--layout*.
+
+*no slice can be had until an admin mends this*
+	The controller could not load slices.conf. Mend what *sslice check* reports,
+	and run *scontrol reconfigure*.
+
+Any other refusal of a layout names a legal one. *sslice explain* shows what a
+request means, and *sslice list* the legal shapes.
+
+# A JOB STAYS PENDING
+
+*sslice status* gives the reason.
+
+*needs* _N_ *hosts of* _SET_, *which has* _M_ *free*
+	Other jobs have the rest. If some are *out of service*, see *sinfo -R*.
+
+*fragmented*
+	A static set has enough free hosts, but small jobs stand on each slice.
+
+*is paused*
+	Run *sslice resume*. A teardown leaves every set paused.
+
+*before the job's time limit*
+	The slice ends or is serviced sooner. Ask for less time.
+
+*the quota can never suffice*
+	One order is larger than the quota named, in every zone. Have it raised,
+	and run *scontrol release*; or ask for a smaller shape.
+
+# A JOB STAYS CONFIGURING
+
+It has its nodes, and its slices are not ready. Its time limit is not running.
+
+*sliced has not taken it up*, or no reason at all
+	sliced is not running, or has a trouble of those below.
+
+*waiting for capacity*
+	The zone has none of that kind. Give the set more *Zones* or kinds of
+	*Capacity*; each is tried for *CapacityWait*.
+
+*waiting for quota*
+	Other VMs in the project are using it up.
+
+*the cloud refused the order*
+	Google's reason follows, such as a missing image, subnetwork or permission.
+	The order is tried again with slices.conf as sliced last read it.
+
+*waiting for a login VM to run*
+	No TPU slice is made without one. sliced's log says why it cannot be made.
+
+*hosts being reshaped*
+	Idle slices of another shape are being deleted. It ends by itself.
+
+*backing off, because slices of this node set have been failing*
+	See the cause on the last lines with state=deleting in sliced's log.
+
+*not all of the job's slices could be had*
+	A multislice job gave back what it had, and will ask again.
+
+*VMs running, hosts registering*
+	If this lasts, the boot is stuck; see the next section.
+
+# SLICES DO NOT COME UP
+
+*did not register within RegisterTimeout*
+	The VM ran, but its slurmd never reached the controller. Read its serial
+	console before the slice is deleted. Look for a firewall rule that shuts out
+	ports 6817 and 6818, another munge key, another release of Slurm, or an image
+	without the packages.
+
+*boot failed at* _STEP_
+	The rest says why. *slices-boot*(8) describes each step.
+
+*gres/tpu: expected* _N_ ..., *found* _M_
+	The VM lacks chips or their driver. If every new slice does, the image is
+	wrong for the hardware.
+
+# A JOB WAS REQUEUED, OR ENDED AS NODE_FAIL
+
+*was lost*
+	The cause follows. One VM that is preempted, stopped or in repair takes its
+	whole slice. Only batch jobs without *--no-requeue* run again.
+
+*is about to go*
+	The job was signalled to save its work; see CHECKPOINTS in *sliced*(8).
+
+*it was deleted in the cloud, but not by sliced*
+	Look for the caller in the project's audit log.
+
+*is down*
+	Slurm gave the host up, for the reason that follows. "Not responding" often
+	means that a job exhausted its memory.
+
+If a job runs but hangs or finds no chips, run *sslice probe* with the same
+layout; see *slices-environment*(7).
+
+# SLICED HAS TROUBLE
+
+*sslice status* shows each under its subject, and the log has it as an error.
+
+## slurmctld
+
+Meanwhile no slice is made or deleted, and running jobs go on.
+
+*cannot reach /run/slurm-slices/*
+	slurmctld is down, runs on another host, or has not loaded our plugins.
+
+*its folder must exist and belong to SlurmUser*
+	Run *systemd-tmpfiles --create*. sliced must run as SlurmUser.
+
+*slurmctld is not in control of the cluster*
+	That is as it should be on a backup controller that stands by.
+
+*SelectType is not select/cons_tres_slices*
+	Follow *sslice check*, and restart slurmctld.
+
+*slurm.conf has no node*
+	slices.conf has grown. Run *sslice config --output* again, and restart
+	slurmctld.
+
+*are of different versions*
+	After an upgrade, restart both slurmctld and sliced.
+
+## cloud
+
+A failed listing deletes nothing, but faults may go unseen.
+
+*no token from*
+	The credentials are missing or refused. sliced's may differ from your
+	shell's; see CREDENTIALS in *slices.conf*(5).
+
+*HTTP 403*
+	A role is missing, or the API is not enabled; see *slices*(7).
+
+*no reply*
+	The controller has no way to Google: check NAT, DNS and *https_proxy*.
+
+## Slurm's state
+
+*it looks lost*
+	slurmctld started without its saved state, and the slices from before still
+	cost money. Put the old StateSaveLocation back, or run
+	*sslice teardown --forgotten*.
+
+## slices.conf
+
+The mistakes are listed, and the last good file stays in force. Mend them, and
+run *scontrol reconfigure*, which has both daemons read it.
+
+## metrics
+
+*cannot listen on MetricsAddress*
+	The port is taken, or the address is not this host's. sliced keeps trying.
+
+# A SLICE DOES NOT GO
+
+A static slice stays until its set is paused, and an idle dynamic one for
+*KeepWarm*. One that stays *deleting* waits for the cloud's confirmation, or for
+sliced. *sslice plan* says which.
+
+# SLURM DOES NOT START
+
+A plugin loads only into the release of Slurm that it was built for, so upgrade
+both together. Before Slurm 25.05, saved jobs can be read only with our select
+plugin: if it was removed too early, install it again rather than start
+slurmctld with *-i* or *-c*. See *slices-packages*(7).
+
+# SEE ALSO
+
+*sslice*(1), *slices*(7), *sliced*(8), *slices-boot*(8)
