@@ -238,7 +238,9 @@ of CPUs, and *--mem*, *--mem-per-cpu* and *--mem-per-gpu* that of memory.
 *--exclusive* takes all of both.
 
 *--gres=gpu* and *--gpus* must agree with the layout. *--gpus-per-task* and
-*--gpu-bind* work as usual.
+*--gpu-bind* work as usual. From Slurm 24.11, an *srun* that makes its own job
+must name the type in *--gpus* and *--gpus-per-task*, as in *a100:1*, if it has several
+nodes and no *--ntasks-per-node*, or if its tasks do not take all the GPUs.
 
 # ALL LAYOUT JOBS
 
@@ -287,8 +289,8 @@ Its partitions are chosen afresh, unless the update has a *Partition*. It keeps
 its number of tasks on each host, unless the update has a *NumTasks*. Limits,
 priority and features must be changed in an update of their own. Name the
 component of a heterogeneous job, as in *job=42+0*. A GPU job keeps its number of
-nodes, and gets the new layout's share of memory, and of CPUs unless it had *-c*
-or *--cpus-per-gpu*. *MinMemoryNode* and *MinCPUsNode* in the update replace them.
+nodes, and gets the new layout's share of memory, and of CPUs unless it had *-c*.
+*MinMemoryNode* and *CpusPerTres* in the update replace them.
 
 Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
 is then in the controller's log.

@@ -210,7 +210,7 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
                       text, resolved);
     }
 
-    if (!is_new_layout && admission->share &&
+    if (!is_new_layout && admission->share && job.tres_per_node != nullptr &&
         std::ranges::count(gres_in(job.tres_per_node), admission->gres_per_node.back()) == 0) {
         return refuse("layout {}: the nodes there call that GPU {}; cancel the job, and submit "
                       "another",
@@ -223,8 +223,7 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
             rescale(update, job, *admission->nodes);
         }
         if (admission->share) {
-            give_share(update, *admission->share,
-                       (job.bit_flags & JOB_CPUS_SET) != 0 || job.cpus_per_tres != nullptr);
+            give_share(update, *admission, (job.bit_flags & JOB_CPUS_SET) != 0);
         }
         assign(update.comment, std::string(layout_comment).append(resolved));
         begin_relayout(job, resolved, update);

@@ -213,9 +213,13 @@ void size_job(job_desc_msg_t& request, const Admission& admission) {
     assign(request.tres_per_node, join(tres, ","));
 }
 
-void give_share(job_desc_msg_t& request, const GpuShare& share, bool names_cpus) {
-    if (!names_cpus && request.pn_min_cpus == NO_VAL16) {
-        request.pn_min_cpus = static_cast<uint16_t>(share.cpus);
+void give_share(job_desc_msg_t& request, const Admission& admission, bool names_cpus) {
+    const GpuShare& share = *admission.share;
+    // Not as CPUs for each node, which Slurm cuts down to the number of tasks.
+    if (!names_cpus && request.pn_min_cpus == NO_VAL16 && request.cpus_per_tres == nullptr) {
+        const auto gpus = std::get<GpuRequest>(admission.layout.hardware).per_host;
+        assign(request.cpus_per_tres,
+               fmt::format("{}gpu:{}", slurm::gres_prefix, std::max(share.cpus / gpus, 1U)));
     }
     if (request.pn_min_memory == NO_VAL64 && request.mem_per_tres == nullptr) {
         // 0 is all of it.

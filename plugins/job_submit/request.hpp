@@ -25,7 +25,7 @@ Submission partitions_and_time(const Site& site, std::string_view partitions,
 void size_job(job_desc_msg_t& request, const Admission& admission);
 
 /// Sets the CPUs and memory of a GPU layout, where the job names none.
-void give_share(job_desc_msg_t& request, const GpuShare& share, bool names_cpus);
+void give_share(job_desc_msg_t& request, const Admission& admission, bool names_cpus);
 
 /// The refusal of a layout while there is no site.
 tl::unexpected<Error> no_site(std::string_view layout);

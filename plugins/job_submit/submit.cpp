@@ -43,6 +43,24 @@ void recount_tasks(job_desc_msg_t& request, std::uint32_t nodes) {
     set_task_count(Variables(request.environment, request.env_size), request.num_tasks);
 }
 
+std::uint32_t gpus_in(const char* tres) {
+    for (const std::string& text : gres_in(tres)) {
+        if (const Gres gres = Gres::parse(text); gres.name == "gpu") {
+            return gres.count;
+        }
+    }
+    return 0;
+}
+
+/// Whether --gpus or --gpus-per-task asks for just the layout's GPUs on each node.
+bool counts_its_gpus(const job_desc_msg_t& request, const Submission& submission,
+                     const GpuRequest& gpus) {
+    const std::uint32_t tasks =
+        submission.tasks_per_node.value_or(gpus.hosts == 1 ? submission.tasks.value_or(0) : 0);
+    return std::uint64_t{tasks} * gpus_in(request.tres_per_task) == gpus.per_host ||
+           (gpus.hosts == 1 && gpus_in(request.tres_per_job) == gpus.per_host);
+}
+
 void give_whole_hosts(job_desc_msg_t& request, std::uint32_t nodes) {
     request.shared = JOB_SHARED_NONE;
     if (request.pn_min_memory == NO_VAL64) {
@@ -85,17 +103,22 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
     if (must_recount) {
         submission.tasks.reset();
     }
-    const auto admission = admit(*site->config, *layout, submission);
+    auto admission = admit(*site->config, *layout, submission);
     if (!admission) {
         return pass_on(admission);
+    }
+    // srun may copy its job's typed GPUs into its step, which Slurm then refuses for having untyped
+    // ones too.
+    if (admission->share && admission->nodes && request.script == nullptr &&
+        counts_its_gpus(request, submission, std::get<GpuRequest>(admission->layout.hardware))) {
+        admission->gres_per_node.pop_back();
     }
     size_job(request, *admission);
     if (must_recount && admission->nodes) {
         recount_tasks(request, *admission->nodes);
     }
     if (admission->share) {
-        give_share(request, *admission->share,
-                   (request.bitflags & JOB_CPUS_SET) != 0 || request.cpus_per_tres != nullptr);
+        give_share(request, *admission, (request.bitflags & JOB_CPUS_SET) != 0);
     } else if (admission->nodes) {
         give_whole_hosts(request, *admission->nodes);
     }

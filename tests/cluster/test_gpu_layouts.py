@@ -38,6 +38,11 @@ def test_gpus_become_typed_gres_with_a_share_of_the_node(lab):
     assert share(lab, job) == (4, "8G")
 
 
+@pytest.mark.parametrize("options", ["-n2", "-n2 --gpus-per-task=1", "--gpus=2"])
+def test_the_share_holds_however_tasks_divide_the_gpus(lab, options):
+    assert share(lab, occupy(lab, "--layout=t4x2", *options.split())) == (8, "16G")
+
+
 def test_the_users_own_cpus_and_memory_win(lab):
     assert share(lab, occupy(lab, "--layout=a100x4", "-c2", "--mem=1G")) == (2, "1G")
 
@@ -62,7 +67,8 @@ def test_each_node_has_the_count(lab):
     "options, claims",
     [
         ([], [[0, 1, 2, 3]]),
-        (["-n2"], [[0, 1], [2, 3]]),
+        (["-n2", "--gpus=4"], [[0, 1], [2, 3]]),
+        (["-n2", "--gpus-per-task=2"], [[0, 1], [2, 3]]),
         (["-n4"], [[0], [1], [2], [3]]),
         (["-n4", "--gpus-per-task=1"], [[0], [1], [2], [3]]),
         (["-n4", "--gpu-bind=single:1"], [[0], [1], [2], [3]]),
