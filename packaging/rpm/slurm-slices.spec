@@ -92,8 +92,10 @@ meson setup build --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexe
     -Dslurm_source=%{slurm_source}
 ninja -C build %{?_smp_mflags}
 
+# Fedora's and RHEL's rpm strips and compresses by itself, but Debian's does not.
 %install
-meson install -C build --no-rebuild --destdir %{buildroot}
+meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_packages:--strip}
+gzip -9 --no-name %{buildroot}%{_mandir}/man*/*
 
 %check
 build/contrib/sslice/sslice explain v5p=2x2x4
