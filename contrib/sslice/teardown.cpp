@@ -86,7 +86,7 @@ Result<> delete_all(gce::ComputeCloud& cloud, const TeardownOptions& options, Do
         for (const std::string& notice : cloud.take_notices()) {
             fmt::print(stderr, "sslice: {}\n", printable(notice));
         }
-        if (left == 0) {
+        if (left == 0 && (options.only_forgotten || !cloud.holds_stock())) {
             return {};
         }
         if (wall_clock() - began > Seconds(options.timeout_seconds)) {

@@ -118,6 +118,7 @@ void ModelCloud::lose_client() {
 
 void ModelCloud::start_deleting(Group& group) {
     if (group.state.phase != Phase::deleting) {
+        forgotten.erase(group.state.id);
         group.state.phase = Phase::deleting;
         group.next_change = world_.now() + world_.up_to(Seconds(10));
     }
@@ -190,7 +191,6 @@ void ModelCloud::threaten() {
 void ModelCloud::delete_other_lineages(const std::string& lineage) {
     for (auto& [id, group] : groups) {
         if (group.state.lineage != lineage) {
-            forgotten.erase(id);
             group.struck = group.struck.value_or(world_.now());
             start_deleting(group);
         }
