@@ -124,14 +124,13 @@ void Ledger::audit(Time now) {
 }
 
 SliceReport Ledger::report_on(const Slice& slice) const {
-    SliceReport report{.slice = slice};
+    SliceReport report{.slice = slice, .noticed = notice_on(slice).has_value()};
     if (slice.state == State::deleting) {
         return report;
     }
     if (!slice.jobs.empty() && holds_back(slice.jobs.front())) {
         report.gang = tenancies_.at(slice.jobs.front()).lodger.gang;
     }
-    report.noticed = notice_on(slice).has_value();
     const NodeSet& set = set_of(slice);
     const auto name = [&](HostIndex host) { return host_name(cluster_name_, set.name, host); };
     for (const HostIndex host : slice.hosts) {

@@ -14,8 +14,6 @@ constexpr Seconds youth{600};
 /// Google gives a preempted VM 30 seconds to shut down.
 constexpr Seconds longest_shutdown{35};
 
-/// How long a job has to save its work before an end that is known in advance.
-constexpr Seconds warning_lead{300};
 constexpr Seconds between_warnings{5};
 
 bool still_belongs(const NodeSet& set, const Slice& slice) {

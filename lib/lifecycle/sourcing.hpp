@@ -20,6 +20,9 @@ struct Source {
 /// How long the cloud is asked to let the slice run; 0 for ever.
 Seconds lease_for(const NodeSet& set, const Slice& slice);
 
+/// How long a job has to save its work before an end that is known in advance.
+inline constexpr Seconds warning_lead{300};
+
 /// When a slice that has just become active must go, shortly before the cloud would take it.
 std::optional<Time> end_of_lease(const NodeSet& set, const Slice& slice, Time now);
 

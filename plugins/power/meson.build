@@ -34,7 +34,7 @@ endforeach
 executable(
   'slices-watch',
   'watch.cpp',
-  dependencies: [libgce, libslurm, curl],
+  dependencies: [libgce, libjson, libslurm, curl],
   install: true,
   install_dir: program_dir,
   install_rpath: private_dir,

@@ -3,9 +3,10 @@
 #include "common/libslurm.hpp"
 #include "gce/auth/curl_transport.hpp"
 #include "gce/compute_cloud.hpp"
+#include "gce/replies.hpp"
 #include "lifecycle/record.hpp"
+#include "lifecycle/sourcing.hpp"
 
-#include <array>
 #include <cstdio>
 #include <memory>
 #include <thread>
@@ -21,58 +22,66 @@ constexpr Seconds after_failure{1};
 /// A controller that crashes may forget what it was told.
 constexpr Seconds between_reports{2};
 
-struct Omen {
-    const char* key;
-    std::string_view value;
-    std::string_view meaning;
-};
-
-constexpr std::array omens{
-    Omen{"preempted", "TRUE", "is being preempted"},
-    Omen{"maintenance-event", "TERMINATE_ON_HOST_MAINTENANCE", "is about to stop for maintenance"},
-};
-
 class Watch {
 public:
-    /// Returns when there is notice.
-    const Omen& await() {
-        for (const Omen& omen : omens) {
-            ask(omen, false);
-        }
-        while (seen_ == nullptr) {
+    /// Returns when there is notice, and says of what.
+    std::string_view await() {
+        watch("preempted", false, [this](std::string_view value) {
+            notice_ = value.starts_with("TRUE") ? "is being preempted" : notice_;
+        });
+        watch("maintenance-event", false, [this](std::string_view value) {
+            if (value.starts_with("TERMINATE_ON_HOST_MAINTENANCE")) {
+                get("upcoming-maintenance", [this](const auto& window) { weigh(window); });
+            }
+        });
+        while (notice_.empty()) {
             transport_.poll(long_poll, -1);
-            for (const auto& [omen, answered] : std::exchange(ended_, {})) {
-                if (!answered) {
-                    std::this_thread::sleep_for(after_failure);
-                }
-                ask(*omen, answered);
+            for (const auto& next : std::exchange(due_, {})) {
+                next();
             }
         }
-        return *seen_;
+        return notice_;
     }
 
 private:
-    void ask(const Omen& omen, bool for_change) {
+    using Value = std::optional<std::string>;
+
+    /// The event comes an hour ahead. Until the window is near, short jobs can still end in peace.
+    void weigh(const Value& window) {
+        const auto start = gce::read_window(Json::parse(window.value_or("")).value_or(Json()));
+        if (!start || *start - wall_clock() <= warning_lead + long_poll) {
+            notice_ = "is about to stop for maintenance";
+        }
+    }
+
+    /// Hands the value over now, whenever it changes, and after each long poll in between.
+    void watch(const std::string& key, bool for_change,
+               const std::function<void(std::string_view)>& take) {
         const std::string query =
-            for_change ? fmt::format("?wait_for_change=true&timeout_sec={}", long_poll.count())
-                       : "";
-        transport_.send({.method = "GET",
-                         .url = fmt::format("http://{}/computeMetadata/v1/instance/{}{}", host_,
-                                            omen.key, query),
-                         .headers = {"Metadata-Flavor: Google"},
-                         .time_limit = 2 * long_poll,
-                         .reply_limit = 4096},
-                        [this, &omen](const Result<gce::HttpReply>& reply) {
-                            const bool answered = reply && reply->status == 200;
-                            seen_ = answered && reply->body.starts_with(omen.value) ? &omen : seen_;
-                            ended_.emplace_back(&omen, answered);
-                        });
+            fmt::format("?wait_for_change=true&timeout_sec={}", long_poll.count());
+        get(for_change ? key + query : key, [=, this](const Value& value) {
+            value ? take(*value) : std::this_thread::sleep_for(after_failure);
+            watch(key, value.has_value(), take);
+        });
+    }
+
+    void get(const std::string& path, const std::function<void(const Value&)>& take) {
+        transport_.send(
+            {.method = "GET",
+             .url = fmt::format("http://{}/computeMetadata/v1/instance/{}", host_, path),
+             .headers = {"Metadata-Flavor: Google"},
+             .time_limit = 2 * long_poll,
+             .reply_limit = 16384},
+            [this, take](const Result<gce::HttpReply>& reply) {
+                const Value value = reply && reply->status == 200 ? Value(reply->body) : Value();
+                due_.emplace_back([take, value] { take(value); });
+            });
     }
 
     std::string host_ = gce::Endpoints::from_environment().metadata_host;
     gce::CurlTransport transport_;
-    std::vector<std::pair<const Omen*, bool>> ended_;
-    const Omen* seen_ = nullptr;
+    std::vector<std::function<void()>> due_;
+    std::string_view notice_;
 };
 
 /// Does nothing if the notice is there already, or the node is in no slice.
@@ -107,7 +116,7 @@ int main(int count, char** arguments) try {
         std::fputs("Usage: slices-watch NODE\nSee sliced(8).\n", stderr);
         return 2;
     }
-    const std::string cause = fmt::format("host {} {}", arguments[1], Watch().await().meaning);
+    const std::string cause = fmt::format("host {} {}", arguments[1], Watch().await());
     fmt::print(stderr, "slices-watch: {}\n", cause);
     slurm_init(nullptr);
     for (;; std::this_thread::sleep_for(between_reports)) {

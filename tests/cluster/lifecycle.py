@@ -117,7 +117,7 @@ def await_save(lab):
     now = time.time()
     # Each of these asks for a save.
     update_node(lab, lab.run("sinfo", "-h", "-N", "-o%N").stdout.split()[0], "weight=1")
-    lab.run("scancel", lab.sbatch(ONE_HOST, "--hold"))
+    lab.run("scancel", lab.sbatch("--layout=v5p", "--hold"))
 
     def saved():
         # Slurm replaces a file in two steps.

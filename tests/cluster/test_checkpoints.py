@@ -5,16 +5,13 @@ import time
 import pytest
 from driver import wait_until
 from lifecycle import (
-    PATIENT,
     TWO_HOSTS,
     await_empty,
     await_slice,
     await_start,
     cloud,
     config,
-    finish,
     groups_of,
-    slices,
 )
 
 # Longer than any test takes, so the slice goes because its job has left.
@@ -37,9 +34,9 @@ def await_files(lab, pattern, count):
 
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
-    names = "preempt maintenance own stubborn script once idle new old".split()
+    names = "preempt maintenance own stubborn script once idle new old soon".split()
     sets = dict.fromkeys(names, "KeepWarm=10:00")
-    sets.update(dict.fromkeys(["multi", "het"], "Hosts=4"), brief="MaxLifetime=1:30")
+    sets.update(dict.fromkeys(["multi", "het"], "Hosts=4"))
     return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
 
 
@@ -160,12 +157,21 @@ def test_a_window_on_one_vm_keeps_long_jobs_off_the_slice(lab, node_set, format)
     assert fenced not in long["AdminComment"]
 
 
-def test_max_lifetime_is_left_with_google_and_keeps_later_jobs_off(lab):
-    job = lab.sbatch(TWO_HOSTS, "-p", "brief", "--time=1", script=PATIENT)
-    await_start(lab, job)
-    record = await_slice(lab, "brief", "ready")
-    assert int(record["lease_ends"]) <= time.time() + 90
-    (vm, _) = (vm for vm in lab.cloud()["instances"] if vm["name"].startswith("lab-brief-"))
-    assert vm["scheduling"]["maxRunDuration"] == {"seconds": "390"}
-    assert finish(lab, job)["Restarts"] == "0"
-    assert record["id"] in slices(lab, "brief") or time.time() >= int(record["lease_ends"])
+def test_a_running_job_that_would_outlast_a_window_is_warned_shortly_before(lab):
+    job = lab.sbatch(TWO_HOSTS, "-p", "soon", "--time=60", script=saving("TERM"))
+    await_files(lab, f"up-{job}-*", 2)
+    # Not every VM is told by its metadata server, so sliced must do without.
+    lab.run("lab", "exec", "lab-soon-1", "--", "pkill", "-STOP", "-x", "slices-watch")
+    cloud(lab, "window", "lab-soon-1", 240)
+    lab.run("lab", "kill", "sliced")
+    lab.run("lab", "start", "sliced")
+    await_files(lab, f"saved-{job}-*", 2)
+    assert_ran_again(lab, job, "its maintenance is about to begin")
+
+
+def test_a_static_slice_is_renewed_at_its_max_lifetime(start_lab):
+    lab = start_lab(config(s="Mode=static Topology=2x2x2 MaxLifetime=0:08"))
+    old = await_slice(lab, "s", "ready")
+    await_slice(lab, "s", "ready", other_than=old)
+    assert time.time() >= int(old["lease_ends"])
+    assert "its MaxLifetime is up" in lab.log("sliced") and not groups_of(lab, old)

@@ -135,7 +135,7 @@ def start_clean(lab):
 
 @pytest.mark.parametrize("forget", [wipe_the_state, start_clean])
 def test_when_slurm_has_lost_its_state_only_an_admin_deletes(start_lab, forget):
-    lab = start_lab(config("OrphanGrace=0", s=STATIC))
+    lab = start_lab(config("OrphanGrace=0:01", s=STATIC))
     old = await_slice(lab, "s", "ready")
     await_save(lab)
     lab.run("lab", "kill", "slurmctld")
