@@ -8,6 +8,7 @@ pages = [
   'slices-layout.7',
   'slices-packages.7',
   'slices-plugins.8',
+  'slices-switching.7',
   'slices-troubleshooting.7',
   'slices.7',
   'slices.conf.5',

@@ -9,7 +9,7 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 *sslice explain* [*-N* _NODES_] _LAYOUT_++
 *sslice list* [_FAMILY_]++
 *sslice check* [*--config* _FILE_] [*--cloud*]++
-*sslice config* [*--config* _FILE_] [*--output* _DIR_] [_OPTION_]...++
+*sslice config* [*--config* _FILE_] [*--output* _DIR_|*--merge*|*--undo*] [_OPTION_]...++
 *sslice status* [*--watch* [*--interval* _SECONDS_]]++
 *sslice usage* [*--since* _DAY_] [*--until* _DAY_]++
 *sslice plan*++
@@ -117,8 +117,9 @@ If slices.conf itself is sound there are also *project*, *warnings*,
 
 Prints the slurm.conf lines that go with slices.conf: plugins, power saving,
 nodes and partitions. Where slurm.conf already has a list such as
-JobSubmitPlugins, the line printed is that list with our items added. A setting
-of the site's that must be replaced gets a note on standard error.
+JobSubmitPlugins, the line printed is that list with our items added. Each line
+of the site's that sets one of our keys gets a note on standard error. With
+slurmdbd, our chips are added to AccountingStorageTRES.
 
 *--config* _FILE_
 	As for *check*.
@@ -128,6 +129,22 @@ of the site's that must be replaced gets a note on standard error.
 	that includes ours and a plugstack.conf that loads our plugin are written
 	only if there are none; otherwise a note gives the line to add. slurm.conf
 	is never changed.
+
+*--merge*
+	Writes our files beside slurm.conf, and adds the lines that load them to
+	slurm.conf, gres.conf and plugstack.conf. A line of the site's that ours
+	takes over from becomes a comment that starts with *#slurm-slices#*. Such a
+	line still counts: it is merged again on each run, and a ResumeProgram or
+	SuspendProgram there is run for the nodes that are not ours. See
+	*slices-switching*(7).
+
+*--undo*
+	Takes our lines out of those files, and brings the site's back. The first
+	time, our PluginDir stays in force; the second time it goes too.
+
+*--diff*
+	Shows the lines that *--merge*, or with it *--undo*, would take out and put
+	in, and changes nothing.
 
 *--cluster* _NAME_
 	The name that nodes and VMs begin with. The default is the ClusterName in
@@ -145,7 +162,8 @@ cluster          the name used
 slurm_conf       the lines of slurm-slices.conf
 gres_conf        the lines of slurm-slices.gres.conf
 plugstack_conf   the line for plugstack.conf
-written          the files that --output wrote
+written          the files that were written
+changes          the lines of --diff
 notes            what the admin should know or do
 ```
 

@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "installation.hpp"
+#include "merge.hpp"
 #include "report.hpp"
-#include "slurm_files.hpp"
 
 #include <utility>
 
@@ -54,6 +54,7 @@ Result<> read_slurm_conf(const fs::path& slices_conf, SlurmSite& site,
             continue;
         }
         if (!std::exchange(found, true)) {
+            site.slurm_conf_file = file;
             site.slurm_conf = std::move(*document);
         }
         if (site.cluster.empty()) {
@@ -75,7 +76,7 @@ Result<> read_slurm_conf(const fs::path& slices_conf, SlurmSite& site,
 }
 
 void report(const ConfigOptions& options, const SlurmSite& site, const SlurmFiles& files,
-            const std::vector<std::string>& written) {
+            const std::vector<std::string>& written, const std::vector<std::string>& changes) {
     for (const auto& note : files.notes) {
         fmt::print(stderr, "sslice: note: {}\n", note);
     }
@@ -85,8 +86,11 @@ void report(const ConfigOptions& options, const SlurmSite& site, const SlurmFile
                                  {"gres_conf", files.gres_conf},
                                  {"plugstack_conf", files.plugstack_conf},
                                  {"written", written},
+                                 {"changes", changes},
                                  {"notes", files.notes}}));
-    } else if (options.output) {
+    } else if (options.diff) {
+        fmt::print("{}\n", changes.empty() ? "Nothing would change." : join(changes, "\n"));
+    } else if (options.output || options.merge || options.undo) {
         for (const auto& file : written) {
             fmt::print("wrote {}\n", printable(file));
         }
@@ -95,11 +99,28 @@ void report(const ConfigOptions& options, const SlurmSite& site, const SlurmFile
     }
 }
 
+Result<Texts> files_to_write(const ConfigOptions& options, const SlurmSite& site,
+                             SlurmFiles& files) {
+    if (options.merge || options.undo || options.diff) {
+        if (site.slurm_conf_file.empty()) {
+            return refuse("there is no slurm.conf to edit; set SLURM_CONF, or give --output");
+        }
+        return options.undo ? unmerged_files(site) : merged_files(files, site);
+    }
+    files.notes.insert(files.notes.end(), files.rivals.begin(), files.rivals.end());
+    if (!files.rivals.empty()) {
+        files.notes.emplace_back("Slurm complains of a key that is set twice; sslice config "
+                                 "--merge sets those lines aside");
+    }
+    return options.output ? our_files(files, *options.output) : Texts();
+}
+
 } // namespace
 
 Result<> run(const ConfigOptions& options) {
     const fs::path file = options.config.value_or(slices_conf_path());
-    const auto config = load_config(file);
+    // The way out must be open even if slices.conf is broken or gone.
+    const auto config = options.undo ? Config() : load_config(file);
     if (!config) {
         return pass_on(config);
     }
@@ -113,12 +134,16 @@ Result<> run(const ConfigOptions& options) {
     }
     SlurmFiles files = compose_files(*config, site);
     files.notes.insert(files.notes.begin(), notes.begin(), notes.end());
-    const auto written =
-        options.output ? write_files(files, *options.output) : std::vector<std::string>();
+    const auto texts = files_to_write(options, site, files);
+    if (!texts) {
+        return pass_on(texts);
+    }
+    const auto changes = changes_to(*texts);
+    const auto written = write_files(options.diff ? Texts() : *texts);
     if (!written) {
         return pass_on(written);
     }
-    report(options, site, files, *written);
+    report(options, site, files, *written, changes);
     return {};
 }
 

@@ -15,6 +15,9 @@ struct ConfigOptions {
     std::optional<std::string> output;
     std::vector<std::string> plugin_dirs;
     std::optional<std::string> program_dir;
+    bool merge = false;
+    bool undo = false;
+    bool diff = false;
     bool json = false;
 };
 

@@ -89,8 +89,20 @@ void add_config(CLI::App& app, Action& action) {
     add_config_option(parser, options.config);
     parser->add_option("--cluster", options.cluster, "The cluster's name, if not slurm.conf's")
         ->type_name("NAME");
-    parser->add_option("--output", options.output, "Write every file that Slurm needs here")
-        ->type_name("DIR");
+    auto* output =
+        parser->add_option("--output", options.output, "Write every file that Slurm needs here")
+            ->type_name("DIR");
+    auto* merge =
+        parser
+            ->add_flag("--merge", options.merge,
+                       "Write them beside slurm.conf, and edit the site's own files to use them")
+            ->excludes(output);
+    parser->add_flag("--undo", options.undo, "Take our lines out of the site's files")
+        ->excludes(output, merge);
+    parser
+        ->add_flag("--diff", options.diff,
+                   "Show what --merge or --undo would change, and change nothing")
+        ->excludes(output);
     parser->add_option("--plugin-dir", options.plugin_dirs, "Where our plugins are; repeatable")
         ->type_name("DIR")
         ->allow_extra_args(false);

@@ -20,6 +20,7 @@ sslice = executable(
   'list.cpp',
   'machine.cpp',
   'main.cpp',
+  'merge.cpp',
   'pause.cpp',
   'plan.cpp',
   'probe.cpp',

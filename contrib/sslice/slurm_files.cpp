@@ -5,22 +5,13 @@
 #include "installation.hpp"
 #include "slurm_lines.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 
 namespace slices {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view our_gres_file = "slurm-slices.gres.conf";
-constexpr std::string_view spank_plugin = "spank_slices.so";
-constexpr std::size_t longest_plugstack = 1U << 20U;
 constexpr std::string_view banner =
     "# Written by `sslice config`. Edit slices.conf and run that again, rather than editing this.";
 
@@ -65,10 +56,15 @@ void add_setting(SlurmFiles& files, const Wanted& ours, const Setting* theirs) {
             auto items = missing_items(ours, theirs->value);
             items.insert(items.begin(), theirs->value);
             value = join(items, ",");
-        } else {
-            files.notes.push_back(fmt::format("{}: {} is replaced by {}; remove that line",
-                                              theirs->place.text(), theirs->text(), ours.text()));
         }
+    }
+    if (theirs != nullptr && theirs->place.line != 0) {
+        files.rivals.push_back(fmt::format("{}: {} {} {}={}", theirs->place.text(), theirs->text(),
+                                           ours.need == Need::listed ? "is merged into"
+                                           : ours.need == Need::any_value
+                                               ? "is run for its own nodes by"
+                                               : "is replaced by",
+                                           ours.key, printable(value)));
     }
     files.slurm_conf.push_back(ours.key + '=' + in_slurm_syntax(value));
 }
@@ -80,28 +76,6 @@ fs::path spank_path(const SlurmSite& site) {
     });
     return (found != site.plugin_dirs.end() ? *found : site.plugin_dirs.front()) / spank_plugin;
 }
-
-/// Slurm sees the old file or the new, never a part. Every user's commands must be able to read it.
-Result<> replace_file(const fs::path& file, std::string_view text) {
-    std::string draft = file.native() + ".XXXXXX";
-    const int descriptor = ::mkstemp(draft.data());
-    const bool done =
-        descriptor >= 0 &&
-        ::dprintf(descriptor, "%.*s", static_cast<int>(text.size()), text.data()) >= 0 &&
-        ::fchmod(descriptor, 0644) == 0 && ::fsync(descriptor) == 0 &&
-        ::rename(draft.c_str(), file.c_str()) == 0;
-    const int cause = errno;
-    if (descriptor >= 0) {
-        ::close(descriptor);
-        if (!done) {
-            ::unlink(draft.c_str());
-        }
-    }
-    return done ? Result<>()
-                : refuse("cannot write {}: {}", printable(file.native()), std::strerror(cause));
-}
-
-using Texts = std::vector<std::pair<fs::path, std::string>>;
 
 bool includes(const fs::path& file, const fs::path& ours) {
     const auto document = read_document(file, Dialect::slurm);
@@ -121,7 +95,7 @@ bool is_absent(const fs::path& file) {
 /// line stands in the file itself. One that holds nothing else is ours to rewrite.
 void add_plugstack(Texts& texts, SlurmFiles& files, const fs::path& file) {
     const std::string& ours = files.plugstack_conf.front();
-    const std::string text = read_text_file(file, longest_plugstack).value_or("");
+    const std::string text = text_of_slurm_file(file);
     const auto lines = split(trim(text), '\n');
     if (is_absent(file) || (lines.size() == 1 && lines.front().starts_with("required ") &&
                             lines.front().ends_with(spank_plugin))) {
@@ -135,21 +109,20 @@ void add_plugstack(Texts& texts, SlurmFiles& files, const fs::path& file) {
 
 } // namespace
 
-bool is_our_file(const fs::path& file) {
-    return file.filename() == our_slurm_file;
-}
-
 SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
-    // What we wrote last time must not pass for the site's own choice.
-    auto theirs = SlurmConf::from(site.slurm_conf.statements).settings;
-    std::erase_if(theirs, [](const Setting& setting) { return is_our_file(setting.place.file); });
-
+    const auto theirs = sites_settings(site.slurm_conf_file, site.slurm_conf);
     SlurmFiles files;
-    files.slurm_conf = {std::string(banner),
-                        "PluginDir=" +
-                            in_slurm_syntax(plugin_path(site, last_setting(theirs, "PluginDir")))};
+    files.slurm_conf = {std::string(banner)};
+    const Setting* their_path = last_setting(theirs, "PluginDir");
+    add_setting(files, {"PluginDir", plugin_path(site, their_path)}, their_path);
     for (const Wanted& ours : settings_to_write(config, site.program_dir)) {
         add_setting(files, ours, last_setting(theirs, ours.key));
+    }
+    // Slurm will not start with this if it has no database to count in.
+    if (const Setting* storage = last_setting(theirs, "AccountingStorageType");
+        storage != nullptr && storage->value.ends_with("slurmdbd")) {
+        add_setting(files, accounting_setting(config),
+                    last_setting(theirs, "AccountingStorageTRES"));
     }
     files.gres_conf = {std::string(banner)};
     for (const NodeSet& set : config.node_sets) {
@@ -166,12 +139,7 @@ SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
     return files;
 }
 
-Result<std::vector<std::string>> write_files(SlurmFiles& files, const fs::path& dir) {
-    std::error_code failure;
-    fs::create_directories(dir, failure);
-    if (failure) {
-        return refuse("cannot make {}: {}", printable(dir.native()), failure.message());
-    }
+Texts our_files(SlurmFiles& files, const fs::path& dir) {
     Texts texts{{dir / our_slurm_file, join(files.slurm_conf, "\n")},
                 {dir / our_gres_file, join(files.gres_conf, "\n")}};
     for (const auto& [ours, theirs] :
@@ -185,9 +153,19 @@ Result<std::vector<std::string>> write_files(SlurmFiles& files, const fs::path& 
         }
     }
     add_plugstack(texts, files, dir / "plugstack.conf");
+    return texts;
+}
+
+Result<std::vector<std::string>> write_files(const Texts& texts) {
     std::vector<std::string> written;
     for (const auto& [file, text] : texts) {
-        if (const auto replaced = replace_file(file, text + '\n'); !replaced) {
+        std::error_code failure;
+        if (fs::create_directories(fs::absolute(file).parent_path(), failure); failure) {
+            return refuse("cannot make {}: {}", printable(file.parent_path().native()),
+                          failure.message());
+        }
+        if (const auto replaced = replace_text_file(file, text.empty() ? text : text + '\n');
+            !replaced) {
             return pass_on(replaced);
         }
         written.push_back(file);

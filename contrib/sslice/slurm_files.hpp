@@ -2,17 +2,16 @@
 #pragma once
 
 #include "config/config.hpp"
-#include "config/syntax.hpp"
+#include "config/set_aside.hpp"
 
 namespace slices {
 
-inline constexpr std::string_view our_slurm_file = "slurm-slices.conf";
-
-/// Whether this is the file that we write for slurm.conf to include.
-bool is_our_file(const std::filesystem::path& file);
+inline constexpr std::string_view our_gres_file = "slurm-slices.gres.conf";
+inline constexpr std::string_view spank_plugin = "spank_slices.so";
 
 struct SlurmSite {
     std::string cluster;
+    std::filesystem::path slurm_conf_file;
     Document slurm_conf;                            ///< Empty if there is none yet.
     std::vector<std::filesystem::path> plugin_dirs; ///< Ours; at least one.
     std::filesystem::path program_dir;
@@ -24,12 +23,19 @@ struct SlurmFiles {
     std::vector<std::string> gres_conf;
     std::vector<std::string> plugstack_conf;
     std::vector<std::string> notes;
+    std::vector<std::string>
+        rivals; ///< What becomes of each line of the site's that sets a key of ours.
 };
 
 SlurmFiles compose_files(const Config& config, const SlurmSite& site);
 
-/// Gives the paths written, and adds to `files.notes` what is left to do by hand. Each file is
-/// replaced in one step, and a file of the site's own is never changed.
-Result<std::vector<std::string>> write_files(SlurmFiles& files, const std::filesystem::path& dir);
+/// Files and what each is to hold, without the last line's end.
+using Texts = std::vector<std::pair<std::filesystem::path, std::string>>;
+
+/// Our files in `dir`, and none of the site's own. Adds to `files.notes` what that leaves to do.
+Texts our_files(SlurmFiles& files, const std::filesystem::path& dir);
+
+/// Each file is replaced in one step. Gives their paths.
+Result<std::vector<std::string>> write_files(const Texts& texts);
 
 } // namespace slices

@@ -5,6 +5,7 @@
 #include "installation.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace slices {
 namespace {
@@ -91,6 +92,17 @@ std::vector<Wanted> settings_to_write(const Config& config,
         }
     }
     return settings;
+}
+
+Wanted accounting_setting(const Config& config) {
+    std::set<std::string> resources{"gres/tpu"};
+    for (const NodeSet& set : config.node_sets) {
+        if (set.chips_per_host > 0) {
+            resources.insert(fmt::format("gres/{}", gres_name(set)));
+            resources.insert(fmt::format("gres/{}:{}", gres_name(set), accelerator_name(set)));
+        }
+    }
+    return {"AccountingStorageTRES", join({resources.begin(), resources.end()}, ","), Need::listed};
 }
 
 std::string node_list(std::string_view cluster, const NodeSet& set) {

@@ -38,6 +38,9 @@ std::vector<Wanted> cluster_settings(const Config& config,
 std::vector<Wanted> settings_to_write(const Config& config,
                                       const std::filesystem::path& program_dir);
 
+/// Makes chips something that limits and fair share count, in all and by type.
+Wanted accounting_setting(const Config& config);
+
 /// "lab-e-[0-63]"
 std::string node_list(std::string_view cluster, const NodeSet& set);
 

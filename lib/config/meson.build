@@ -6,6 +6,7 @@ core_sources += files(
   'pairing.cpp',
   'partition_values.cpp',
   'section.cpp',
+  'set_aside.cpp',
   'sets.cpp',
   'slurm_conf.cpp',
   'syntax.cpp',

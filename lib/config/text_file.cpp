@@ -58,4 +58,23 @@ Result<std::string> read_text_file(const std::filesystem::path& file, std::size_
     });
 }
 
+Result<> replace_text_file(const std::filesystem::path& file, std::string_view text) {
+    std::error_code missing;
+    const auto real = std::filesystem::canonical(file, missing);
+    const std::filesystem::path& target = missing ? file : real;
+    struct stat old{.st_mode = 0644};
+    const bool keeps_owner = ::stat(target.c_str(), &old) == 0 && ::geteuid() == 0;
+    std::string draft = target.parent_path() / ".draft.XXXXXX";
+    const Descriptor out(::mkostemp(draft.data(), O_CLOEXEC));
+    if (out && ::write(out.get(), text.data(), text.size()) == std::ssize(text) &&
+        (!keeps_owner || ::fchown(out.get(), old.st_uid, old.st_gid) == 0) &&
+        ::fchmod(out.get(), old.st_mode & ALLPERMS) == 0 && ::fsync(out.get()) == 0 &&
+        ::rename(draft.c_str(), target.c_str()) == 0) {
+        return {};
+    }
+    const Error cause = last_error().value();
+    ::unlink(draft.c_str());
+    return refuse("cannot write {}: {}", printable(file.native()), cause.message);
+}
+
 } // namespace slices

@@ -1,23 +1,72 @@
 // ResumeProgram and SuspendProgram. Slurm calls them for our nodes only when an admin powers one up
 // or down, and what that means for its slice is for sliced to work out from the whole picture. So a
 // call that comes twice, late or for half a slice can do no harm.
+//
+// Slurm has room for one such program, so the site's own is run from here for its other nodes.
+#include "base/text.hpp"
 #include "config/config.hpp"
+#include "config/set_aside.hpp"
+#include "config/slurm_conf.hpp"
 #include "lifecycle/link.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <system_error>
 
-int main() try {
-    const auto cluster = slices::read_cluster_name(slices::slurm_conf_path());
-    if (!cluster) {
-        fmt::print(stderr, "{}\n", cluster.error().message);
-        return 1;
+namespace {
+
+using namespace slices;
+
+/// By name alone, so that a broken slices.conf cannot keep the site's nodes from booting.
+bool is_ours(const std::string& node, const SlurmConf& conf) {
+    return std::ranges::any_of(conf.nodes, [&](const Definition& line) {
+        const Setting* features = last_setting(line.settings, "Features");
+        const auto each = split(features != nullptr ? std::string_view(features->value) : "", ',');
+        const std::string_view stem = std::string_view(node).substr(0, node.rfind('-') + 1);
+        return std::ranges::count(each, our_feature) > 0 &&
+               line.name.value.starts_with(std::string(stem) + '[');
+    });
+}
+
+Result<> serve(bool is_resume, char** arguments) {
+    const auto cluster = read_cluster_name(slurm_conf_path());
+    const auto document = read_document(slurm_conf_path(), Dialect::slurm);
+    if (!cluster || !document) {
+        return cluster ? pass_on(document) : pass_on(cluster);
     }
-    if (!slices::wake_sliced(*cluster)) {
-        fmt::print(stderr, "sliced is not running; start it, and it will catch up\n");
-        return 1;
+    const bool is_awake = wake_sliced(*cluster);
+    const auto settings = sites_settings(slurm_conf_path(), *document);
+    const Setting* theirs = last_setting(settings, is_resume ? "ResumeProgram" : "SuspendProgram");
+    auto nodes = expand_host_list(arguments[1] != nullptr ? arguments[1] : "")
+                     .value_or(std::vector<std::string>());
+    const SlurmConf conf = SlurmConf::from(document->statements);
+    const bool all_theirs =
+        std::erase_if(nodes, [&](auto& node) { return is_ours(node, conf); }) == 0;
+    std::error_code missing;
+    if (theirs == nullptr || nodes.empty() ||
+        std::filesystem::equivalent(theirs->value, "/proc/self/exe", missing)) {
+        return is_awake ? Result<>()
+                        : refuse("sliced is not running; start it, and it will catch up");
     }
-    return 0;
+    std::string program = theirs->value;
+    std::string list = join(nodes, ",");
+    arguments[0] = program.data();
+    arguments[1] = all_theirs ? arguments[1] : list.data();
+    execv(program.c_str(), arguments);
+    return refuse("cannot run {}: {}", program, std::generic_category().message(errno));
+}
+
+} // namespace
+
+int main(int /*count*/, char** arguments) try {
+    const auto served = serve(std::string_view(arguments[0]).ends_with("resume"), arguments);
+    if (!served) {
+        fmt::print(stderr, "{}\n", served.error().message);
+    }
+    return served ? 0 : 1;
 } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return 1;

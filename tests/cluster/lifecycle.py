@@ -107,8 +107,8 @@ def _replace(file, text):
     file.with_suffix(".new").replace(file)
 
 
-def start_slurmd(lab, vm):
-    script = "mkdir -p /run/slurmd; slurmd -b </dev/null >/dev/null 2>&1"
+def start_slurmd(lab, vm, booted=True):
+    script = f"mkdir -p /run/slurmd; slurmd {'-b' if booted else ''} </dev/null >/dev/null 2>&1"
     lab.run("lab", "exec", vm, "--", "sh", "-c", script)
 
 

@@ -36,7 +36,7 @@ def await_files(lab, pattern, count):
 def lab(start_module_lab):
     names = "preempt maintenance own stubborn script once idle new old soon".split()
     sets = dict.fromkeys(names, "KeepWarm=10:00")
-    sets.update(dict.fromkeys(["multi", "het"], "Hosts=4"))
+    sets.update(dict.fromkeys(["multi", "het"], "Hosts=4"), brief="MaxLifetime=60 MaxTime=30")
     return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
 
 
@@ -161,7 +161,7 @@ def test_a_running_job_that_would_outlast_a_window_is_warned_shortly_before(lab)
     job = lab.sbatch(TWO_HOSTS, "-p", "soon", "--time=60", script=saving("TERM"))
     await_files(lab, f"up-{job}-*", 2)
     # Not every VM is told by its metadata server, so sliced must do without.
-    lab.run("lab", "exec", "lab-soon-1", "--", "pkill", "-STOP", "-x", "slices-watch")
+    lab.run("lab", "exec", "lab-soon-1", "--", "sh", "-c", "kill -STOP $(pidof slices-watch)")
     cloud(lab, "window", "lab-soon-1", 240)
     lab.run("lab", "kill", "sliced")
     lab.run("lab", "start", "sliced")
@@ -169,9 +169,10 @@ def test_a_running_job_that_would_outlast_a_window_is_warned_shortly_before(lab)
     assert_ran_again(lab, job, "its maintenance is about to begin")
 
 
-def test_a_static_slice_is_renewed_at_its_max_lifetime(start_lab):
-    lab = start_lab(config(s="Mode=static Topology=2x2x2 MaxLifetime=0:08"))
-    old = await_slice(lab, "s", "ready")
-    await_slice(lab, "s", "ready", other_than=old)
-    assert time.time() >= int(old["lease_ends"])
-    assert "its MaxLifetime is up" in lab.log("sliced") and not groups_of(lab, old)
+def test_max_lifetime_is_also_left_with_google(lab):
+    job = lab.sbatch(TWO_HOSTS, "-p", "brief", script=saving("TERM"))
+    await_files(lab, f"up-{job}-*", 2)
+    assert 0 < int(await_slice(lab, "brief", "ready")["lease_ends"]) - time.time() <= 3600
+    # The emulator refuses this for a VM that has no limit.
+    cloud(lab, "fault", "lease", "lab-brief-0")
+    assert_ran_again(lab, job, "was lost")

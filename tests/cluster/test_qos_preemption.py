@@ -1,85 +1,23 @@
-"""Preemption by QOS, with an accounting database of the lab's own on its login VM."""
+"""Preemption by QOS."""
 
-import shutil
-import subprocess
-
-import pytest
+from accounting import needs_database, start_accounting
 from scheduling import QUICK, TWO
 from scheduling import assert_waits, cancel, cluster, occupy, pairs, state, submit
 
-MARIADBD, SLURMDBD = (shutil.which(name, path="/usr/sbin") for name in ("mariadbd", "slurmdbd"))
+pytestmark = needs_database
 
-pytestmark = pytest.mark.skipif(
-    not (MARIADBD and SLURMDBD), reason="needs slurmdbd and MariaDB; see contrib/setup --tests"
-)
-
-DATABASE = [
-    "--no-defaults",
-    "--user=root",
-    "--datadir=/run/database",
-    "--innodb-log-file-size=8M",
-    "--innodb-buffer-pool-size=32M",
-]
-
-SLURMDBD_CONF = """\
-AuthInfo=socket=/run/lab/munge/socket
-DbdHost=localhost
-SlurmUser=slurm
-PidFile=/run/slurmdbd.pid
-StorageType=accounting_storage/mysql
-StorageHost=127.0.0.1
-StorageUser=root
-"""
-
-ACCOUNTING = """\
-AccountingStorageType=accounting_storage/slurmdbd
-AccountingStorageHost=lab-login-0
-AccountingStoragePass=/run/lab/munge/socket
-AccountingStorageEnforce=qos
-PreemptType=preempt/qos
-PreemptMode=CANCEL
-"""
-
-
-def serve(lab, name, port, *command):
-    """Starts a daemon, which ends with the lab."""
-    with (lab.logs / f"{name}.log").open("w") as log:
-        daemon = lab.popen(*command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-    lab.wait_until(
-        lambda: daemon.poll() is not None or lab.run("ss", "-Hltn", f"sport = {port}").stdout,
-        f"{name} to listen",
-    )
-    if "allowed number of columns (=0)" in lab.log(name):
-        pytest.skip("this libmariadb rejects every reply to slurmdbd's queries, with error 5027")
-    assert daemon.poll() is None
-
-
-def start_accounting(lab):
-    lab.run("mariadb-install-db", *DATABASE, "--skip-test-db")
-    listening = ["--bind-address=127.0.0.1", "--socket=/run/database/socket"]
-    serve(lab, "mariadbd", 3306, MARIADBD, *DATABASE, *listening, "--skip-grant-tables")
-    # Written from inside, where the user slurm may have another id.
-    install = ["install", "--owner=slurm", "--mode=600", "/dev/stdin"]
-    beside = lab.environment["SLURM_CONF"].replace("slurm.conf", "slurmdbd.conf")
-    lab.run(*install, beside, input=SLURMDBD_CONF)
-    serve(lab, "slurmdbd", 6819, "slurmdbd", "-D")
-
-    lab.run("lab", "kill", "slurmctld")
-    with (lab.conf / "slurm.conf").open("a") as conf:
-        conf.write(ACCOUNTING)
-    for command in (
-        "add cluster lab",
-        "add qos low",
-        "add qos high Preempt=low",
-        "modify user root set QOS=normal,low,high",
-    ):
-        lab.run("sacctmgr", "--immediate", *command.split())
-    lab.run("lab", "start", "slurmctld")
+PREEMPTION = "AccountingStorageEnforce=qos\nPreemptType=preempt/qos\nPreemptMode=CANCEL\n"
 
 
 def test_a_qos_evicts_the_fewest_jobs_that_free_a_slice_and_none_in_vain(start_lab):
     lab = start_lab(cluster(pairs("s", 2)), slurm_conf=QUICK)
-    start_accounting(lab)
+    start_accounting(
+        lab,
+        PREEMPTION,
+        "add qos low",
+        "add qos high Preempt=low",
+        "modify user root set QOS=normal,low,high",
+    )
     staying = [occupy(lab, "-ps", f"-wlab-s-{host}") for host in (0, 2)]
     low = [occupy(lab, "-ps", "--qos=low", f"-wlab-s-{host}") for host in (0, 1, 3)]
     urgent = submit(lab, TWO, "--qos=high")

@@ -133,7 +133,7 @@ def test_the_sites_own_settings_are_kept(site):
     assert ours["PrologFlags"] == "X11,Alloc"
     assert ours["ResumeProgram"] == "/c/slices-resume"
     assert not ours.keys() & {"SelectTypeParameters", "SuspendTime", "TreeWidth"}
-    assert "slurm.conf:10: ResumeProgram=/opt/wake is replaced" in done.stderr
+    assert "slurm.conf:10: ResumeProgram=/opt/wake is run for its own nodes" in done.stderr
 
 
 def test_slurms_own_plugins_stay_on_the_path(site):
@@ -352,3 +352,47 @@ def test_check_finds_vm_names_that_are_too_long(site):
     site.edit("slurm.conf", "Lab", "c" * 56)
     (error,) = site.errors()
     assert error.startswith("LoginSet=login: ") and "too long" in error
+
+
+LIVE = (
+    "ClusterName=lab\r\nSelectType=select/cons_tres # since 2021\r\nInclude more.conf\r\n"
+    "AccountingStorageType=accounting_storage/slurmdbd\r\n"
+)
+MORE = "jobsubmitplugins=lua\nAccountingStorageTRES=license/x\nNodeName=n Gres=nic:1\n"
+
+
+def test_merging_sets_each_key_once_and_undoing_brings_every_byte_back(site):
+    before = {"slurm.conf": LIVE, "more.conf": MORE, "plugstack.conf": "optional x11.so\n"}
+    for name, text in before.items():
+        site.write(name, text)
+    (site.folder / "slurm.conf").chmod(0o640)
+
+    def contents():
+        return {name: (site.folder / name).read_bytes().decode() for name in before}
+
+    shown = site.run("config", "--diff").stdout.splitlines()
+    assert {"- jobsubmitplugins=lua", "+ JobSubmitPlugins=lua,slices"} <= set(shown)
+    assert contents() == before
+
+    site.run("config", "--merge")
+    in_force = lines("\n".join(map(site.read, ["slurm.conf", "more.conf", "slurm-slices.conf"])))
+    keys = [line.split("=")[0].lower() for line in in_force if " " not in line]
+    assert len(keys) == len(set(keys))
+    tres = settings(site.read("slurm-slices.conf"))["AccountingStorageTRES"].split(",")
+    assert tres[0] == "license/x" and {"gres/tpu", "gres/tpu:v5p", "gres/gpu:a100"} < set(tres)
+    assert (site.folder / "slurm.conf").stat().st_mode & 0o777 == 0o640
+    site.run("check")
+    assert site.run("config", "--diff").stdout == "Nothing would change.\n"
+
+    (site.folder / "slices.conf").unlink()
+    site.run("config", "--undo")
+    assert list(settings(site.read("slurm-slices.conf"))) == ["PluginDir"]
+    assert contents() == {**before, "slurm.conf": LIVE + INCLUDE}
+    site.run("config", "--undo")
+    assert contents() == before
+
+
+def test_a_shared_line_is_not_merged_and_nothing_is_written(site):
+    site.write("slurm.conf", "ClusterName=lab\nGresTypes=gpu MailProg=/bin/mail\n")
+    assert "slurm.conf:2: GresTypes=gpu must be" in site.run("config", "--merge", status=1).stderr
+    assert sorted(file.name for file in site.folder.iterdir()) == ["slices.conf", "slurm.conf"]

@@ -1,1 +1,1 @@
-unit_tests += {'lifecycle': [files('fields.cpp', 'protocol.cpp', 'record.cpp', 'usage.cpp'), []]}
+unit_tests += {'lifecycle': [files('fields.cpp', 'protocol.cpp', 'reconciler.cpp', 'record.cpp', 'usage.cpp'), []]}

@@ -1,0 +1,149 @@
+#include "merge.hpp"
+
+#include "base/text.hpp"
+#include "config/slurm_conf.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+namespace slices {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Lines = std::vector<std::string>;
+
+/// Each keeps its carriage return, if it has one.
+Lines lines_in(std::string_view text) {
+    const auto pieces = split(text.ends_with('\n') ? text.substr(0, text.size() - 1) : text, '\n');
+    return {pieces.begin(), pieces.end()};
+}
+
+/// A file that a site's edit leaves as it is stays out of `texts`.
+void put(Texts& texts, const fs::path& file, const Lines& lines) {
+    if (lines != lines_in(text_of_slurm_file(file))) {
+        texts.emplace_back(file, join(lines, "\n"));
+    }
+}
+
+std::string include_of(std::string_view file) {
+    return fmt::format("Include {}", file);
+}
+
+bool names(std::string_view line, std::string_view our_file) {
+    return trim(line).ends_with(our_file) && !trim(line).starts_with('#');
+}
+
+/// Ours comes last, so that it follows whatever it builds on.
+void add_line(Lines& lines, const std::string& line, std::string_view our_file) {
+    const auto old =
+        std::ranges::find_if(lines, [&](const auto& any) { return names(any, our_file); });
+    if (old == lines.end()) {
+        lines.push_back(line);
+    } else if (our_file == spank_plugin) {
+        *old = line;
+    }
+}
+
+Result<> set_rivals_aside(Lines& lines, const fs::path& file, const Document& theirs,
+                          const std::vector<Setting>& ours) {
+    for (const Statement& statement : theirs.statements) {
+        const auto is_rival = [&](const Setting& one) {
+            return last_setting(ours, one.key) != nullptr;
+        };
+        const auto settings = SlurmConf::from({statement}).settings;
+        const auto rival = std::ranges::find_if(settings, is_rival);
+        if (rival == settings.end() || rival->place.file != file) {
+            continue;
+        }
+        std::string& line = lines.at(rival->place.line - 1);
+        if (statement.settings.size() > 1 || trim(line).ends_with('\\')) {
+            return refuse("{}: {} must be merged with ours, so put it on one line of its own",
+                          rival->place.text(), rival->text());
+        }
+        line.insert(0, set_aside_mark);
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Texts> merged_files(const SlurmFiles& files, const SlurmSite& site) {
+    const fs::path dir = site.slurm_conf_file.parent_path();
+    const auto ours = SlurmConf::from(
+        parse_document(join(files.slurm_conf, "\n"), our_slurm_file, Dialect::slurm).statements);
+    Texts texts;
+    put(texts, dir / our_slurm_file, files.slurm_conf);
+    put(texts, dir / our_gres_file, files.gres_conf);
+    Lines gres = lines_in(text_of_slurm_file(dir / "gres.conf"));
+    add_line(gres, include_of(our_gres_file), our_gres_file);
+    put(texts, dir / "gres.conf", gres);
+    Lines plugstack = lines_in(text_of_slurm_file(dir / "plugstack.conf"));
+    add_line(plugstack, files.plugstack_conf.front(), spank_plugin);
+    put(texts, dir / "plugstack.conf", plugstack);
+
+    for (const fs::path& file : sites_files(site.slurm_conf_file, site.slurm_conf)) {
+        Lines lines = lines_in(text_of_slurm_file(file));
+        if (const auto done = set_rivals_aside(lines, file, site.slurm_conf, ours.settings);
+            !done) {
+            return pass_on(done);
+        }
+        if (file == site.slurm_conf_file &&
+            std::ranges::none_of(site.slurm_conf.includes, is_our_file)) {
+            lines.push_back(include_of(our_slurm_file));
+        }
+        put(texts, file, lines);
+    }
+    return texts;
+}
+
+Texts unmerged_files(const SlurmSite& site) {
+    const fs::path dir = site.slurm_conf_file.parent_path();
+    auto files = sites_files(site.slurm_conf_file, site.slurm_conf);
+    files.insert(files.end(), {dir / "gres.conf", dir / "plugstack.conf"});
+    Texts texts;
+    const auto is_path = [](std::string_view line) {
+        return lower(trim(line)).starts_with("plugindir");
+    };
+    Lines ours = lines_in(text_of_slurm_file(dir / our_slurm_file));
+    const bool keeps_path = std::erase_if(ours, std::not_fn(is_path)) > 0;
+    put(texts, dir / our_slurm_file, ours);
+    for (const fs::path& file : files) {
+        Lines lines = lines_in(text_of_slurm_file(file));
+        std::erase_if(lines, [&](const std::string& line) {
+            return (names(line, our_slurm_file) && !keeps_path) || names(line, our_gres_file) ||
+                   names(line, spank_plugin);
+        });
+        for (std::string& line : lines) {
+            if (line.starts_with(set_aside_mark) &&
+                !(keeps_path && is_path(line.substr(set_aside_mark.size())))) {
+                line.erase(0, set_aside_mark.size());
+            }
+        }
+        put(texts, file, lines);
+    }
+    return texts;
+}
+
+std::vector<std::string> changes_to(const Texts& texts) {
+    std::vector<std::string> changes;
+    const auto add_missing = [&](char sign, const Lines& from, const Lines& in) {
+        std::multiset<std::string_view> others(in.begin(), in.end());
+        for (const std::string& line : from) {
+            if (others.extract(line).empty() && !trim(line).empty()) {
+                changes.push_back(fmt::format("{} {}", sign, printable(trim(line))));
+            }
+        }
+    };
+    for (const auto& [file, text] : texts) {
+        const Lines before = lines_in(text_of_slurm_file(file));
+        const Lines after = lines_in(text);
+        changes.push_back(printable(file.native()));
+        add_missing('-', before, after);
+        add_missing('+', after, before);
+    }
+    return changes;
+}
+
+} // namespace slices

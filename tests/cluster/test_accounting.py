@@ -1,0 +1,43 @@
+"""With slurmdbd, chips are a resource like any other."""
+
+from accounting import needs_database, start_accounting
+from driver import wait_until
+from lifecycle import PATIENT, TWO_HOSTS, await_start, cloud, config, finish
+
+pytestmark = needs_database
+
+
+def test_limits_and_fair_share_count_chips_and_sacct_shows_the_layout(start_lab):
+    lab = start_lab(config(a="Hosts=4 TRESBillingWeights=gres/tpu=100"))
+    with (lab.conf / "slurm.conf").open("a") as conf:
+        conf.write("AccountingStorageType=accounting_storage/slurmdbd\n")
+    (tres,) = (line for line in lab.run("sslice", "config").stdout.split() if "StorageTRES" in line)
+    lines = (lab.conf / "slurm.conf").read_text().splitlines()
+    (lab.conf / "slurm.conf").write_text("\n".join(lines[:-1]) + "\n")
+    start_accounting(
+        lab, f"{tres}\nAccountingStorageEnforce=limits\nPriorityType=priority/multifactor\n"
+    )
+    limit = "sacctmgr --immediate modify user root set GrpTRES=gres/tpu=8".split()
+    wait_until(lambda: lab.run(*limit, check=False).returncode == 0, "slurmdbd to know of chips")
+    wait_until(lambda: "gres/tpu=8" in lab.run("scontrol", "show", "assoc").stdout, "the limit")
+
+    first, second = (lab.sbatch(TWO_HOSTS, script=PATIENT) for _ in range(2))
+    await_start(lab, first)
+    wait_until(lambda: lab.job(second)["Reason"] == "AssocGrpGRES", "the limit to hold one back")
+    cloud(lab, "fault", "crash", "lab-a-1")
+    (lab.home / f"go-{second}").touch()
+    await_start(lab, first, restarts=1)
+    finish(lab, first)
+    lab.wait_for_job(second)
+
+    def runs():
+        fields = "-oState,AllocTRES,AdminComment"
+        report = lab.run("sacct", "-XnPD", "-j", first, fields).stdout
+        return "COMPLETED" in report and [line.split("|") for line in report.splitlines()]
+
+    lost, completed = wait_until(runs, "sacct to have the job")
+    assert (lost[0], completed[0]) == ("NODE_FAIL", "COMPLETED")
+    assert {"billing=800", "gres/tpu=8", "gres/tpu:v5p=8"} <= set(completed[1].split(","))
+    assert "layout=v5p=2x2x2" in completed[2]
+    usage = lab.run("sshare", "-nP", "-U", "-oRawUsage").stdout
+    assert int(usage.split()[0]) >= 800

@@ -1,0 +1,93 @@
+// What takes too long for the lab, or is too many cases for it.
+#include "lifecycle/reconciler.hpp"
+#include "unit.hpp"
+
+using namespace slices;
+
+namespace {
+
+using Phase = CloudSlice::Phase;
+using State = Slice::State;
+
+constexpr Time noon{Seconds(1'800'000'000)};
+
+/// One slice with one job, as both sides see it.
+struct Standing {
+    Config config = value_of(parse_config("Project=some-project LoginNodes=login\n"
+                                          "NodeSet=a Type=v5p Hosts=4 Zones=us-east5-a "
+                                          "MaxLifetime=1:00:00 MaxTime=30\n",
+                                          "slices.conf"));
+    SlurmView slurm;
+    CloudView cloud{.listed_at = noon};
+    Reconciler reconciler{"c", 1};
+
+    Standing(State state, std::optional<Phase> phase) {
+        slurm.slices.push_back({.slice = {.id = "b",
+                                          .node_set = "a",
+                                          .type = parse_slice_type("v5p=2x2x2").value(),
+                                          .hosts = {0, 1},
+                                          .state = state,
+                                          .made = noon,
+                                          .since = noon,
+                                          .attempt = 1,
+                                          .zone = "us-east5-a",
+                                          .jobs = {7}}});
+        if (phase) {
+            cloud.slices["b"] = {.id = "b", .attempt = 1, .zone = "us-east5-a", .phase = *phase};
+        }
+    }
+
+    SliceReport& report() { return slurm.slices.front(); }
+    Actions after(Seconds time) { return reconciler.step(config, slurm, cloud, noon + time); }
+
+    std::string deeds_after(Seconds time) {
+        const Actions actions = after(time);
+        std::string deeds = actions.create.empty() ? "" : "create ";
+        deeds += actions.remove.empty() ? "" : "remove ";
+        for (const Command& command : actions.commands) {
+            deeds.append(name_of(command.kind)).append(" ");
+        }
+        return deeds;
+    }
+};
+
+} // namespace
+
+TEST(every_pair_of_states_has_a_next_step_or_is_at_rest) {
+    const std::vector<std::optional<Phase>> phases{
+        std::nullopt,   Phase::ordering, Phase::unfinished, Phase::refused, Phase::waiting,
+        Phase::booting, Phase::active,   Phase::broken,     Phase::deleting};
+    for (const State state :
+         {State::wanted, State::ordered, State::registering, State::ready, State::deleting}) {
+        for (const auto& phase : phases) {
+            Standing standing(state, phase);
+            standing.report().silent = "c-a-1";
+            const bool is_at_rest = state == State::ready && phase == Phase::active;
+            check_equal(standing.deeds_after(Seconds(3000)).empty(), is_at_rest);
+        }
+    }
+}
+
+TEST(max_lifetime_counts_from_the_boot_and_google_enforces_it_a_little_later) {
+    check_equal(Standing(State::ordered, {}).after(Seconds(0)).create.at(0).lease.count(), 3900);
+    const Actions booted = Standing(State::ordered, Phase::active).after(Seconds(500));
+    check(booted.commands.at(0).until == noon + Seconds(4100));
+}
+
+TEST(a_job_is_warned_before_its_slices_life_is_up_and_then_evicted) {
+    Standing standing(State::ready, Phase::active);
+    standing.report().slice.expires = standing.report().slice.lease_ends = noon + Seconds(3600);
+    check_equal(standing.deeds_after(Seconds(3299)), "");
+    check_equal(standing.deeds_after(Seconds(3300)), "warn ");
+    check_equal(standing.deeds_after(Seconds(3600)), "retire ");
+}
+
+TEST(a_slice_with_notice_is_kept_while_it_shuts_down_but_not_for_ever) {
+    Standing standing(State::ready, Phase::broken);
+    standing.cloud.slices["b"].shutting_down = true;
+    check_equal(standing.deeds_after(Seconds(0)), "lose ");
+    standing.report().noticed = true;
+    check_equal(standing.deeds_after(Seconds(1)), "");
+    check_equal(standing.deeds_after(Seconds(31)), "");
+    check_equal(standing.deeds_after(Seconds(40)), "lose ");
+}
