@@ -104,7 +104,9 @@ std::string Fields::line() const {
     std::string line;
     for (const auto& [key, value] : pairs_) {
         const std::string_view quote = value.find(' ') == std::string::npos ? "" : "\"";
-        line.append(line.empty() ? "" : " ").append(key).append("=").append(quote);
+        line += line.empty() ? "" : " ";
+        append_escaped(line, key);
+        line.append("=").append(quote);
         append_escaped(line, value);
         line += quote;
     }

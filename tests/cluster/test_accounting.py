@@ -8,15 +8,16 @@ pytestmark = needs_database
 
 
 def test_limits_and_fair_share_count_chips_and_sacct_shows_the_layout(start_lab):
-    lab = start_lab(config(a="Hosts=4 TRESBillingWeights=gres/tpu=100"))
-    with (lab.conf / "slurm.conf").open("a") as conf:
-        conf.write("AccountingStorageType=accounting_storage/slurmdbd\n")
+    lab = start_lab(config(a="Hosts=4"))
+    conf = lab.conf / "slurm.conf"
+    before = conf.read_text()
+    conf.write_text(before + "AccountingStorageType=accounting_storage/slurmdbd\n")
     (tres,) = (line for line in lab.run("sslice", "config").stdout.split() if "StorageTRES" in line)
-    lines = (lab.conf / "slurm.conf").read_text().splitlines()
-    (lab.conf / "slurm.conf").write_text("\n".join(lines[:-1]) + "\n")
+    conf.write_text(before)
     start_accounting(
         lab, f"{tres}\nAccountingStorageEnforce=limits\nPriorityType=priority/multifactor\n"
     )
+    lab.run("scontrol", "update", "partitionname=a", "TRESBillingWeights=gres/tpu=100")
     limit = "sacctmgr --immediate modify user root set GrpTRES=gres/tpu=8".split()
     wait_until(lambda: lab.run(*limit, check=False).returncode == 0, "slurmdbd to know of chips")
     wait_until(lambda: "gres/tpu=8" in lab.run("scontrol", "show", "assoc").stdout, "the limit")

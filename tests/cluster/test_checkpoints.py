@@ -40,6 +40,13 @@ def lab(start_module_lab):
     return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
 
 
+def plan_window(lab, *arguments):
+    """sliced looks for windows once a minute, and as it starts."""
+    cloud(lab, "window", *arguments)
+    lab.run("lab", "kill", "sliced")
+    lab.run("lab", "start", "sliced")
+
+
 def assert_ran_again(lab, job, cause):
     await_start(lab, job, restarts=1)
     fields = lab.wait_for_job(job)
@@ -134,18 +141,8 @@ def test_an_idle_slice_with_notice_goes_at_once(lab):
 
 @pytest.mark.parametrize("node_set, format", [("new", []), ("old", ["--old-format"])])
 def test_a_window_on_one_vm_keeps_long_jobs_off_the_slice(lab, node_set, format):
-    cloud(lab, "hold", "boot", "on")
-    try:
-        first = lab.sbatch(TWO_HOSTS, "-p", node_set, "--time=30")
-        wait_until(
-            lambda: not lab.run(
-                "lab", "cloud", "window", f"lab-{node_set}-1", 3600, *format, check=False
-            ).returncode,
-            "the VM to exist",
-        )
-    finally:
-        cloud(lab, "hold", "boot", "off")
-    lab.wait_for_job(first)
+    lab.wait_for_job(lab.sbatch(TWO_HOSTS, "-p", node_set))
+    plan_window(lab, f"lab-{node_set}-1", 3600, *format)
     wait_until(lambda: "expires" in await_slice(lab, node_set, "ready"), "the window to be seen")
     fenced = await_slice(lab, node_set, "ready")["id"]
 
@@ -162,9 +159,7 @@ def test_a_running_job_that_would_outlast_a_window_is_warned_shortly_before(lab)
     await_files(lab, f"up-{job}-*", 2)
     # Not every VM is told by its metadata server, so sliced must do without.
     lab.run("lab", "exec", "lab-soon-1", "--", "sh", "-c", "kill -STOP $(pidof slices-watch)")
-    cloud(lab, "window", "lab-soon-1", 240)
-    lab.run("lab", "kill", "sliced")
-    lab.run("lab", "start", "sliced")
+    plan_window(lab, "lab-soon-1", 240)
     await_files(lab, f"saved-{job}-*", 2)
     assert_ran_again(lab, job, "its maintenance is about to begin")
 

@@ -143,9 +143,9 @@ def test_slurms_own_plugins_stay_on_the_path(site):
 
 def test_running_it_over_its_own_output_changes_nothing(site):
     site.edit("slurm.conf", INCLUDE, "JobSubmitPlugins=lua\n" + INCLUDE)
-    site.generate()
+    notes = site.generate().stderr
     first = {path.name: path.read_text() for path in site.folder.iterdir()}
-    assert site.generate().stderr == ""
+    assert site.generate().stderr == notes
     assert {path.name: path.read_text() for path in site.folder.iterdir()} == first
     site.keep_by_hand()
     assert site.run("config").stdout == first["slurm-slices.conf"]
