@@ -25,8 +25,7 @@ void tell_srun_of(job_record_t& job, node_record_t& node) {
     srun_node_fail(&job, node.name);
     // 22.05 sends a step's messages astray unless its srun runs on a node, but finds the job's.
     for (const step_record_t* step : items_of<step_record_t>(job.step_list)) {
-        if (step->port != 0 && text_of(step->host) == text_of(job.alloc_node) &&
-            find_node_record2(step->host) == nullptr) {
+        if (step->port != 0 && step->host != nullptr && find_node_record2(step->host) == nullptr) {
             const uint16_t port = std::exchange(job.other_port, step->port);
             srun_node_fail(&job, node.name);
             job.other_port = port;

@@ -40,5 +40,6 @@ def test_limits_and_fair_share_count_chips_and_sacct_shows_the_layout(start_lab)
     assert (lost[0], completed[0]) == ("NODE_FAIL", "COMPLETED")
     assert {"billing=800", "gres/tpu=8", "gres/tpu:v5p=8"} <= set(completed[1].split(","))
     assert "layout=v5p=2x2x2" in completed[2]
+    # It ran for a second at least, which decay has begun to shrink. Its CPUs would give 416.
     usage = lab.run("sshare", "-nP", "-U", "-oRawUsage").stdout
-    assert int(usage.split()[0]) >= 800
+    assert int(usage.split()[0]) > 700
