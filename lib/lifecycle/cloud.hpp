@@ -72,6 +72,8 @@ struct CloudSlice {
     Phase phase = Phase::ordering;
     std::optional<Error> problem;
     bool exceeds_quota = false; ///< The order alone needs more than the quota in `problem` allows.
+    /// How many orders like this one that quota's limit has room for, if that is known.
+    std::optional<std::uint32_t> quota_allows;
     bool shutting_down = false; ///< Broken, but its VMs have yet to stop.
     std::string lineage;
     /// Once active, for VMs that do not bear their hosts' names: the address of each host.
@@ -86,6 +88,8 @@ struct CloudView {
     /// By id. A failed listing leaves the entries as they were. A slice appears with the call to
     /// `create`, and leaves only when the cloud has confirmed that nothing of it remains.
     std::map<std::string, CloudSlice> slices;
+    /// Zones in which an API refuses to be listed. What is missing there may well exist.
+    std::set<std::pair<TpuApi, std::string>> unlisted;
     std::set<std::string> running_logins; ///< Of those that `keep_logins` was given.
     /// Why the view is getting old, if it is.
     std::optional<Error> trouble;
