@@ -70,7 +70,8 @@ GPU or *cpu* job waits up to 30 seconds for a node that is up, as above.
 
 The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
 job as soon as its slices are ready. It moves our nodes between Slurm's power
-states itself.
+states itself. It also counts usage, and tells a waiting *srun* or *salloc* how
+its slices are coming on.
 
 Saved jobs hold the plugin's id. Before the plugin's file is removed, slurmctld
 must run once with *SelectType=select/cons_tres* while the file is still there.
@@ -103,14 +104,16 @@ particular chips of a cloud node.
 
 # RECORDS
 
-The plugins keep no file of their own on the controller. What they know is in
-Slurm's saved state, as records of the form _[slices/1 key=value ...]_. An
+Apart from the files in StateSaveLocation that *sliced*(8) lists, what the
+plugins know is in Slurm's saved state, as records of the form _[slices/1 key=value ...]_. An
 admin's own text in the same field is kept.
 
 A node's *Comment*
 	The slice that it is a host of: _id_, _set_, _layout_, _state_, _made_ and
 	_since_ (seconds since 1970), _attempt_, _zone_, _capacity_, the host's
 	_rank_, and where they apply _only_, _lease_, _expires_, _user_ and _note_.
+	A node set's first node also has _[slices-set/1 ...]_ while the set is
+	_paused_, or if it is _static_ and has no TPUs.
 
 A node's *Extra*
 	_slices-worker-0_ on the host that is its slice's worker 0. This field is

@@ -130,6 +130,17 @@ void rescale(job_desc_msg_t& update, const job_record_t& job, uint32_t nodes) {
     }
 }
 
+/// Later releases keep the CPU counts that they worked out from the former share.
+void reshare(job_desc_msg_t& update, const job_record_t& job, const Admission& admission) {
+    const bool names_cpus = (job.bit_flags & JOB_CPUS_SET) != 0;
+    give_share(update, admission, names_cpus);
+    if (!names_cpus && update.min_cpus == NO_VAL && update.pn_min_cpus == NO_VAL16) {
+        const uint32_t tasks = job.details->num_tasks != NO_VAL ? job.details->num_tasks : 0;
+        update.min_cpus = std::max(tasks, admission.nodes.value_or(job.details->min_nodes));
+        update.pn_min_cpus = 1;
+    }
+}
+
 /// What is refused whatever the layout.
 Result<> check_changeable(const job_desc_msg_t& update, const job_record_t& job, uid_t user,
                           bool is_new_layout) {
@@ -219,11 +230,10 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
 
     size_job(update, *admission);
     if (is_new_layout) {
-        if (admission->nodes) {
-            rescale(update, job, *admission->nodes);
-        }
         if (admission->share) {
-            give_share(update, *admission, (job.bit_flags & JOB_CPUS_SET) != 0);
+            reshare(update, job, *admission);
+        } else if (admission->nodes) {
+            rescale(update, job, *admission->nodes);
         }
         assign(update.comment, std::string(layout_comment).append(resolved));
         begin_relayout(job, resolved, update);
