@@ -35,7 +35,7 @@ ready. *sslice status* shows the first three states as *making*.
 *wanted*
 	It waits for older slices on its nodes to be deleted, or, if it has TPUs,
 	for a login VM to run. Or it backs off because slices of its node set have
-	been failing: up to 5 minutes if they never came up, and up to 30 seconds if
+	been failing: up to 30 minutes if they never came up, and up to 30 seconds if
 	they were lost young.
 
 *ordered*
@@ -73,7 +73,7 @@ If some of a multislice job's slices are up and the rest cannot be had anywhere,
 all are given back, and asked for again after twice *CapacityWait*, then four
 times, and so on up to an hour.
 
-If one order alone exceeds a quota in every zone and kind of capacity, a batch
+If a job alone exceeds a quota in every zone and kind of capacity, a batch
 job is held with that quota as its reason, until *scontrol release*. Any other
 job ends.
 
@@ -92,6 +92,7 @@ The whole slice is deleted when:
 - a host does not register within *RegisterTimeout*;
 - Slurm sets a host down, as when slurmd stops answering or gres/tpu misses its
   chips;
+- Slurm drains a host for a failed prolog or epilog, or a task that will not die;
 - an admin sets a host down, or powers it down.
 
 The cause goes in the nodes' Comment while the slice is deleted, and in the
@@ -100,7 +101,7 @@ appends to its log, and may start again 2 seconds after it has left all its
 hosts. So is one that failed in the 20 seconds before the cloud showed the
 fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
 *salloc* job ends as NODE_FAIL. A static slice is made again. If the cloud
-breaks a slice before it is ready, it is made again and its job just goes on
+breaks a slice before it is ready, or is still booting it after 45 minutes, it is made again and its job just goes on
 waiting.
 
 # CHECKPOINTS
@@ -120,6 +121,10 @@ even with 0, it is requeued, unless it was cancelled or is *--no-requeue*.
 
 The slice stays until the job has left or the cloud takes it. A known window, or
 the end of a lease, keeps off the whole slice any job that could not end first.
+
+A warning is not taken back if the window is then moved. Google enforces
+*MaxLifetime* too, five minutes later, except on the Cloud TPU API and on TPU
+reservations.
 
 # ORPHANS AND LOST STATE
 

@@ -164,7 +164,7 @@ Result<std::vector<std::string>> write_files(const Texts& texts) {
             return refuse("cannot make {}: {}", printable(file.parent_path().native()),
                           failure.message());
         }
-        if (const auto replaced = replace_text_file(file, text.empty() ? text : text + '\n');
+        if (const auto replaced = replace_file(file, text.empty() ? text : text + '\n');
             !replaced) {
             return pass_on(replaced);
         }

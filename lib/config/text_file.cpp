@@ -58,11 +58,12 @@ Result<std::string> read_text_file(const std::filesystem::path& file, std::size_
     });
 }
 
-Result<> replace_text_file(const std::filesystem::path& file, std::string_view text) {
+Result<> replace_file(const std::filesystem::path& file, std::string_view text, Readers readers) {
     std::error_code missing;
     const auto real = std::filesystem::canonical(file, missing);
     const std::filesystem::path& target = missing ? file : real;
-    struct stat old{.st_mode = 0644};
+    struct stat old{};
+    old.st_mode = readers == Readers::all ? 0644 : 0600;
     const bool keeps_owner = ::stat(target.c_str(), &old) == 0 && ::geteuid() == 0;
     std::string draft = target.parent_path() / ".draft.XXXXXX";
     const Descriptor out(::mkostemp(draft.data(), O_CLOEXEC));

@@ -14,13 +14,15 @@ class Backoff {
 public:
     explicit Backoff(Seconds longest) : longest_(longest) {}
 
-    void fail(Time now, std::mt19937_64& random) {
+    /// The waits go in multiples of what the failure has `cost`.
+    void fail(Time now, std::mt19937_64& random, Duration cost = {}) {
         // What fails together, such as all the slices of a zone, counts once.
         if (now < until_) {
             return;
         }
         failures_ = now - until_ > 2 * longest_ ? 0 : std::min(failures_ + 1, 20U);
-        const auto full = std::min<Duration>(Duration(500) * ((1U << failures_) - 1), longest_);
+        const auto full =
+            std::min<Duration>(std::max(cost, Duration(500)) * ((1U << failures_) - 1), longest_);
         until_ = now + full / 2 + full * static_cast<int>(random() % 51) / 100;
     }
 

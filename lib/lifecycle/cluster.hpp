@@ -16,7 +16,8 @@ struct HostView {
     bool busy = false;      ///< Some job has it, or is still leaving it.
     bool clearing = false;  ///< A job that has ended is still leaving it.
     bool barred = false;    ///< An admin has set it down.
-    std::string_view fault; ///< Why Slurm will run nothing there. A drain is no fault.
+    std::string_view fault; ///< Why Slurm will run nothing there. An admin's drain is no fault.
+    bool is_mute = false;   ///< The fault is that it has stopped answering.
 };
 
 class Cluster {

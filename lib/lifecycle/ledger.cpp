@@ -1,6 +1,7 @@
 #include "lifecycle/ledger.hpp"
 
 #include "lifecycle/cloud.hpp"
+#include "placement/terms.hpp"
 
 #include <algorithm>
 
@@ -12,12 +13,27 @@ using State = Slice::State;
 /// A lease starts before the hosts have booted and registered.
 constexpr Seconds lease_margin{900};
 
+Seconds lease_of(const Lodger& job) {
+    return job.time_limit > Seconds(0) ? job.time_limit + lease_margin : Seconds(0);
+}
+
 Slice wanted_by(const Lodger& job, const NodeSet& set, const SliceType& type) {
     return {.node_set = set.name,
             .type = type,
             .required_capacity = job.capacity,
-            .lease = job.time_limit > Seconds(0) ? job.time_limit + lease_margin : Seconds(0),
+            .lease = lease_of(job),
             .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
+}
+
+/// Should the slice have to be ordered again, that is for the jobs that it has now.
+void take_terms(Slice& slice, const Lodger& job) {
+    const Seconds lease = lease_of(job);
+    if (slice.jobs.empty()) {
+        slice.required_capacity = job.capacity;
+        slice.lease = lease;
+    } else if (slice.lease > Seconds(0)) {
+        slice.lease = lease > Seconds(0) ? std::max(slice.lease, lease) : lease;
+    }
 }
 
 } // namespace
@@ -26,15 +42,15 @@ bool suits(const Slice& slice, const Lodger& job, Time now) {
     if (slice.state == State::deleting || slice.user.value_or(job.user) != job.user) {
         return false;
     }
-    const Seconds needed = job.time_limit > Seconds(0) ? job.time_limit : forever;
     if (slice.is_being_made()) {
         // It may yet be any kind that its first job accepts.
         return (!job.capacity || job.capacity == slice.required_capacity) &&
-               (slice.lease == Seconds(0) || needed + lease_margin <= slice.lease ||
+               (slice.lease == Seconds(0) ||
+                (job.time_limit > Seconds(0) && lease_of(job) <= slice.lease) ||
                 (slice.attempt > 0 && slice.capacity != Capacity::flex_start));
     }
     return job.capacity.value_or(slice.capacity) == slice.capacity &&
-           (!slice.expires || now + needed <= *slice.expires);
+           outlasts(slice, now, job.time_limit);
 }
 
 Ledger::Ledger(const Config& config, std::string cluster_name, Cluster& cluster, std::uint64_t seed)
@@ -160,12 +176,13 @@ void Ledger::brief(const Tenancy& tenancy) {
 void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
                     const Placement& placement, Time now) {
     end(job.id, now);
-    for (const Slice* slice : placement.reused) {
-        lodge(job, *by_id_.at(slice->id));
-    }
     Lodger asker = job;
     asker.capacity = demand.capacity;
     asker.time_limit = demand.time_limit;
+    for (const Slice* slice : placement.reused) {
+        take_terms(*by_id_.at(slice->id), asker);
+        lodge(asker, *by_id_.at(slice->id));
+    }
     Slice wanted = wanted_by(asker, set, demand.type);
     for (const HostIndex host : placement.fresh) {
         wanted.hosts.push_back(host);
@@ -180,7 +197,9 @@ void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
 bool Ledger::is_shared_with(const Lodger& job, const NodeSet& set, HostIndex host, Time now) const {
     const Pool& pool = pool_of(set);
     const Slice* slice = pool.slice_on[host];
-    if (pool.paused) {
+    // A busy VM from before the set's Type was changed is left to its jobs.
+    if (pool.paused ||
+        (slice != nullptr && !slice->jobs.empty() && !can_serve(set, slice->type, 1))) {
         return false;
     }
     if (set.mode == NodeSet::Mode::fixed) {
@@ -196,13 +215,15 @@ void Ledger::share(const Lodger& job, const NodeSet& set, const std::vector<Host
     const std::string batch = new_id();
     for (const HostIndex host : hosts) {
         Slice* slice = pool_of(set).slice_on[host];
-        if (lone_type && (slice == nullptr || slice->state == State::deleting ||
-                          (slice->jobs.empty() && !suits(*slice, job, now)))) {
+        if (lone_type &&
+            (slice == nullptr || slice->state == State::deleting ||
+             (slice->jobs.empty() && (slice->type != *lone_type || !suits(*slice, job, now))))) {
             Slice wanted = wanted_by(job, set, *lone_type);
             wanted.hosts = {host};
             slice = &make(wanted, lone_type->is_tpu() ? new_id() : batch,
                           fmt::format("job {}", job.id), now);
         }
+        take_terms(*slice, job);
         lodge(job, *slice);
     }
     brief(tenancies_.at(job.id));

@@ -120,6 +120,7 @@ private:
     [[nodiscard]] bool is_vacant(const Pool& pool, HostIndex first_host) const;
     [[nodiscard]] std::vector<HostIndex> silent_hosts(const Slice& slice) const;
     [[nodiscard]] std::optional<Notice> notice_on(const Slice& slice) const;
+    void look_over(Slice& slice, Time now);
     void heed(Slice& slice, const Notice& notice, Time now);
     void call_roll(const Slice& slice, const std::vector<HostIndex>& hosts);
     [[nodiscard]] SliceReport report_on(const Slice& slice) const;
@@ -129,6 +130,7 @@ private:
     void activate(Slice& slice, const Command& command, Time now);
     void note(Slice& slice, const std::string& text);
     void warn(const Slice& slice, std::string_view cause, Time deadline);
+    [[nodiscard]] bool has_mute_host(const Slice& slice) const;
     void lose(Slice& slice, const std::string& cause, Time now);
     void withdraw(Slice& slice, const std::string& cause, bool hold_jobs, Time now);
     void retire(Slice& slice, const std::string& cause, bool is_fault, Time now);

@@ -74,7 +74,8 @@ void Ledger::apply(const Command& command, Time now) {
         // again.
         if (slice.state != State::ready || !command.idle_since ||
             command.idle_since == std::chrono::floor<Seconds>(slice.since)) {
-            retire(slice, command.text, true, now);
+            has_mute_host(slice) ? lose(slice, command.text, now)
+                                 : retire(slice, command.text, true, now);
         }
         break;
     case Command::Kind::expire:
@@ -128,6 +129,10 @@ void Ledger::aim(Slice& slice, const Command& command, Time now) {
     if (!may_move || command.attempt <= slice.attempt) {
         return;
     }
+    if (slice.state == State::ready) {
+        // Slurm's ResumeTimeout counts from here.
+        slice.made = now;
+    }
     slice.attempt = command.attempt;
     slice.zone = command.zone;
     slice.capacity = command.capacity;
@@ -158,17 +163,20 @@ void Ledger::note(Slice& slice, const std::string& text) {
 }
 
 void Ledger::warn(const Slice& slice, std::string_view cause, Time deadline) {
-    for (const JobId job : slice.jobs) {
+    for (const JobId job : std::vector(slice.jobs)) {
         cluster_.warn(job, fmt::format("slice {} is about to go: {}", slice.id, cause), deadline);
     }
 }
 
+bool Ledger::has_mute_host(const Slice& slice) const {
+    return std::ranges::any_of(
+        slice.hosts, [&](HostIndex host) { return cluster_.look_at(set_of(slice), host).is_mute; });
+}
+
 /// A program can notice the loss of a peer, and exit, seconds before the cloud tells anybody.
 void Ledger::lose(Slice& slice, const std::string& cause, Time now) {
-    // A job that is still leaving is waiting for the lost host, however long ago it ended.
-    const bool clearing = report_on(slice).clearing;
     for (const Departure& departure : std::exchange(departures_[slice.id], {})) {
-        if (clearing || now - departure.at <= hindsight) {
+        if (now - departure.at <= hindsight) {
             cluster_.recall(departure.job, story_of(slice, cause));
         }
     }
@@ -176,7 +184,11 @@ void Ledger::lose(Slice& slice, const std::string& cause, Time now) {
 }
 
 void Ledger::withdraw(Slice& slice, const std::string& cause, bool hold_jobs, Time now) {
-    cluster_.put_back(std::vector(slice.jobs), set_of(slice), slice.hosts, cause, hold_jobs);
+    // It was ordered for its first job. Any others only meant to share it.
+    if (hold_jobs && !slice.jobs.empty()) {
+        cluster_.put_back({slice.jobs.front()}, set_of(slice), slice.hosts, cause, true);
+    }
+    cluster_.put_back(std::vector(slice.jobs), set_of(slice), slice.hosts, cause, false);
     retire(slice, cause, false, now);
 }
 

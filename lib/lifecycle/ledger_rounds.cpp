@@ -8,6 +8,16 @@ namespace {
 
 using State = Slice::State;
 
+/// Less than the time by which the cloud's limit on a lease is later than ours.
+constexpr Seconds longest_extension{240};
+
+bool still_belongs(const NodeSet& set, const Slice& slice) {
+    return can_serve(set, slice.type, 1) &&
+           (set.mode == NodeSet::Mode::dynamic ||
+            (slice.hosts.front() % slice.type.hosts() == 0 &&
+             slice.hosts.back() - slice.hosts.front() + 1 == slice.hosts.size()));
+}
+
 } // namespace
 
 std::vector<HostIndex> Ledger::silent_hosts(const Slice& slice) const {
@@ -49,6 +59,12 @@ Progress Ledger::tend(Time now) {
     for (Slice* slice : registered) {
         progress.idle_slice_ready = progress.idle_slice_ready || slice->jobs.empty();
         slice->note.clear();
+        if (slice->lease_ends) {
+            // So that a job as long as the lease allows is not robbed of the time this has taken.
+            *slice->lease_ends += std::clamp(std::chrono::floor<Seconds>(now - slice->since),
+                                             Seconds(0), longest_extension);
+            slice->expires = slice->lease_ends;
+        }
         move_to(*slice, State::ready, now);
     }
 
@@ -84,7 +100,7 @@ std::optional<Notice> Ledger::notice_on(const Slice& slice) const {
 /// The slice stays until its jobs have left, or the cloud takes it: no VM is told how long it has.
 void Ledger::heed(Slice& slice, const Notice& notice, Time now) {
     if (slice.jobs.empty()) {
-        retire(slice, notice.cause, true, now);
+        lose(slice, notice.cause, now);
         return;
     }
     if (slice.note != notice.cause) {
@@ -93,6 +109,27 @@ void Ledger::heed(Slice& slice, const Notice& notice, Time now) {
         write_records(slice);
     }
     warn(slice, notice.cause, now);
+}
+
+void Ledger::look_over(Slice& slice, Time now) {
+    const NodeSet& set = set_of(slice);
+    if (const auto entry = departures_.find(slice.id);
+        entry != departures_.end() && !entry->second.empty()) {
+        // A job that is still leaving may be waiting for a host that is lost, however long that
+        // takes.
+        if (std::ranges::any_of(slice.hosts, [&](HostIndex host) {
+                return cluster_.look_at(set, host).clearing;
+            })) {
+            entry->second.back().at = now;
+        } else if (now - entry->second.back().at > hindsight) {
+            departures_.erase(entry);
+        }
+    }
+    if (const auto notice = slice.state == State::ready ? notice_on(slice) : std::nullopt) {
+        heed(slice, *notice, now);
+    } else if (slice.jobs.empty() && !still_belongs(set, slice)) {
+        retire(slice, "its node set has changed", false, now);
+    }
 }
 
 void Ledger::audit(Time now) {
@@ -116,9 +153,7 @@ void Ledger::audit(Time now) {
             }
         }
         for (Slice& slice : pool.slices) {
-            if (const auto notice = slice.state == State::ready ? notice_on(slice) : std::nullopt) {
-                heed(slice, *notice, now);
-            }
+            look_over(slice, now);
         }
     }
 }

@@ -10,8 +10,18 @@ namespace {
 
 constexpr Seconds longest_rest = std::chrono::hours(1);
 
+/// Some of its VMs may be running all this while, and be paid for.
+constexpr Seconds longest_boot = std::chrono::minutes(45);
+constexpr Seconds longest_after_refusal{300};
+
 Source source_of(const Slice& slice) {
     return {slice.zone, slice.capacity};
+}
+
+std::size_t count_of_kind(const std::vector<const Slice*>& slices, const Slice& like) {
+    return static_cast<std::size_t>(std::ranges::count_if(slices, [&](const Slice* slice) {
+        return slice->type == like.type && slice->capacity == like.capacity;
+    }));
 }
 
 } // namespace
@@ -55,6 +65,7 @@ void Reconciler::Step::make(const NodeSet& set, const SliceReport& report, const
 bool Reconciler::Step::way_is_clear(const SliceReport& report) {
     const Slice& slice = report.slice;
     const auto in_the_way = older_slices_under(slice);
+    const auto refusals = memory_.refusals_.find(slice.id);
     const auto resting = memory_.rests_.find(report.gang);
     if (std::ranges::any_of(in_the_way, [&](auto* older) { return is_forgotten(*older); })) {
         note(slice, "Slurm has lost its state, and VMs from before that have the names of these "
@@ -66,7 +77,8 @@ bool Reconciler::Step::way_is_clear(const SliceReport& report) {
     } else if (slice.type.is_tpu() && config_.own_login_nodes.empty() &&
                cloud_.running_logins.empty()) {
         note(slice, "waiting for a login VM to run");
-    } else if (resting != memory_.rests_.end() && now_ < resting->second.until) {
+    } else if ((resting != memory_.rests_.end() && now_ < resting->second.until) ||
+               (refusals != memory_.refusals_.end() && !refusals->second.allows(now_))) {
         // Its note says why.
     } else if (pace(slice).never_came.allows(now_) && pace(slice).died_young.allows(now_)) {
         return true;
@@ -125,7 +137,9 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
         lacks_quota || (made.problem && made.problem->kind == ErrorKind::stockout);
     const std::string waiting =
         fmt::format("waiting for {} {}", lacks_quota ? "quota" : "capacity", where);
-    if (made.exceeds_quota && !slice.jobs.empty()) {
+    const bool job_exceeds_quota = slice.type.is_tpu() && made.quota_allows &&
+                                   *made.quota_allows < count_of_kind(gang_of(report), slice);
+    if ((made.exceeds_quota || job_exceeds_quota) && !slice.jobs.empty()) {
         give_way_to_quota(set, report, "the quota can never suffice " + where);
         return;
     }
@@ -133,8 +147,14 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
     case Phase::unfinished:
         order(set, report);
         break;
-    case Phase::ordering:
     case Phase::booting:
+        attempt.booting_since = attempt.booting_since.value_or(now_);
+        if (age(*attempt.booting_since) > longest_boot) {
+            try_again(report, "the cloud never finished booting it");
+            break;
+        }
+        [[fallthrough]];
+    case Phase::ordering:
         note(slice, "VMs being made " + where);
         break;
     case Phase::waiting:
@@ -149,7 +169,8 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
         if (!rest(set, report, waiting) && !move_on(set, report)) {
             aim_with_gang(report, slice.attempt + 1, source_of(slice));
         }
-        pace(slice).never_came.fail(now_, memory_.random_);
+        memory_.refusals_.try_emplace(slice.id, longest_after_refusal)
+            .first->second.fail(now_, memory_.random_);
         break;
     case Phase::active:
         await_hosts(set, report, made);
@@ -194,14 +215,16 @@ void Reconciler::Step::give_way_to_quota(const NodeSet& set, const SliceReport& 
 /// left to try they are all given back, for longer each time.
 bool Reconciler::Step::rest(const NodeSet& set, const SliceReport& report, std::string_view why) {
     const Slice& slice = report.slice;
-    const Gang gang = gang_of(report);
-    const auto is_up = [](const Slice* member) { return member->state > State::ordered; };
+    const auto is_dear = [](const SliceReport* member) {
+        return member->slice.type.is_tpu() && member->slice.state > State::ordered;
+    };
     const auto is_untried = [&](const Source& source) {
         return source != source_of(slice) &&
                !memory_.shortages_.is_recent(source, slice.type, now_);
     };
     const std::vector<Source> sources = sources_for(set, slice);
-    if (!slice.type.is_tpu() || aimed_.contains(slice.id) || std::ranges::none_of(gang, is_up) ||
+    if (report.gang == 0 || aimed_.contains(slice.id) ||
+        std::ranges::none_of(waiting_jobs_.at(report.gang), is_dear) ||
         std::ranges::any_of(sources, is_untried)) {
         return false;
     }
@@ -211,11 +234,15 @@ bool Reconciler::Step::rest(const NodeSet& set, const SliceReport& report, std::
         now_ + std::min(std::max(set.capacity_wait, Seconds(1)) * (1 << taken.count), longest_rest);
     memory_.shortages_.add(source_of(slice), slice.type, now_);
     const Source next = memory_.shortages_.best(sources, slice.type, taken.until);
-    for (const Slice* member : gang) {
-        aim(*member, member->attempt + 1, next);
-        note(*member, fmt::format("not all of the job's slices could be had, so all were given "
-                                  "back and will be asked for again; {}",
-                                  why));
+    for (const SliceReport* other : waiting_jobs_.at(report.gang)) {
+        const Slice& member = other->slice;
+        if (member.attempt == 0) {
+            continue;
+        }
+        aim(member, member.attempt + 1, member.node_set == set.name ? next : source_of(member));
+        note(member, fmt::format("not all of the job's slices could be had, so all were given "
+                                 "back and will be asked for again; {}",
+                                 why));
     }
     return true;
 }

@@ -16,13 +16,6 @@ constexpr Seconds longest_shutdown{35};
 
 constexpr Seconds between_warnings{5};
 
-bool still_belongs(const NodeSet& set, const Slice& slice) {
-    return can_serve(set, slice.type, 1) &&
-           (set.mode == NodeSet::Mode::dynamic ||
-            (slice.hosts.front() % slice.type.hosts() == 0 &&
-             slice.hosts.back() - slice.hosts.front() + 1 == slice.hosts.size()));
-}
-
 std::string end_of(const Slice& slice) {
     return slice.expires != slice.lease_ends        ? "its maintenance is about to begin"
            : slice.capacity == Capacity::flex_start ? "its flex-start lease is up"
@@ -63,6 +56,9 @@ void Reconciler::Step::survey() {
     for (const SliceReport& report : slurm_.slices) {
         const Slice& slice = report.slice;
         known_[slice.id] = &slice;
+        if (report.gang != 0) {
+            waiting_jobs_[report.gang].push_back(&report);
+        }
         if (report.gang != 0 && slice.type.is_tpu()) {
             gangs_[{report.gang, slice.node_set}].push_back(&slice);
         } else if (report.gang != 0) {
@@ -85,10 +81,9 @@ void Reconciler::Step::forget_the_gone() {
     std::erase_if(memory_.over_quota_, is_gone);
     std::erase_if(memory_.warnings_, is_gone);
     std::erase_if(memory_.shutdowns_, is_gone);
-    std::erase_if(memory_.rests_, [&](const auto& entry) {
-        const auto gang = gangs_.lower_bound({entry.first, ""});
-        return gang == gangs_.end() || gang->first.first != entry.first;
-    });
+    std::erase_if(memory_.refusals_, is_gone);
+    std::erase_if(memory_.rests_,
+                  [&](const auto& entry) { return !waiting_jobs_.contains(entry.first); });
 }
 
 void Reconciler::Step::tend(const SliceReport& report) {
@@ -96,7 +91,13 @@ void Reconciler::Step::tend(const SliceReport& report) {
     const CloudSlice* made = in_cloud(slice);
     const NodeSet* set = config_.find_node_set(slice.node_set);
     const bool is_paused = slurm_.paused.contains(slice.node_set);
-    if (slice.state == State::deleting) {
+    if (made == nullptr && is_out_of_sight(slice)) {
+        if (slice.is_being_made()) {
+            note(slice,
+                 fmt::format("the cloud will not list {}; an admin must look at sliced's log",
+                             slice.zone));
+        }
+    } else if (slice.state == State::deleting) {
         if (made != nullptr) {
             actions_.remove.push_back(slice.id);
         } else {
@@ -112,8 +113,6 @@ void Reconciler::Step::tend(const SliceReport& report) {
         command(Kind::withdraw, slice, fmt::format("node set {} was paused", slice.node_set));
     } else if (set == nullptr) {
         // Our slices.conf is older or newer than the controller's, until both are reloaded.
-    } else if (slice.jobs.empty() && !still_belongs(*set, slice)) {
-        command(Kind::expire, slice, "its node set has changed");
     } else if (slice.state == State::ready) {
         keep(*set, report, *made);
     } else if (slice.jobs.empty() && (set->mode == NodeSet::Mode::dynamic || is_paused)) {
@@ -135,7 +134,7 @@ void Reconciler::Step::mourn(const SliceReport& report, const CloudSlice* made) 
 
 void Reconciler::Step::give_up(Kind kind, const Slice& slice, std::string cause) {
     if (slice.is_being_made()) {
-        pace(slice).never_came.fail(now_, memory_.random_);
+        pace(slice).never_came.fail(now_, memory_.random_, now_ - slice.since);
     } else if (now_ - slice.made < youth) {
         pace(slice).died_young.fail(now_, memory_.random_);
     }
@@ -228,6 +227,11 @@ void Reconciler::Step::note(const Slice& slice, std::string text) {
 const CloudSlice* Reconciler::Step::in_cloud(const Slice& slice) const {
     const auto entry = cloud_.slices.find(slice.id);
     return entry == cloud_.slices.end() ? nullptr : &entry->second;
+}
+
+bool Reconciler::Step::is_out_of_sight(const Slice& slice) const {
+    return cloud_.unlisted.contains(
+        {slice.type.is_tpu() ? slice.type.family->api : TpuApi::compute_engine, slice.zone});
 }
 
 bool Reconciler::Step::is_forgotten(const CloudSlice& made) const {

@@ -41,6 +41,7 @@ private:
         std::uint32_t number = 0;
         bool placed = false;
         std::optional<Time> short_since;
+        std::optional<Time> booting_since;
     };
 
     /// A job's slices that could not all be had, and have been given back for a while.
@@ -50,8 +51,8 @@ private:
     };
 
     struct Pace {
-        Backoff never_came{Seconds(300)}; ///< Slices that fail before they are ready.
-        Backoff died_young{Seconds(30)};  ///< Slices that are lost soon after.
+        Backoff never_came{Seconds(1800)}; ///< Slices that fail before they are ready.
+        Backoff died_young{Seconds(30)};   ///< Slices that are lost soon after.
     };
 
     std::string cluster_;
@@ -61,6 +62,7 @@ private:
     std::map<std::string, Pace> paces_;                     ///< By node set.
     std::map<std::string, Time> orphans_;                   ///< When each was first seen.
     std::map<std::string, std::vector<Source>> over_quota_; ///< By slice.
+    std::map<std::string, Backoff> refusals_;               ///< By slice.
     std::map<std::string, Time> warnings_;                  ///< When to repeat each slice's.
     std::map<std::string, Time> shutdowns_;                 ///< When each slice's was first seen.
     std::map<JobId, Rest> rests_;                           ///< By gang.

@@ -1,12 +1,10 @@
 #include "lifecycle/state_folder.hpp"
 
-#include "base/descriptor.hpp"
 #include "base/fields.hpp"
 #include "base/random.hpp"
-#include "config/text_file.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
@@ -25,20 +23,6 @@ tl::unexpected<Error> cannot(std::string_view action, const fs::path& file, int 
 }
 
 } // namespace
-
-Result<> replace_file(const fs::path& file, std::string_view text, Readers readers) {
-    const mode_t mode = readers == Readers::all ? 0644 : 0600;
-    const fs::path draft = file.parent_path() / fmt::format(".draft.{:x}", random_seed());
-    const Descriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    if (!out || fchmod(out.get(), mode) != 0 ||
-        write(out.get(), text.data(), text.size()) != std::ssize(text) || fsync(out.get()) != 0 ||
-        rename(draft.c_str(), file.c_str()) != 0) {
-        const int error = errno;
-        unlink(draft.c_str());
-        return cannot("write", file, error);
-    }
-    return {};
-}
 
 Result<std::vector<std::string>> names_in(const fs::path& folder) {
     std::vector<std::string> names;
@@ -83,7 +67,8 @@ Result<> StateFolder::set_paused(std::string_view node_set, bool paused) const {
     return {};
 }
 
-Result<std::string> StateFolder::settle_lineage(const Config& config, bool has_records) const {
+Result<std::string> StateFolder::settle_lineage(const std::set<std::string>& node_sets,
+                                                bool has_records) const {
     const auto file = file_to_write("lineage");
     if (!file) {
         return pass_on(file);
@@ -92,9 +77,8 @@ Result<std::string> StateFolder::settle_lineage(const Config& config, bool has_r
     const auto was_read = [&] {
         const auto nodes = read_text_file(path_.parent_path() / "node_state", largest_node_state);
         return nodes && !nodes->empty() &&
-               std::ranges::none_of(config.node_sets, [&](const NodeSet& set) {
-                   return nodes->find(fmt::format(" set={} layout=", set.name)) !=
-                          std::string::npos;
+               std::ranges::none_of(node_sets, [&](const std::string& set) {
+                   return nodes->find(fmt::format(" set={} layout=", set)) != std::string::npos;
                });
     };
     const std::string saved = read_text_file(*file, 1024).value_or("");

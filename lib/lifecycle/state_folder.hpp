@@ -3,7 +3,7 @@
 // it, and only root and SlurmUser can write there.
 #pragma once
 
-#include "config/config.hpp"
+#include "config/text_file.hpp"
 
 #include <filesystem>
 #include <set>
@@ -11,12 +11,6 @@
 #include <vector>
 
 namespace slices {
-
-enum class Readers { owner, all };
-
-/// A reader sees the old text or the new, and so does whoever comes after a power cut.
-Result<> replace_file(const std::filesystem::path& file, std::string_view text,
-                      Readers readers = Readers::all);
 
 /// A folder that does not exist is empty.
 Result<std::vector<std::string>> names_in(const std::filesystem::path& folder);
@@ -33,7 +27,8 @@ public:
     /// it orders. The name is new if that state was missing or has been thrown away, so slices that
     /// Slurm has lost all memory of can be told from those that a crash left behind.
     /// `has_records` says whether any node came back with the record of a slice.
-    [[nodiscard]] Result<std::string> settle_lineage(const Config& config, bool has_records) const;
+    [[nodiscard]] Result<std::string> settle_lineage(const std::set<std::string>& node_sets,
+                                                     bool has_records) const;
 
     /// Makes the folder if need be, so that SlurmUser can write there even if root makes it.
     [[nodiscard]] Result<std::filesystem::path> file_to_write(std::string_view name) const;

@@ -56,6 +56,7 @@ private:
     [[nodiscard]] const CloudSlice* in_cloud(const Slice& slice) const;
     /// Whether it is unknown to Slurm because Slurm has lost its state.
     [[nodiscard]] bool is_forgotten(const CloudSlice& made) const;
+    [[nodiscard]] bool is_out_of_sight(const Slice& slice) const;
     static std::string cause_of_loss(const CloudSlice* made);
     Pace& pace(const Slice& slice) { return memory_.paces_[slice.node_set]; }
     /// In whole seconds, so that it can be compared with an unlimited time.
@@ -72,6 +73,7 @@ private:
     std::unordered_map<std::string_view, const Slice*> known_;
     /// By job and node set, or by 0 and batch.
     std::map<std::pair<JobId, std::string_view>, Gang> gangs_;
+    std::map<JobId, std::vector<const SliceReport*>> waiting_jobs_; ///< In all their node sets.
     std::unordered_map<std::string_view, const CloudSlice*> old_owner_of_; ///< By host name.
     std::set<const CloudSlice*> obstacles_; ///< Old slices whose VMs' names a new one needs.
     std::set<std::string_view> aimed_;

@@ -1,5 +1,6 @@
 // The ledger's hands on jobs that lose their hosts, or are about to.
 #include <csignal>
+#include <tuple>
 
 #include "controller/jobs.hpp"
 #include "controller/slurm_cluster.hpp"
@@ -23,14 +24,20 @@ void tell_of_loss(job_record_t& job, std::string cause) {
 /// Slurm names only one host to srun, which would wait for ever to hear from the rest.
 void tell_srun_of(job_record_t& job, node_record_t& node) {
     srun_node_fail(&job, node.name);
-    // 22.05 sends a step's messages astray unless its srun runs on a node, but finds the job's.
-    for (const step_record_t* step : items_of<step_record_t>(job.step_list)) {
-        if (step->port != 0 && step->host != nullptr && find_node_record2(step->host) == nullptr) {
-            const uint16_t port = std::exchange(job.other_port, step->port);
+    // 22.05 sends a step's messages astray unless its srun runs on a node, but finds the job's. So
+    // each such step is passed off as a job, with no steps.
+    const auto steps = items_of<step_record_t>(job.step_list);
+    const OwnedList none(list_create(nullptr));
+    const auto own = std::pair(job.other_port, std::exchange(job.step_list, none.get()));
+    for (const step_record_t* step : steps) {
+        if (step->port != 0 && step->host != nullptr && step->step_node_bitmap != nullptr &&
+            bit_test(step->step_node_bitmap, node.index) != 0 &&
+            find_node_record2(step->host) == nullptr) {
+            job.other_port = step->port;
             srun_node_fail(&job, node.name);
-            job.other_port = port;
         }
     }
+    std::tie(job.other_port, job.step_list) = own;
 }
 
 bool has_tasks(job_record_t& job) {
@@ -42,7 +49,8 @@ bool has_tasks(job_record_t& job) {
 /// Without --signal the batch script is spared if it can be: were it to die, Slurm would end the
 /// tasks that are saving their work.
 void signal_to_save(job_record_t& job, bool spare_script) {
-    const bool has_own = job.warn_signal != 0;
+    // To Slurm, SIGKILL would be a cancellation.
+    const bool has_own = job.warn_signal != 0 && job.warn_signal != SIGKILL;
     const auto flags = has_own && (job.warn_flags & KILL_JOB_BATCH) != 0 ? KILL_JOB_BATCH
                        : spare_script                                    ? KILL_STEPS_ONLY
                                                                          : KILL_FULL_JOB;

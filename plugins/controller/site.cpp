@@ -6,15 +6,21 @@
 namespace slices {
 namespace {
 
-bool has_records(const Site& site) {
-    for (const NodeSet& set : site.config->node_sets) {
-        for (HostIndex host = 0; host < set.hosts; ++host) {
-            if (HostRecord::find_in(site.cluster.comment(set, host))) {
-                return true;
-            }
+/// From Slurm's nodes alone. Were it put off while slices.conf is broken, Slurm would meanwhile
+/// save a state that looks whole.
+Result<std::string> settle_lineage() {
+    const std::string prefix = fmt::format("{}-", slurm_conf.cluster_name);
+    std::set<std::string> node_sets;
+    bool has_records = false;
+    for (int index = 0; index < node_record_count; ++index) {
+        const node_record_t* node = node_record_table_ptr[index];
+        if (const auto name = text_of(node != nullptr ? node->name : nullptr);
+            name.starts_with(prefix)) {
+            node_sets.emplace(name.substr(prefix.size(), name.rfind('-') - prefix.size()));
+            has_records = has_records || HostRecord::find_in(text_of(node->comment));
         }
     }
-    return false;
+    return StateFolder(slurm_conf.state_save_location).settle_lineage(node_sets, has_records);
 }
 
 } // namespace
@@ -25,6 +31,7 @@ Site::Site(std::unique_ptr<const Config> loaded, Hosts found, std::function<void
       folder(slurm_conf.state_save_location) {}
 
 Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& requeued) {
+    const auto lineage = settle_lineage();
     auto read =
         load_config(std::filesystem::path(slurm_conf.slurm_conf).replace_filename("slices.conf"));
     if (!read) {
@@ -36,7 +43,6 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
         return pass_on(hosts);
     }
     auto site = std::make_unique<Site>(std::move(config), std::move(*hosts), requeued);
-    const auto lineage = site->folder.settle_lineage(*site->config, has_records(*site));
     const auto paused = site->folder.paused();
     if (!lineage || !paused) {
         return lineage ? pass_on(paused) : pass_on(lineage);

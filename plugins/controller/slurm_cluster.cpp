@@ -69,7 +69,9 @@ void forgive(node_record_t& node) {
     if (blameless) {
         node.node_state &= ~NODE_STATE_DRAIN;
     }
-    if (is_down(node) && (blameless || has(node, NODE_STATE_REBOOT_ISSUED))) {
+    // A node that an admin has drained keeps that reason when it stops answering, and the drain.
+    const bool fell_silent = has(node, NODE_STATE_DRAIN) && has(node, NODE_STATE_NO_RESPOND);
+    if (is_down(node) && (blameless || fell_silent || has(node, NODE_STATE_REBOOT_ISSUED))) {
         node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);
     }
     // Slurm's power saving lifts a drain but leaves its reason. Ours stays while the VM does.
@@ -99,7 +101,11 @@ HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
     } else if (has(node, NODE_STATE_POWERED_DOWN)) {
         view.power = Power::off;
     }
-    if (is_down(node) || has(node, NODE_STATE_INVALID_REG)) {
+    view.is_mute = is_down(node) && has(node, NODE_STATE_NO_RESPOND);
+    // Slurm only drains a node whose prolog or epilog has failed, and waits for an admin.
+    const bool is_spoilt = has(node, NODE_STATE_DRAIN) && view.power == Power::on && !view.busy &&
+                           blames_its_vm(node) && !has(node, NODE_STATE_REBOOT_REQUESTED);
+    if (is_down(node) || is_spoilt || has(node, NODE_STATE_INVALID_REG)) {
         view.fault = node.reason != nullptr ? node.reason : "no reason given";
     }
     return view;

@@ -10,7 +10,7 @@ namespace slices {
 
 /// What a slice's worker 0 writes into its node's Extra as it boots. Only its own VMs know which it
 /// is.
-inline constexpr std::string_view first_worker_mark = "slices-worker-0";
+inline constexpr std::string_view first_worker_mark = R"({"slices_worker":0})";
 
 /// The ledger's hands in slurmctld. Callers hold the write locks on jobs and nodes.
 ///

@@ -79,7 +79,7 @@ std::optional<SlurmView> Daemon::exchange() {
         return std::nullopt;
     }
     if (config_ && !cloud_) {
-        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config_, cluster_));
+        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config_, cluster_, *view));
     }
     journal_.observe(cluster_, *view);
     return std::move(*view);

@@ -28,13 +28,19 @@ Result<Config> load_site_config(const std::string& cluster) {
     return completed ? std::move(config) : pass_on(completed);
 }
 
-gce::Site cloud_site(const Config& config, const std::string& cluster) {
+gce::Site cloud_site(const Config& config, const std::string& cluster, const SlurmView& slurm) {
     gce::Site site{config.project, cluster, {}, config.template_retention};
     for (const NodeSet& set : config.node_sets) {
         add_zones(needs_tpu_api(set) ? site.tpu_api_zones : site.zones, set.zones);
     }
     for (const LoginSet& set : config.login_sets) {
         add_zones(site.zones, set.zones);
+    }
+    for (const SliceReport& report : slurm.slices) {
+        if (const Slice& slice = report.slice; !slice.zone.empty()) {
+            const bool is_node = slice.type.is_tpu() && slice.type.family->api == TpuApi::cloud_tpu;
+            add_zones(is_node ? site.tpu_api_zones : site.zones, {slice.zone});
+        }
     }
     return site;
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "gce/compute_cloud.hpp"
+#include "lifecycle/protocol.hpp"
 
 namespace slices {
 
 /// The slices.conf beside slurm.conf, completed from the latter.
 Result<Config> load_site_config(const std::string& cluster);
 
-gce::Site cloud_site(const Config& config, const std::string& cluster);
+/// Covers the zones of the slices in `slurm` too, which may have left slices.conf.
+gce::Site cloud_site(const Config& config, const std::string& cluster, const SlurmView& slurm = {});
 
 } // namespace slices

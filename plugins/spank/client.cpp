@@ -4,10 +4,12 @@
 #include "spank/client.hpp"
 
 #include "common/guard.hpp"
+#include "common/libslurm.hpp"
 #include "common/names.hpp"
 #include "layout/layout.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <span>
@@ -22,6 +24,8 @@ constexpr const char* slurms_copy = "SLURM_SPANK__SLURM_SPANK_OPTION_slices_layo
 std::span<char*> command_line;
 std::size_t component = 0;
 std::string typed;
+bool has_asked = false;
+std::uint32_t own_job = 0;
 
 // glibc tells a library's constructors the program's arguments.
 [[gnu::constructor]] void remember_command_line(int count, char** arguments) {
@@ -104,6 +108,7 @@ Result<> offer_option(spank_t spank) {
 Result<> send_option(spank_t spank) {
     const std::string text = std::exchange(typed, {});
     ++component;
+    has_asked = has_asked || !text.empty();
     if (!text.empty() && spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr &&
         std::getenv("SLURM_HET_SIZE") == nullptr) {
         if (auto agrees = check_step_layout(text); !agrees) {
@@ -114,6 +119,31 @@ Result<> send_option(spank_t spank) {
         return refuse("slices: cannot pass --layout on to the controller");
     }
     return {};
+}
+
+void note_job(spank_t spank) {
+    // A batch script goes down with its slice, so its steps need not ask.
+    const bool is_in_script = std::getenv("SLURMD_NODENAME") != nullptr;
+    if (!is_in_script && (has_asked || std::getenv(layout_variable) != nullptr)) {
+        spank_get_item(spank, S_JOB_ID, &own_job);
+    }
+}
+
+void fail_if_slice_was_lost() {
+    job_info_msg_t* found = nullptr;
+    if (own_job == 0 || slurm_load_job(&found, own_job, SHOW_ALL) != SLURM_SUCCESS) {
+        return;
+    }
+    const bool was_lost =
+        found->record_count > 0 && (found->job_array->job_state & JOB_STATE_BASE) == JOB_NODE_FAIL;
+    slurm_free_job_info_msg(found);
+    if (was_lost) {
+        // At exit, so that srun and the other plugins have cleaned up.
+        std::atexit([] {
+            std::fflush(nullptr);
+            std::_Exit(EXIT_FAILURE);
+        });
+    }
 }
 
 } // namespace slices

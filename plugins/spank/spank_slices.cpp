@@ -65,6 +65,16 @@ SLICES_EXPORT int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char**
     });
 }
 
+SLICES_EXPORT int slurm_spank_local_user_init(spank_t spank, int /*count*/, char** /*arguments*/) {
+    guarded("local_user_init", [&] { note_job(spank); });
+    return 0;
+}
+
+SLICES_EXPORT int slurm_spank_exit(spank_t /*spank*/, int /*count*/, char** /*arguments*/) {
+    guarded("exit", fail_if_slice_was_lost);
+    return 0;
+}
+
 SLICES_EXPORT int slurm_spank_job_prolog(spank_t spank, int /*count*/, char** /*arguments*/) {
     return call_job_hook(__func__, spank);
 }

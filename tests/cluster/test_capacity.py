@@ -91,15 +91,22 @@ def test_a_replacement_fits_in_the_quota_of_the_slice_that_was_lost(start_lab):
     assert len(lab.cloud()["groups"]) == 1
 
 
-def test_half_of_a_multislice_job_is_not_paid_for_while_the_rest_waits(start_lab):
-    lab = start_lab(config(a="Hosts=4 CapacityWait=0:02"))
-    cloud(lab, "quota", "chips", "8")
-    job = lab.sbatch(f"{TWO_HOSTS},slices=2")
+def test_one_part_of_a_job_is_not_paid_for_while_the_rest_waits(start_lab):
+    lab = start_lab(config(a="", b=f"Zones={OTHER_ZONE} CapacityWait=0:03"))
+    cloud(lab, "stockout", OTHER_ZONE, "on")
+    job = lab.sbatch(TWO_HOSTS, "-p", "a", ":", TWO_HOSTS, "-p", "b")
     await_slice(lab, "a", "wanted", "all were given back")
     wait_until(lambda: not vms(lab, "a"), "the slice that was up to go")
-    assert lab.job(job)["JobState"] == "CONFIGURING"
-    cloud(lab, "quota", "chips", "off")
+    cloud(lab, "stockout", OTHER_ZONE, "off")
     assert lab.wait_for_job(job)["Restarts"] == "0"
+
+
+def test_a_multislice_job_beyond_the_quota_is_held_although_one_slice_fits(start_lab):
+    lab = start_lab(config(a="Hosts=4 KeepWarm=0"))
+    cloud(lab, "quota", "chips", "8")
+    job = lab.sbatch(f"{TWO_HOSTS},slices=2")
+    wait_until(lambda: lab.job(job)["Priority"] == "0", "the job to be held")
+    await_empty(lab, "a")
 
 
 def test_after_the_longest_wait_a_job_asks_anew(start_lab):

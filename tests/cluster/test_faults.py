@@ -43,7 +43,7 @@ def lab(start_module_lab):
     sets = dict.fromkeys([*CAUSES, *OTHER_SETS], "KeepWarm=0")
     sets.update(dict.fromkeys(["multi", "het"], "KeepWarm=10:00 Hosts=4"))
     sets["preempt"] += " Capacity=spot"
-    sets["static"] = "Mode=static Topology=2x2x2"
+    sets["static"] = sets["spoilt"] = "Mode=static Topology=2x2x2"
     return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
 
 
@@ -165,6 +165,13 @@ def test_a_static_slice_is_made_again(lab):
     lab.wait_for_job(lab.sbatch(TWO_HOSTS, "-p", "static"))
 
 
+def test_a_host_that_slurm_drains_for_its_epilog_is_replaced(lab):
+    lost = await_slice(lab, "spoilt", "ready")
+    update_node(lab, "lab-spoilt-1", "state=drain", "reason=Epilog error")
+    await_slice(lab, "spoilt", "ready", other_than=lost)
+    assert lab.run("sinfo", "-h", "-p", "spoilt", "-o%T %E").stdout == "idle none\n"
+
+
 @pytest.mark.parametrize("node_set, state", [("off", "power_down"), ("asap", "power_down_asap")])
 def test_powering_a_node_down_lets_the_job_end_and_then_takes_the_slice(lab, node_set, state):
     job, _ = start_job(lab, node_set)
@@ -227,7 +234,14 @@ def test_a_host_that_never_registers_fails_its_slice_by_name(start_lab):
 def test_a_slurmd_that_stops_answering_takes_its_slice(start_lab):
     lab = start_lab(config(a="KeepWarm=0"), slurm_conf="SlurmdTimeout=10")
     job, lost = start_job(lab, "a")
-    lab.run("lab", "exec", "lab-a-1", "--", "sh", "-c", "kill -9 $(cat /run/slurmd.pid)")
-    assert "Not responding" in finish_after_one_requeue(lab, job)["AdminComment"]
+    update_node(lab, "lab-a-0", "state=drain", "reason=noisy fan")
+    for vm in ("lab-a-0", "lab-a-1"):
+        lab.run("lab", "exec", vm, "--", "sh", "-c", "kill -9 $(cat /run/slurmd.pid)")
+    wait_until(lambda: not slices(lab), "the slice to go")
     assert not groups_of(lab, lost)
+    drained = lab.node("lab-a-0")
+    assert drained["State"].startswith("IDLE") and drained["Reason"].startswith("noisy fan")
+
+    update_node(lab, "lab-a-0", "state=undrain")
+    assert "is down" in finish_after_one_requeue(lab, job)["AdminComment"]
     await_empty(lab, "a")

@@ -10,7 +10,7 @@ namespace slices::sim {
 namespace {
 
 constexpr int steps_of_storm = 150;
-constexpr Seconds longest_calm{3600};
+constexpr Seconds longest_calm = std::chrono::hours(3);
 
 constexpr std::string_view slices_conf = R"(
 Project=sim-project RegisterTimeout=0:40 OrphanGrace=0:20

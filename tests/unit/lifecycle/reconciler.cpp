@@ -91,3 +91,29 @@ TEST(a_slice_with_notice_is_kept_while_it_shuts_down_but_not_for_ever) {
     check_equal(standing.deeds_after(Seconds(31)), "");
     check_equal(standing.deeds_after(Seconds(40)), "lose ");
 }
+
+TEST(a_slice_that_never_finishes_booting_is_made_again) {
+    Standing standing(State::ordered, Phase::booting);
+    check_equal(standing.deeds_after(Seconds(0)), "note ");
+    check_equal(standing.deeds_after(Seconds(3000)), "aim note ");
+}
+
+TEST(a_slice_in_a_zone_that_cannot_be_listed_is_not_taken_for_lost) {
+    Standing standing(State::ready, {});
+    standing.cloud.unlisted = {{TpuApi::compute_engine, "us-east5-a"}};
+    check_equal(standing.deeds_after(Seconds(0)), "");
+}
+
+TEST(boots_that_keep_failing_are_tried_ever_less_often) {
+    std::mt19937_64 random;
+    Backoff backoff(Seconds(1800));
+    Time now = noon;
+    for (int boots = 0; boots < 4; ++boots) {
+        now += Seconds(600);
+        backoff.fail(now, random, Seconds(600));
+        check_equal(backoff.allows(now + Seconds(299)), boots == 0);
+        while (!backoff.allows(now)) {
+            now += Seconds(1);
+        }
+    }
+}
