@@ -104,6 +104,12 @@ fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
 breaks a slice before it is ready, or is still booting it after 45 minutes, it is made again and its job just goes on
 waiting.
 
+A requeued job's steps go on being numbered from where they were.
+
+Slurm saves its jobs every few seconds, and a slurmctld that is killed forgets
+what happened since. A job that was launched in those seconds is requeued. One
+that ended in them may run again, or be recorded with a wrong state.
+
 # CHECKPOINTS
 
 A job is warned when:

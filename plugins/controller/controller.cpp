@@ -3,7 +3,6 @@
 #include "common/guard.hpp"
 
 #include "controller/controller.hpp"
-#include "controller/jobs.hpp"
 
 namespace slices {
 
@@ -23,12 +22,10 @@ void Controller::load() {
     if (!std::exchange(awaits_load_, false)) {
         return;
     }
-    if (auto site = Site::load([this](JobId job) { keeper_.note_requeued(job); })) {
+    if (auto site = Site::load([this](JobId job) { keeper_.comebacks().note_requeued(job); })) {
         site_ = std::move(*site);
         problem_.clear();
-        for (const JobId job : jobs_being_requeued()) {
-            keeper_.note_requeued(job);
-        }
+        keeper_.comebacks().note_restart(wall_clock());
     } else {
         problem_ = site.error().message;
         for (const auto line : split(problem_, '\n')) {

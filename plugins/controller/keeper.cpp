@@ -23,9 +23,6 @@ constexpr Duration longest_pause{1000};
 /// However many jobs arrive, the scheduler is called no more often than this on their account.
 constexpr Duration schedule_interval{200};
 
-/// Hosts refuse a job's new credential if it is no younger than the revocation of the old one.
-constexpr Seconds credential_gap{2};
-
 /// How long a job's delay is remembered, and so not granted again.
 constexpr Seconds delay_memory{60};
 
@@ -218,7 +215,10 @@ void Keeper::tend(Site& site, Time now) {
     if (idle_slice_ready) {
         schedule_by(now);
     }
-    lift_requeue_holds(now);
+    if (const auto start = comebacks_.tend(site, now)) {
+        // time() may lag a tick behind our clock.
+        schedule_by(*start + 5 * shortest_pause);
+    }
     if (std::exchange(revision_, site.ledger.revision()) != site.ledger.revision()) {
         last_change_ = now;
     }
@@ -227,27 +227,6 @@ void Keeper::tend(Site& site, Time now) {
         // more matters.
         pause_ = std::clamp((now - last_change_) / 20, shortest_pause, longest_pause);
     }
-}
-
-/// Slurm holds a requeued job for two minutes in case its old processes are still about. Once it
-/// has left all its hosts they are not.
-void Keeper::lift_requeue_holds(Time now) {
-    std::erase_if(requeued_, [&](JobId id) {
-        job_record_t* job = find_job_record(id);
-        if (job == nullptr || IS_JOB_COMPLETING(job) || !IS_JOB_PENDING(job)) {
-            return job == nullptr || !IS_JOB_COMPLETING(job);
-        }
-        if (job->job_resrcs != nullptr) {
-            // Slurm leaves this out if the last host to be given up was a dead one.
-            batch_requeue_fini(job);
-        }
-        const auto start = std::chrono::floor<Seconds>(now) + credential_gap;
-        job->details->begin_time = start.time_since_epoch().count();
-        last_job_update = time(nullptr);
-        // time() may lag a tick behind our clock.
-        schedule_by(start + 5 * shortest_pause);
-        return true;
-    });
 }
 
 void Keeper::schedule_by(Time time) {

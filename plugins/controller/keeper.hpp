@@ -17,6 +17,7 @@
 #include <string>
 
 #include "controller/accountant.hpp"
+#include "controller/comebacks.hpp"
 #include "controller/narrator.hpp"
 
 namespace slices {
@@ -36,8 +37,7 @@ public:
 
     /// A layout job has been tested. If it is new it need not wait for Slurm's next round.
     void note_tested(JobId job, Time submitted);
-    /// A job that lost its hosts has been requeued.
-    void note_requeued(JobId job) { requeued_.insert(job); }
+    Comebacks& comebacks() { return comebacks_; }
     /// Whether a job may go on waiting for better hosts than it could have now. Such a wait is
     /// short and is granted once, so a wrong guess starves nobody.
     bool allow_delay(JobId job, Duration longest, Time now);
@@ -56,7 +56,6 @@ private:
     void obey(Site& site, const std::vector<Command>& commands,
               const Result<std::set<std::string>>& paused, Time now);
     void tend(Site& site, Time now);
-    void lift_requeue_holds(Time now);
     void schedule_by(Time time);
     void call_scheduler(Time now);
 
@@ -79,7 +78,7 @@ private:
 
     std::pair<Time, JobId> newest_job_;
     std::optional<JobId> arrival_;
-    std::set<JobId> requeued_;
+    Comebacks comebacks_;
     std::map<JobId, Delay> delayed_;
     std::set<Time> schedule_at_;
 };

@@ -5,6 +5,7 @@ libcontroller = declare_dependency(
     'slices-controller',
     files(
       'accountant.cpp',
+      'comebacks.cpp',
       'controller.cpp',
       'hosts.cpp',
       'jobs.cpp',

@@ -34,7 +34,7 @@ CAUSES = {
 }
 
 # Each test has a node set of its own, so that none backs off for another's faults.
-OTHER_SETS = ["once", "srun", "salloc", "felled", "buggy", "odd", "again"]
+OTHER_SETS = ["once", "srun", "salloc", "felled", "buggy", "odd", "again", "steps"]
 OTHER_SETS += ["off", "asap", "force", "down", "up", "chips"]
 
 
@@ -145,6 +145,15 @@ def test_a_status_that_we_have_never_heard_of_counts_as_a_fault(lab):
     cloud(lab, "status", "lab-odd-1", "HIBERNATING")
     finish_after_one_requeue(lab, job)
     assert not groups_of(lab, lost)
+
+
+def test_a_new_run_does_not_reuse_the_numbers_of_steps_that_a_stray_srun_could_kill(lab):
+    script = f"srun -N1 printenv SLURM_STEP_ID >>steps-$SLURM_JOB_ID; {PATIENT}"
+    job = lab.sbatch(TWO_HOSTS, "-p", "steps", script=script)
+    await_start(lab, job)
+    cloud(lab, "fault", "delete", "lab-steps-1")
+    finish_after_one_requeue(lab, job)
+    assert (lab.home / f"steps-{job}").read_text().split() == ["0", "1"]
 
 
 def test_a_job_is_requeued_however_often_it_is_struck(lab):

@@ -131,6 +131,26 @@ def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
     assert lab.calls()[INSERT] == 1
 
 
+def test_a_job_whose_launch_a_crash_has_undone_is_not_left_held(start_lab):
+    lab = start_lab(config(a=""))
+    cloud(lab, "hold", "boot", "on")
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_slice(lab, "a", "ordered", "VMs being made")
+    await_save(lab)
+    old_jobs = (lab.state / "job_state").read_bytes()
+    cloud(lab, "hold", "boot", "off")
+    await_start(lab, job)
+
+    await_save(lab)
+    lab.run("lab", "kill", "slurmctld")
+    (lab.state / "job_state").write_bytes(old_jobs)
+    lab.run("lab", "start", "slurmctld")
+
+    wait_until(lambda: lab.job(job)["JobState"] != "CONFIGURING", "Slurm to launch it again")
+    finish(lab, job)
+    assert lab.calls()[INSERT] == 1
+
+
 def test_a_requeued_job_starts_soon_although_the_controller_restarts(start_lab):
     lab = start_lab(config(a=""))
     job = lab.sbatch(TWO_HOSTS, script=PATIENT)

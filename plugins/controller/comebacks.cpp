@@ -1,0 +1,96 @@
+#include "controller/comebacks.hpp"
+#include "controller/jobs.hpp"
+#include "controller/site.hpp"
+
+namespace slices {
+namespace {
+
+/// Hosts refuse a job's new credential if it is no younger than the revocation of the old one.
+constexpr Seconds credential_gap{2};
+
+/// How long after a restart a failed launch is put down to that restart.
+constexpr Seconds aftermath{300};
+
+/// A job whose end was lost in a crash keeps its slice until its host reports again. Slurm asks as
+/// it starts, but overlooks a job that is young then.
+void call_roll_of_busy_hosts(Site& site) {
+    for (const Pool& pool : site.ledger.pools()) {
+        std::vector<HostIndex> hosts;
+        for (const Slice& slice : pool.slices) {
+            if (slice.state == Slice::State::ready && !slice.jobs.empty()) {
+                hosts.insert(hosts.end(), slice.hosts.begin(), slice.hosts.end());
+            }
+        }
+        if (!hosts.empty()) {
+            site.cluster.call_roll(*pool.set, hosts);
+        }
+    }
+}
+
+} // namespace
+
+void Comebacks::note_restart(Time now) {
+    restarted_ = now;
+    released_.clear();
+    has_called_roll_ = false;
+    for (const JobId job : jobs_being_requeued()) {
+        note_requeued(job);
+    }
+}
+
+void Comebacks::note_requeued(JobId job) {
+    if (const job_record_t* record = find_job_record(job)) {
+        requeued_[job] = record->next_step_id;
+    }
+}
+
+/// A launch that a crash has made Slurm forget is made again. The hosts refuse it as a duplicate,
+/// and Slurm then holds the job for its owner to find.
+void Comebacks::release_relaunched_jobs() {
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if (IS_JOB_PENDING(job) && job->priority == 0 &&
+            text_of(job->state_desc) == "launch failed requeued held" &&
+            !record_of(*job).slice_ids.empty() && released_.insert(job->job_id).second) {
+            job->direct_set_prio = 0;
+            job->state_reason = WAIT_NO_REASON;
+            assign(job->state_desc, "");
+            set_job_prio(job);
+            note_requeued(job->job_id);
+        }
+    }
+}
+
+std::optional<Time> Comebacks::tend(Site& site, Time now) {
+    if (now - restarted_ < aftermath && std::chrono::abs(now - last_look_) >= Seconds(1)) {
+        last_look_ = now;
+        release_relaunched_jobs();
+    }
+    if (!has_called_roll_ && now - restarted_ > Seconds(slurm_conf.batch_start_timeout + 15)) {
+        has_called_roll_ = true;
+        call_roll_of_busy_hosts(site);
+    }
+    // Slurm holds a requeued job for two minutes in case its old processes are still about. Once it
+    // has left all its hosts they are not.
+    std::optional<Time> start;
+    std::erase_if(requeued_, [&](const auto& entry) {
+        const auto [id, steps] = entry;
+        job_record_t* job = find_job_record(id);
+        if (job == nullptr || IS_JOB_COMPLETING(job) || !IS_JOB_PENDING(job)) {
+            return job == nullptr || !IS_JOB_COMPLETING(job);
+        }
+        if (job->job_resrcs != nullptr) {
+            // Slurm leaves this out if the last host to be given up was a dead one.
+            batch_requeue_fini(job);
+        }
+        // Except for an srun that has slipped out of proctrack/linuxproc. As it gives up it kills
+        // its step by number, so the new run must not use that number again.
+        job->next_step_id = steps < slurm_conf.max_step_cnt / 2 ? steps : 0;
+        start = std::chrono::floor<Seconds>(now) + credential_gap;
+        job->details->begin_time = std::chrono::floor<Seconds>(*start).time_since_epoch().count();
+        last_job_update = time(nullptr);
+        return true;
+    });
+    return start;
+}
+
+} // namespace slices

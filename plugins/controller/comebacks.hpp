@@ -1,0 +1,34 @@
+// Gets jobs going again, unaided, after a fault of their slice or a crash of the controller.
+#pragma once
+
+#include "placement/pool.hpp"
+
+#include <map>
+#include <set>
+
+namespace slices {
+
+struct Site;
+
+/// Callers hold the write locks on jobs and nodes.
+class Comebacks {
+public:
+    /// Slurm has just read its saved state, which may be a few seconds behind its nodes.
+    void note_restart(Time now);
+    /// A job that lost its hosts is being requeued.
+    void note_requeued(JobId job);
+
+    /// Gives the time from which some job can start again, if this has made one.
+    std::optional<Time> tend(Site& site, Time now);
+
+private:
+    void release_relaunched_jobs();
+
+    std::map<JobId, std::uint32_t> requeued_; ///< With the number of the steps that each has had.
+    std::set<JobId> released_;
+    Time restarted_;
+    Time last_look_;
+    bool has_called_roll_ = true;
+};
+
+} // namespace slices
