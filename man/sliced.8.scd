@@ -20,9 +20,9 @@ VMs of one job are made all or none, and then come and go singly.
 It stays in the foreground, and keeps no state. Slices are recorded in the
 Comment of their nodes, on their jobs and on the cloud's resources, so either
 daemon may be killed at any moment without harm to running jobs. While slurmctld
-does not answer, or its slices.conf is broken, no slice is made or deleted. The cloud is then not
-called at all, and is listed afresh afterwards. A failed listing of the
-cloud is never taken for an empty one.
+does not answer, or its slices.conf is broken, no slice is made or deleted. The
+cloud is then not called at all, and is listed afresh afterwards. A failed
+listing of the cloud is never taken for an empty one.
 
 *slices-resume* and *slices-suspend*, Slurm's ResumeProgram and SuspendProgram,
 only wake it.
@@ -69,7 +69,7 @@ Waiting for capacity uses up none of a job's time limit, and is no restart.
 *scancel* withdraws that job's orders and no others. The kind of capacity that a
 job got is *capacity=* in its AdminComment.
 
-If some of a multislice job's slices are up and the rest cannot be had anywhere,
+If some of a job's TPU slices are up and the rest cannot be had anywhere,
 all are given back, and asked for again after twice *CapacityWait*, then four
 times, and so on up to an hour.
 
@@ -101,8 +101,8 @@ appends to its log, and may start again 2 seconds after it has left all its
 hosts. So is one that failed in the 20 seconds before the cloud showed the
 fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
 *salloc* job ends as NODE_FAIL. A static slice is made again. If the cloud
-breaks a slice before it is ready, or is still booting it after 45 minutes, it is made again and its job just goes on
-waiting.
+breaks a slice before it is ready, or is still booting it after 45 minutes, it
+is made again and its job just goes on waiting.
 
 A requeued job's steps go on being numbered from where they were.
 
@@ -139,9 +139,9 @@ crash, is deleted after *OrphanGrace*, or at once if a new slice needs the names
 of its VMs.
 
 If slurmctld starts with no saved state, or with *-c*, the slices from before
-are *not* deleted, and go on costing money. sliced logs an error that names them,
-and new slices that need their hosts wait. Put the old StateSaveLocation back,
-or run *sslice teardown --forgotten*.
+are *not* deleted, and go on costing money. sliced logs an error that names
+them, and new slices that need their hosts wait. Put the old StateSaveLocation
+back, or run *sslice teardown --forgotten*.
 
 # ADMINS AND NODES
 
@@ -153,18 +153,24 @@ is told to power down. *power_up* starts nothing: only a job makes a slice.
 
 # IN THE CLOUD
 
-A slice is a managed instance group, with an instance template and, for several
-hosts, a workload policy. Slices share the last two, which go when they have
-been unused for *TemplateRetention*. Their names start with *slices-*, the
-cluster's name and a hash of it. VMs have the names of their nodes, and that
-prefix as their label *slurm-slices*.
+A v5p, v6e or tpu7x slice is a managed instance group, with an instance template
+and, for several hosts, a workload policy. Slices share the last two, which go
+when they have been unused for *TemplateRetention*. Their names start with
+*slices-*, the cluster's name and a hash of it. VMs have the names of their
+nodes, and that prefix as their label *slurm-slices*.
+
+GPU and CPU VMs are made by a bulk insert, or for flex-start by a group with a
+resize request. A v3, v4 or v5e slice is a queued resource of the Cloud TPU API.
+Google names the VMs of these last two, so they learn their nodes' names from
+their metadata, and the controller is told their addresses.
 
 Only the mark proves ownership. It is a JSON object in a resource's description,
 with the keys *slurm-slices* and *cluster*, and for a group its slice's id,
-layout and hosts. Nothing without this cluster's mark is changed or deleted.
+layout, hosts and lineage. Nothing without this cluster's mark is changed or
+deleted.
 
-Login VMs are made when they are missing and started when they have stopped. They
-are never deleted, even if their set leaves slices.conf.
+Login VMs are made when they are missing and started when they have stopped.
+They are never deleted, even if their set leaves slices.conf.
 
 # THE LOG
 
@@ -187,8 +193,8 @@ about slices.conf are logged too.
 
 Every 2 seconds *sliced* writes Prometheus metrics to
 _/run/slurm-slices/CLUSTER.prom_, for node_exporter's textfile collector. Only
-with *MetricsAddress* does it also serve them, as /metrics over plain HTTP, from a
-thread of its own. They name no user or job, and each has the label _cluster_.
+with *MetricsAddress* does it also serve them, as /metrics over plain HTTP, from
+a thread of its own. They name no user or job, and each has the label _cluster_.
 
 *slices_in_state*{node_set, state}
 	The slices in each of the states above.

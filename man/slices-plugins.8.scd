@@ -24,8 +24,8 @@ slices.
 # job_submit/slices
 
 Resolves the layout, refuses what cannot be had, and sets the job's node count,
-partitions, and chips or GPUs with their share of the hosts. It also guards *scontrol update*. See
-*slices-layout*(7).
+partitions, and chips or GPUs with their share of the hosts. It also guards
+*scontrol update*. See *slices-layout*(7).
 
 # select/cons_tres_slices
 
@@ -33,8 +33,9 @@ Chooses whole slices, and leaves the accounting of cores, memory and chips to
 Slurm's own cons_tres, which must be on *PluginDir*. A job with no layout that
 is offered none of our nodes goes to cons_tres untouched.
 
-For a TPU layout, one test answers the main scheduler, backfill, *--test-only* and preemption.
-Of the placements that start soonest it takes, in this order, one that:
+For a TPU layout, one test answers the main scheduler, backfill, *--test-only*
+and preemption. Of the placements that start soonest it takes, in this order,
+one that:
 
 . evicts the fewest jobs, and of equally few those that Slurm ranks lowest;
 . is on a static set;
@@ -64,23 +65,24 @@ plugin.
 
 Jobs with no layout run on the hosts of static slices, packed into as few slices
 as will hold them, and on dynamic sets whose slices are one host each. For them,
-and for GPU and *cpu* layouts, cons_tres chooses the nodes. It is shown as few as
-will do of those that need a new VM, and for a GPU layout, of the larger ones. A
-GPU or *cpu* job waits up to 30 seconds for a node that is up, as above.
+and for GPU and *cpu* layouts, cons_tres chooses the nodes. It is shown as few
+as will do of those that need a new VM, and for a GPU layout, of the larger
+ones. A GPU or *cpu* job waits up to 30 seconds for a node that is up, as above.
 
 The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
 job as soon as its slices are ready. It moves our nodes between Slurm's power
 states itself. It also counts usage, and tells a waiting *srun* or *salloc* how
 its slices are coming on.
 
-Saved jobs hold the plugin's id. Before the plugin's file is removed, slurmctld
-must run once with *SelectType=select/cons_tres* while the file is still there.
-A change of *SelectType* takes a restart of slurmctld and of every slurmd.
+Before Slurm 25.05, saved jobs hold the plugin's id. Before the plugin's file is
+removed, slurmctld must run once with *SelectType=select/cons_tres* while the
+file is still there. A change of *SelectType* takes a restart of slurmctld and
+of every slurmd.
 
 # topology/slices
 
-Gives the tasks on a slice *SLURM_TOPOLOGY_ADDR*=_ZONE_._SLICE_._HOST_. On Slurm
-24.11 it also lists the slices in *scontrol show topology*, and has the
+Gives the tasks on a slice *SLURM_TOPOLOGY_ADDR*=_ZONE_._SLICE_._HOST_. From
+Slurm 23.11 it also lists the slices in *scontrol show topology*, and has the
 controller's messages fan out slice by slice; on 22.05 that would change where
 other jobs are placed.
 
@@ -105,23 +107,25 @@ particular chips of a cloud node.
 # RECORDS
 
 Apart from the files in StateSaveLocation that *sliced*(8) lists, what the
-plugins know is in Slurm's saved state, as records of the form _[slices/1 key=value ...]_. An
-admin's own text in the same field is kept.
+plugins know is in Slurm's saved state, as records of the form _[slices/1
+key=value ...]_. An admin's own text in the same field is kept.
 
 A node's *Comment*
 	The slice that it is a host of: _id_, _set_, _layout_, _state_, _made_ and
 	_since_ (seconds since 1970), _attempt_, _zone_, _capacity_, the host's
-	_rank_, and where they apply _only_, _lease_, _expires_, _user_ and _note_.
+	_rank_, and where they apply _only_, _lease_, _expires_, _lease_ends_,
+	_address_, _user_ and _note_. A VM that is about to go adds
+	_[slices-notice/1 ...]_.
 	A node set's first node also has _[slices-set/1 ...]_ while the set is
 	_paused_, or if it is _static_ and has no TPUs.
 
 A node's *Extra*
-	_slices-worker-0_ on the host that is its slice's worker 0. This field is
+	_{"slices_worker":0}_ on the host that is its slice's worker 0. This field is
 	ours on a node set's nodes.
 
 A job's *AdminComment*
-	Its resolved _layout_, its _slices_, what it _waits_ for, and why it last
-	_lost_ a slice.
+	Its resolved _layout_, its _slices_, their _capacity_, what it _waits_ for,
+	whether it has been _warned_, and why it last _lost_ a slice.
 
 # SEE ALSO
 

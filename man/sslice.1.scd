@@ -19,10 +19,10 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 
 # DESCRIPTION
 
-*explain*, *list*, *check* and *config* need no running cluster. *usage*, *plan*,
-*pause*, *resume* and *teardown* are for root or SlurmUser on the controller's host.
-*plan*, *teardown* and *check --cloud* call the cloud, with the caller's
-credentials, found as *slices.conf*(5) says.
+*explain*, *list*, *check* and *config* need no running cluster. *usage*,
+*plan*, *pause*, *resume* and *teardown* are for root or SlurmUser on the
+controller's host. *plan*, *teardown* and *check --cloud* call the cloud, with
+the caller's credentials, found as *slices.conf*(5) says.
 
 Every subcommand takes *--help*, and *--json*, which prints one JSON object in
 place of the report. A value that does not apply, or is not known, is null.
@@ -169,9 +169,9 @@ notes            what the admin should know or do
 
 # STATUS
 
-Shows the node sets, the slices, and why jobs wait. Any user may run it. For root
-and SlurmUser on a controller's host, it first says whether *sliced*(8) runs there,
-and what is troubling it, even if slurmctld does not answer.
+Shows the node sets, the slices, and why jobs wait. Any user may run it. For
+root and SlurmUser on a controller's host, it first says whether *sliced*(8)
+runs there, and what is troubling it, even if slurmctld does not answer.
 
 ```
 sliced          is running
@@ -194,11 +194,12 @@ UP counts the hosts of ready slices, BUSY those of them with a job, and OUT the
 hosts that are down or drained. A slice is *making* until all its hosts have
 registered, then *ready*, and at last *deleting*. The table calls a ready slice
 with no job *idle*. Below it stand notices of preemption or maintenance, known
-ends, and why slices go. Of the waiting jobs it shows 20, held jobs and those with
-a reason of their own first. A table too wide for 80 columns becomes paragraphs.
+ends, and why slices go. Of the waiting jobs it shows 20, held jobs and those
+with a reason of their own first. A table too wide for 80 columns becomes
+paragraphs.
 
-With *PrivateData=jobs*, another user's job is not shown, though its slice is seen
-to be busy. With *PrivateData=nodes*, there are only the waiting jobs.
+With *PrivateData=jobs*, another user's job is not shown, though its slice is
+seen to be busy. With *PrivateData=nodes*, there are only the waiting jobs.
 
 *-w*, *--watch*
 	Shows it again and again, until interrupted, and outlasts errors. On a
@@ -230,9 +231,9 @@ The JSON has *nodes_are_private*, and:
 
 # USAGE
 
-Shows chip-hours by node set, busy against idle, and the busy ones by account and
-by user. A GPU is a chip. Where sets have a *Price*, it adds the cost of their
-host-hours, at the prices that slices.conf has now.
+Shows chip-hours by node set, busy against idle, and the busy ones by account
+and by user. A GPU is a chip. Where sets have a *Price*, it adds the cost of
+their host-hours, at the prices that slices.conf has now.
 
 *--since* _DAY_
 	The first day to count, as YYYY-MM-DD in UTC. By default, the earliest.
@@ -254,13 +255,13 @@ It is an estimate of the bill. It leaves out:
 - jobs and slices that ended in the last 5 seconds before slurmctld stopped, for
   those seconds.
 
-When slurmctld comes back, or can read slices.conf again, it counts the time that
-it missed for the jobs and slices that it still knows, even those that turn out
-to have ended meanwhile.
+When slurmctld comes back, or can read slices.conf again, it counts the time
+that it missed for the jobs and slices that it still knows, even those that turn
+out to have ended meanwhile.
 
 The JSON has *first_day*, *last_day*, *total*, the lists *node_sets*, *accounts*
-and *users* (each entry with a *name*, and a user with *uid*), and *unpriced*, the
-sets and kinds of capacity that the costs leave out. The figures are
+and *users* (each entry with a *name*, and a user with *uid*), and *unpriced*,
+the sets and kinds of capacity that the costs leave out. The figures are
 *busy_chip_hours*, *busy_host_hours* and *busy_cost*, and for the total and the
 node sets the same three with *idle*.
 
