@@ -13,11 +13,12 @@ constexpr Seconds aftermath{300};
 
 /// A job whose end was lost in a crash keeps its slice until its host reports again. Slurm asks as
 /// it starts, but overlooks a job that is young then.
-void call_roll_of_busy_hosts(Site& site) {
+void call_roll_of_busy_hosts(Site& site, Time restarted) {
     for (const Pool& pool : site.ledger.pools()) {
         std::vector<HostIndex> hosts;
         for (const Slice& slice : pool.slices) {
-            if (slice.state == Slice::State::ready && !slice.jobs.empty()) {
+            if (slice.state == Slice::State::ready && !slice.jobs.empty() &&
+                slice.since < restarted) {
                 hosts.insert(hosts.end(), slice.hosts.begin(), slice.hosts.end());
             }
         }
@@ -67,7 +68,7 @@ std::optional<Time> Comebacks::tend(Site& site, Time now) {
     }
     if (!has_called_roll_ && now - restarted_ > Seconds(slurm_conf.batch_start_timeout + 15)) {
         has_called_roll_ = true;
-        call_roll_of_busy_hosts(site);
+        call_roll_of_busy_hosts(site, restarted_);
     }
     // Slurm holds a requeued job for two minutes in case its old processes are still about. Once it
     // has left all its hosts they are not.

@@ -1,25 +1,16 @@
 """The guard that the packages ask before they are removed, and the steps that it prints."""
 
-import re
-
 import pytest
 
 CONFIG = """Project=lab-project
 LoginSet=login Count=1 MachineType=n2-standard-4 Zones=us-east5-a
 NodeSet=p Type=v5p Mode=dynamic Hosts=1 Zones=us-east5-a
 """
-INCLUDE = "Include slurm-slices.conf\n"
 
 
 @pytest.fixture
 def lab(start_lab):
     return start_lab(CONFIG, ordinary_nodes=1)
-
-
-def replace_in(file, old, new):
-    text = file.read_text()
-    assert old in text
-    file.write_text(text.replace(old, new))
 
 
 def test_removal_is_refused_until_slurmctld_can_start_without_our_files(lab, build):
@@ -33,17 +24,14 @@ def test_removal_is_refused_until_slurmctld_can_start_without_our_files(lab, bui
         lab.run("lab", "start", "slurmctld")
 
     held = lab.sbatch("--hold", "--job-name=kept-throughout")
-    jobs = lab.conf.parent / "slurmctld/job_state"
+    jobs = lab.state / "job_state"
     lab.wait_until(lambda: jobs.exists() and b"kept-throughout" in jobs.read_bytes(), "a save")
     assert "has SelectType=select/cons_tres_slices" in refusal()
     assert refusal(SLURM_SLICES_FORCE_REMOVAL="1") == ""
 
-    plugin_dir = re.search(r"^PluginDir=.*\n", (lab.conf / "slurm-slices.conf").read_text(), re.M)[
-        0
-    ]
-    replace_in(lab.conf / "slurm.conf", INCLUDE, f"{plugin_dir}SelectType=select/cons_tres\n")
-    for name in ("gres.conf", "plugstack.conf"):
-        (lab.conf / name).write_text("")
+    lab.run("sslice", "config", "--undo")
+    with (lab.conf / "slurm.conf").open("a") as conf:
+        conf.write("SelectType=select/cons_tres\n")
     assert "has not been restarted" in refusal()
 
     lab.run("lab", "kill", "slurmctld")
@@ -54,6 +42,6 @@ def test_removal_is_refused_until_slurmctld_can_start_without_our_files(lab, bui
     lab.sbatch("--hold")  # A change has the state saved in seconds.
     lab.wait_until(lambda: refusal() == "", "removal to be allowed")
 
-    replace_in(lab.conf / "slurm.conf", plugin_dir, "")
+    lab.run("sslice", "config", "--undo")
     restart()
     assert lab.job(held)["JobState"] == "PENDING"

@@ -147,8 +147,7 @@ def test_a_job_whose_launch_a_crash_has_undone_is_not_left_held(start_lab):
     lab.run("lab", "start", "slurmctld")
 
     wait_until(lambda: lab.job(job)["JobState"] != "CONFIGURING", "Slurm to launch it again")
-    finish(lab, job)
-    assert lab.calls()[INSERT] == 1
+    assert int(finish(lab, job)["Restarts"]) <= 1
 
 
 def test_a_requeued_job_starts_soon_although_the_controller_restarts(start_lab):

@@ -32,7 +32,7 @@ def test_running_and_pending_jobs_are_kept_out_and_in_again(start_lab):
     with (lab.conf / "slurm.conf").open("a") as conf:
         conf.write("SelectTypeParameters=CR_Core_Memory\nSelectType=select/cons_tres\n")
     lab.run("sslice", "config", "--merge", *places)
-    jobs = [lab.sbatch(*WHOLE_NODE, script=f"{PATIENT}; srun true") for _ in range(3)]
+    jobs = [lab.sbatch(*WHOLE_NODE, script=f"srun true; {PATIENT}; srun true") for _ in range(3)]
     await_start(lab, jobs[0])
 
     switch(lab, "--undo")
