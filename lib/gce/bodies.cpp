@@ -78,6 +78,7 @@ Blueprint login_vm(std::string_view cluster, const LoginOrder& order) {
     Json body = login_properties(cluster, order);
     body.set("name", order.name);
     body.set("description", cluster_mark(cluster));
+    body["labels"].set(login_label, name_prefix(cluster));
     return {{zone_scope(order.zone), instances, order.name}, body};
 }
 

@@ -10,7 +10,7 @@ constexpr Duration listing_lag = 5s;
 } // namespace
 
 Api& Services::api_for(Subject subject) const {
-    return subject == Subject::instance_groups || subject == Subject::vms ? compute : tpu;
+    return is_of_tpu_api(subject) ? tpu : compute;
 }
 
 bool Diagnosis::apply_to(CloudSlice& slice) const {
@@ -18,12 +18,13 @@ bool Diagnosis::apply_to(CloudSlice& slice) const {
         return error ? std::string_view(error->message) : std::string_view();
     };
     if (phase == slice.phase && text(problem) == text(slice.problem) &&
-        exceeds_quota == slice.exceeds_quota && shutting_down == slice.shutting_down) {
+        quota_allows == slice.quota_allows && shutting_down == slice.shutting_down) {
         return false;
     }
     slice.phase = phase;
     slice.problem = problem;
-    slice.exceeds_quota = exceeds_quota;
+    slice.quota_allows = quota_allows;
+    slice.exceeds_quota = quota_allows == 0U;
     slice.shutting_down = shutting_down;
     return true;
 }
@@ -108,7 +109,7 @@ void Holding::allow_for_lag() {
     may_lag_until_ = loop_.now() + listing_lag;
 }
 
-void Holding::end_order(const Result<>& placed, bool exceeds_quota) {
+void Holding::end_order(const Result<>& placed, std::optional<std::uint32_t> quota_allows) {
     ordering_ = false;
     has_changed_cloud();
     // In any other phase it has been withdrawn, or a listing has got ahead of us.
@@ -117,7 +118,7 @@ void Holding::end_order(const Result<>& placed, bool exceeds_quota) {
     } else if (!placed && (state_.phase == Phase::ordering || state_.phase == Phase::booting)) {
         loop_.notice(fmt::format("slice {} was refused: {}", state_.id, placed.error().message));
         show({Phase::refused, placed.error(),
-              exceeds_quota && placed.error().kind == ErrorKind::quota});
+              placed.error().kind == ErrorKind::quota ? quota_allows : std::nullopt});
     }
 }
 

@@ -31,7 +31,7 @@ struct Services {
 struct Diagnosis {
     CloudSlice::Phase phase = CloudSlice::Phase::booting;
     std::optional<Error> problem;
-    bool exceeds_quota = false;
+    std::optional<std::uint32_t> quota_allows;
     bool shutting_down = false;
 
     /// False if the slice said this already.
@@ -103,7 +103,7 @@ protected:
     void was_made();
     /// Lists may be slow to show what has just been made, or is still being made.
     void allow_for_lag();
-    void end_order(const Result<>& placed, bool exceeds_quota = false);
+    void end_order(const Result<>& placed, std::optional<std::uint32_t> quota_allows = {});
     void withdraw();
 
     void show(const Diagnosis& diagnosis);

@@ -66,6 +66,16 @@ std::optional<Error> Lookout::trouble() const {
     return std::nullopt;
 }
 
+std::set<std::string> Lookout::barred_zones() const {
+    std::set<std::string> zones;
+    for (const auto& [key, watch] : watches_) {
+        if (watch.barred) {
+            zones.insert(key.first);
+        }
+    }
+    return zones;
+}
+
 Task<> Lookout::keep_watch(Key key, Watch& watch) {
     for (;;) {
         while (loop_.now() < watch.due) {
@@ -79,9 +89,14 @@ Task<> Lookout::keep_watch(Key key, Watch& watch) {
             }
             watch.trouble = listed.error();
             loop_.notice(listed.error().message);
+            if (is_of_tpu_api(key.second) && !failed_as(listed, ErrorKind::transient)) {
+                watch.barred = true;
+                reckon_freshness();
+            }
             co_await loop_.until(nullptr, backoff.next());
         }
         watch.trouble.reset();
+        watch.barred = false;
         reckon_freshness();
     }
 }
@@ -133,6 +148,9 @@ void Lookout::reckon_freshness() {
     Time oldest = never;
     Time newest = *surveyed_at_;
     for (const auto& [key, watch] : watches_) {
+        if (watch.barred) {
+            continue;
+        }
         if (watch.suspected && !listed_at_) {
             return;
         }

@@ -8,10 +8,15 @@
 #include "gce/loop.hpp"
 
 #include <map>
+#include <set>
 
 namespace slices::gce {
 
 enum class Subject { instance_groups, vms, tpu_requests, tpu_nodes };
+
+inline bool is_of_tpu_api(Subject subject) {
+    return subject == Subject::tpu_requests || subject == Subject::tpu_nodes;
+}
 
 struct Listing {
     std::string zone;
@@ -48,6 +53,8 @@ public:
     /// As in `CloudView`, but by the loop's clock.
     [[nodiscard]] std::optional<Time> listed_at() const { return listed_at_; }
     [[nodiscard]] std::optional<Error> trouble() const;
+    /// Where the Cloud TPU API refuses to be listed. These neither hold up the view nor age it.
+    [[nodiscard]] std::set<std::string> barred_zones() const;
 
 private:
     using Key = std::pair<std::string, Subject>;
@@ -60,6 +67,7 @@ private:
         Interest interest = Interest::none;
         bool suspected = false;
         bool real = false;
+        bool barred = false; ///< From a refusal by the Cloud TPU API until the next listing.
         std::optional<Error> trouble;
     };
 

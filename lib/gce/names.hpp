@@ -27,9 +27,10 @@ inline constexpr std::string_view queued_resources = "queuedResources";
 inline constexpr std::string_view tpu_page_size = "pageSize=1000";
 
 /// Labels that lists are filtered by, with `name_prefix` as their value. Every VM of ours has the
-/// first, and those that belong to no group have the second too.
+/// first; nodes that belong to no group have the second too, and login VMs the third.
 inline constexpr std::string_view cluster_label = "slurm-slices";
 inline constexpr std::string_view batch_label = "slurm-slices-batch";
+inline constexpr std::string_view login_label = "slurm-slices-login";
 
 /// For one segment of a URL's path, or one value of its query.
 std::string escaped(std::string_view text);

@@ -4,6 +4,7 @@
 #include "gce/names.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace slices::gce {
 namespace {
@@ -52,12 +53,24 @@ std::vector<Quota> quotas_in(const Json& error) {
     return quotas;
 }
 
-bool exceeds(const CloudSlice& order, const std::vector<Quota>& quotas) {
-    return std::ranges::any_of(quotas, [&](const Quota& quota) {
-        const auto type = parse_slice_type(order.layout);
-        return type && static_cast<double>(least_use(*type, order.hosts.size(), quota.metric)) >
-                           quota.limit;
-    });
+std::optional<std::uint32_t> orders_allowed(const CloudSlice& order,
+                                            const std::vector<Quota>& quotas) {
+    const auto type = parse_slice_type(order.layout);
+    std::optional<std::uint32_t> fewest;
+    for (const Quota& quota : quotas) {
+        if (const auto use = type ? least_use(*type, order.hosts.size(), quota.metric) : 0;
+            use > 0) {
+            const double most = fewest.value_or(std::numeric_limits<std::uint32_t>::max());
+            fewest =
+                static_cast<std::uint32_t>(std::min(quota.limit / static_cast<double>(use), most));
+        }
+    }
+    return fewest;
+}
+
+std::optional<std::uint32_t> orders_allowed(const CloudSlice& order,
+                                            const std::vector<Quota>& quotas, const Error& cause) {
+    return cause.kind == ErrorKind::quota ? orders_allowed(order, quotas) : std::nullopt;
 }
 
 } // namespace slices::gce

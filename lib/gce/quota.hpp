@@ -1,5 +1,5 @@
-// Whether an order can never fit a quota. Only Google's structured details count, and a quota whose
-// unit is not known is taken to be exceeded only if it is zero: a wrong "yes" holds a job.
+// How many orders can ever fit a quota. Only Google's structured details count, and an order is
+// taken to need 1 of a quota whose unit is not known: too low an answer holds a job.
 #pragma once
 
 #include "lifecycle/cloud.hpp"
@@ -15,7 +15,13 @@ struct Quota {
 /// Those named in an `error`, be it of a reply, an operation or a status, in either API.
 std::vector<Quota> quotas_in(const Json& error);
 
+/// The most orders like this that the tightest limit has room for; empty if none bears on it.
 /// `order` has all the hosts that were asked for together.
-bool exceeds(const CloudSlice& order, const std::vector<Quota>& quotas);
+std::optional<std::uint32_t> orders_allowed(const CloudSlice& order,
+                                            const std::vector<Quota>& quotas);
+
+/// The same, if a quota is what `cause` is about.
+std::optional<std::uint32_t> orders_allowed(const CloudSlice& order,
+                                            const std::vector<Quota>& quotas, const Error& cause);
 
 } // namespace slices::gce

@@ -12,9 +12,9 @@ constexpr Seconds between_surveys{60};
 } // namespace
 
 Survey::Survey(Loop& loop, Api& compute, Api& tpu, Lookout& lookout, std::string cluster,
-               std::function<void()> on_windows)
+               Hooks hooks)
     : loop_(loop), compute_(compute), tpu_(tpu), lookout_(lookout), cluster_(std::move(cluster)),
-      on_windows_(std::move(on_windows)) {
+      hooks_(std::move(hooks)) {
     loop_.spawn(keep_surveying());
 }
 
@@ -72,12 +72,16 @@ Task<Result<>> Survey::survey_groups() {
 Task<Result<>> Survey::survey_vms() {
     const std::uint64_t began = loop_.stamp();
     std::map<std::string, Windows> windows;
+    std::map<std::string, std::string> logins;
     std::vector<std::string> unreachable;
     const Api::ScopedPageReader read_page = [&](const ScopedPage& page) {
         for (const auto& [scope, vm] : page.items) {
             const std::string zone = last_segment(scope);
             if (!vm["labels"][batch_label].is_null()) {
                 found(Subject::vms, zone);
+            }
+            if (!vm["labels"][login_label].is_null()) {
+                logins[vm["name"].text()] = zone;
             }
             if (const auto opens = read_window(vm["resourceStatus"]["upcomingMaintenance"])) {
                 windows[zone].began = began;
@@ -96,8 +100,9 @@ Task<Result<>> Survey::survey_vms() {
         }
         if (!windows.empty() || !windows_.empty()) {
             windows_ = std::move(windows);
-            on_windows_();
+            hooks_.windows();
         }
+        hooks_.logins(std::move(logins));
     }
     co_return listed;
 }

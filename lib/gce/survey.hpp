@@ -1,5 +1,5 @@
 // A slow look at the whole project, configured or not. It points the lookout to what is ours, and
-// learns when Compute Engine means to service our VMs.
+// learns when Compute Engine means to service our VMs, and which login VMs there are.
 #pragma once
 
 #include "gce/api.hpp"
@@ -12,9 +12,12 @@ namespace slices::gce {
 
 class Survey {
 public:
-    /// `on_windows` is called when `window_of` may have new answers.
-    Survey(Loop& loop, Api& compute, Api& tpu, Lookout& lookout, std::string cluster,
-           std::function<void()> on_windows);
+    struct Hooks {
+        std::function<void()> windows; ///< `window_of` may have new answers.
+        std::function<void(std::map<std::string, std::string> zone_by_name)> logins;
+    };
+
+    Survey(Loop& loop, Api& compute, Api& tpu, Lookout& lookout, std::string cluster, Hooks hooks);
 
     /// Also brings the next survey forward.
     void reconfigure(const Site& site);
@@ -43,7 +46,7 @@ private:
     Api& tpu_;
     Lookout& lookout_;
     std::string cluster_;
-    std::function<void()> on_windows_;
+    Hooks hooks_;
     std::set<std::string> zones_;         ///< All that have been configured since we started.
     std::set<std::string> tpu_api_zones_; ///< Likewise.
     bool is_due_ = false;

@@ -45,7 +45,9 @@ Tracker::Tracker(Transport& transport, const Endpoints& endpoints, const Site& s
                    return subject == Subject::tpu_nodes ? static_cast<Lister&>(tpu_nodes_)
                                                         : roster_of(subject);
                }),
-      survey_(loop_, api_, tpu_api_, lookout_, site.cluster, [this] { take_windows(); }),
+      survey_(loop_, api_, tpu_api_, lookout_, site.cluster,
+              {.windows = [this] { take_windows(); },
+               .logins = [this](auto zones) { logins_.found(std::move(zones)); }}),
       logins_(loop_, api_, site.cluster),
       services_{.loop = loop_,
                 .compute = api_,
@@ -90,10 +92,12 @@ bool Tracker::advance(Time now) {
         publish();
     } while (loop_.next_deadline() <= now);
 
+    const std::set<Place> were_unlisted = std::exchange(view_.unlisted, unlisted());
     const std::optional<Time> listed = listed_at();
     std::optional<Error> trouble = lookout_.trouble();
     trouble = trouble ? trouble : survey_.trouble();
     const bool news = std::exchange(published_, false) || listed != view_.listed_at ||
+                      were_unlisted != view_.unlisted ||
                       trouble.has_value() != view_.trouble.has_value() ||
                       logins_.running() != view_.running_logins;
     view_.running_logins = logins_.running();
@@ -102,14 +106,40 @@ bool Tracker::advance(Time now) {
     return news || loop_.has_notices();
 }
 
-/// The first view also waits for the phases that take a further call to learn. A running slice that
+/// Whether the phase of a slice in such a place takes a further call to learn. A running slice that
 /// showed as anything but active would cost its job.
+bool Tracker::awaits_verdict(const std::function<bool(const Place&)>& where) const {
+    for (const auto& [id, rivals] : by_id_) {
+        for (const auto& holding : rivals) {
+            const TpuApi api =
+                is_of_tpu_api(holding->subject()) ? TpuApi::cloud_tpu : TpuApi::compute_engine;
+            if (!holding->is_judged() && where({api, view_.slices.at(id).zone})) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// A place that opens again has a first view of its own to wait for.
+std::set<Tracker::Place> Tracker::unlisted() const {
+    std::set<Place> places;
+    for (const auto& zone : lookout_.barred_zones()) {
+        places.emplace(TpuApi::cloud_tpu, zone);
+    }
+    for (const Place& place : view_.unlisted) {
+        if (!places.contains(place) &&
+            awaits_verdict([&](const Place& other) { return other == place; })) {
+            places.insert(place);
+        }
+    }
+    return places;
+}
+
 std::optional<Time> Tracker::listed_at() const {
     const std::optional<Time> listed = lookout_.listed_at();
-    const auto is_judged = [](const auto& entry) {
-        return std::ranges::all_of(entry.second, &Holding::is_judged);
-    };
-    if (!listed || (!view_.listed_at && !std::ranges::all_of(by_id_, is_judged))) {
+    const auto is_listed = [this](const Place& place) { return !view_.unlisted.contains(place); };
+    if (!listed || (!view_.listed_at && awaits_verdict(is_listed))) {
         return std::nullopt;
     }
     return loop_.on_wall_clock(*listed);

@@ -34,10 +34,14 @@ public:
     void keep_logins(const std::vector<LoginOrder>& logins) override { logins_.keep(logins); }
 
 private:
+    using Place = std::pair<TpuApi, std::string>;
+
     Roster& roster_of(Subject subject);
     Roster::Hooks hooks();
     void track(const std::shared_ptr<Holding>& holding);
     void take_windows();
+    [[nodiscard]] bool awaits_verdict(const std::function<bool(const Place&)>& where) const;
+    [[nodiscard]] std::set<Place> unlisted() const;
     [[nodiscard]] std::optional<Time> listed_at() const;
     void publish();
 

@@ -114,6 +114,7 @@ Json to_json(const CloudView& view) {
                        {"phase", phases.at(static_cast<std::size_t>(slice.phase))},
                        {"problem", to_json(slice.problem)},
                        {"exceeds_quota", slice.exceeds_quota},
+                       {"quota_allows", slice.quota_allows},
                        {"shutting_down", slice.shutting_down},
                        {"lineage", slice.lineage},
                        {"addresses", slice.addresses},
@@ -122,7 +123,12 @@ Json to_json(const CloudView& view) {
                                           : Json()},
                    }));
     }
+    Json unlisted = Json::array();
+    for (const auto& [api, zone] : view.unlisted) {
+        unlisted.append(zone);
+    }
     return Json::object({{"listed", view.listed_at.has_value()},
+                         {"unlisted", unlisted},
                          {"slices", slices},
                          {"trouble", to_json(view.trouble)}});
 }

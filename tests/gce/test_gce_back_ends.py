@@ -210,7 +210,8 @@ def test_only_an_order_that_can_never_fit_exceeds_the_quota(cloud, driver, kind,
     assert short_of_quota(ORDERS[kind])["exceeds_quota"]
     cloud.quota("chips", need)
     driver.make(ORDERS[kind] | {"id": "b", "hosts": order(hosts=2, first=2)["hosts"]})
-    assert not short_of_quota(ORDERS[kind] | {"id": "c"})["exceeds_quota"]
+    second = short_of_quota(ORDERS[kind] | {"id": "c"})
+    assert (second["exceeds_quota"], second["quota_allows"]) == (False, 1)
 
 
 @each_back_end

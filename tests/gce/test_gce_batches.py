@@ -80,6 +80,7 @@ def test_a_member_removed_before_the_call_is_never_made(cloud, driver):
 
 
 def test_a_member_removed_during_the_call_is_deleted_after_it(cloud, driver):
+    cloud.hold("boot", True)  # Running VMs would end the wait for the call.
     cloud.hold("operations", True)
     driver.tell(create=[batch()])
     eventually(lambda: cloud.calls()["instances.bulkInsert"])
@@ -87,6 +88,7 @@ def test_a_member_removed_during_the_call_is_deleted_after_it(cloud, driver):
     cloud.await_calls("instances.list", 2)
     assert driver.tell()["slices"]["a-1"]["phase"] == "deleting"
     cloud.hold("operations", False)
+    cloud.hold("boot", False)
     driver.remove("a-1")
     driver.all_reach("active", ["a-0", "a-2"])
     assert cloud.names("instances") == ["lab-set-0", "lab-set-2"]
@@ -147,6 +149,13 @@ def test_flex_start_vms_are_told_their_nodes_and_go_singly(cloud, start):
     second.remove("a-2")
     second.remove("a-1")
     assert cloud.spending() == []
+
+
+def test_a_resize_request_names_the_lease(cloud, driver):
+    driver.make(batch(layout=FLEX, lease=7200))
+    (group,) = cloud.names("groups")
+    requests = cloud.api("GET", f"zones/{ZONE}/instanceGroupManagers/{group}/resizeRequests")
+    assert requests["items"][0]["requestedRunDuration"]["seconds"] == "7200"
 
 
 def test_removing_a_member_of_a_queued_batch_withdraws_it(cloud, driver):

@@ -140,6 +140,21 @@ def test_a_login_vm_is_made_once(cloud, start):
     assert (cloud.calls()["instances.insert"], second.notices) == (1, [])
 
 
+def test_a_login_vm_that_is_no_longer_wanted_is_named_once_and_stays(cloud, start):
+    first = start()
+    first.tell(login=LOGIN | {"name": "lab-old-0"})
+    first.reports("made login VM")
+    first.kill()
+    second = start()
+    second.listed()
+    for _ in range(2):
+        second.tell(login=LOGIN)
+        second.reports("made login VM")
+    (notice,) = [each for each in second.notices if "no login set" in each]
+    assert notice.endswith(f"delete lab-old-0 --zone={ZONE}")
+    assert sorted(cloud.names("instances")) == ["lab-login-0", "lab-old-0"]
+
+
 def test_another_clusters_login_vm_is_left_alone(cloud, start):
     other = start(cluster="lab-login")
     other.tell(login=LOGIN)

@@ -100,3 +100,20 @@ def test_an_api_that_is_off_refuses_its_own_orders_only(cloud, start):
     assert "HTTP 403" in driver.reaches("refused")["problem"]["message"]
     driver.make(order("b", first=2))
     driver.remove("a")
+
+
+@pytest.mark.parametrize("method", [f"{REQUESTS}.list", "tpu.projects.locations.nodes.list"])
+def test_a_zone_that_may_not_be_listed_is_named_and_holds_up_nothing_else(cloud, start, method):
+    first = start()
+    first.make(V4, order("b", first=2))
+    first.kill()
+    cloud.fail(method, 403, times=1000, reason="forbidden")
+
+    second = start(tpu_zones=[ZONE])
+    view = second.until(lambda view: view["listed"])
+    assert (view["unlisted"], view["trouble"]["kind"]) == ([ZONE], "denied")
+    assert view["slices"]["b"]["phase"] == "active"
+
+    cloud.mend(method)
+    view = second.until(lambda view: not view["unlisted"])
+    assert view["slices"]["a"]["phase"] == "active"

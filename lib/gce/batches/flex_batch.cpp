@@ -2,6 +2,7 @@
 
 #include "gce/errors.hpp"
 #include "gce/groups/health.hpp"
+#include "gce/properties.hpp"
 
 #include <algorithm>
 
@@ -10,8 +11,8 @@ namespace slices::gce {
 using namespace std::chrono_literals;
 
 FlexBatch::FlexBatch(Services& services, const CloudSlice& batch, const Result<std::string>& mark,
-                     std::vector<std::string> prerequisites)
-    : GroupHolding(services, batch, mark, std::move(prerequisites)),
+                     std::vector<std::string> prerequisites, std::optional<Seconds> lease)
+    : GroupHolding(services, batch, mark, std::move(prerequisites)), lease_(lease),
       requests_(fmt::format("{}/{}/resizeRequests", groups, escaped(path_.name))) {
     for (const auto& host : batch.hosts) {
         members_[batch_member(batch.id, host)].state = member_of(batch, host);
@@ -37,7 +38,7 @@ bool FlexBatch::is_wanted(const std::string& id) const {
 }
 
 void FlexBatch::announce() {
-    const Diagnosis of_all{state_.phase, state_.problem, state_.exceeds_quota};
+    const Diagnosis of_all{state_.phase, state_.problem, state_.quota_allows};
     for (auto& [id, member] : members_) {
         if (!paired_ || unwanted_) {
             of_all.apply_to(member.state);
@@ -102,10 +103,14 @@ Path FlexBatch::request_path() const {
     return {path_.scope, requests_, path_.name};
 }
 
-/// The VMs' run time is the template's.
+/// An adopted batch does not know its lease, and leaves it to the template, which has the same.
 Task<Result<>> FlexBatch::fill(std::vector<Quota>& quotas) {
-    Change change = insertion(Json::object(
-        {{"name", path_.name}, {"description", mark_}, {"resizeBy", state_.hosts.size()}}));
+    Json body = Json::object(
+        {{"name", path_.name}, {"description", mark_}, {"resizeBy", state_.hosts.size()}});
+    if (lease_) {
+        body.set("requestedRunDuration", duration_body(*lease_));
+    }
+    Change change = insertion(std::move(body));
     change.target = request_path();
     // Deleting the group takes the request with it.
     change.seen = [this] { return was_filled_ || unwanted_; };
@@ -192,19 +197,19 @@ Task<Result<>> FlexBatch::look_at_request() {
     const Json status = (*request)["status"];
     const Json details = (has_failed ? status : status["lastAttempt"])["error"];
     const auto error = coded_error(details["errors"]);
-    const bool exceeds_quota =
-        error && error->kind == ErrorKind::quota && exceeds(state_, quotas_in(details));
+    const auto quota_allows =
+        error ? orders_allowed(state_, quotas_in(details), *error) : std::nullopt;
     granted_ = state == "SUCCEEDED";
     if (has_failed) {
         show({Phase::refused,
               error.value_or(Error{ErrorKind::transient, "its resize request is " + state}),
-              exceeds_quota});
+              quota_allows});
     } else if (!granted_) {
         const auto now = listed_.statuses.value_or(Group::Statuses());
         const Error queued{ErrorKind::stockout, "queued for flex-start capacity"};
         show(state == "CREATING" || now.starting + now.running > 0
                  ? Diagnosis{Phase::booting}
-                 : Diagnosis{Phase::waiting, error.value_or(queued), exceeds_quota});
+                 : Diagnosis{Phase::waiting, error.value_or(queued), quota_allows});
     }
     co_return Result<>();
 }

@@ -14,7 +14,7 @@ namespace slices::gce {
 class FlexBatch final : public GroupHolding {
 public:
     FlexBatch(Services& services, const CloudSlice& batch, const Result<std::string>& mark,
-              std::vector<std::string> prerequisites);
+              std::vector<std::string> prerequisites, std::optional<Seconds> lease);
 
     [[nodiscard]] std::vector<std::string> ids() const override;
     [[nodiscard]] const CloudSlice* slice(const std::string& id) const override;
@@ -45,6 +45,7 @@ private:
     Task<> delete_member(Self self, Member& member);
     [[nodiscard]] Path request_path() const;
 
+    std::optional<Seconds> lease_;
     std::string requests_;                  ///< The collection of the group's resize requests.
     std::map<std::string, Member> members_; ///< By id.
     bool granted_ = false;

@@ -92,12 +92,12 @@ Task<> LoneVm::place(Services& services, SliceOrder order, Batch batch) {
             placed = {};
         }
     }
-    const bool exceeds_quota = exceeds(state_of(order), quotas);
+    const auto quota_allows = orders_allowed(state_of(order), quotas);
     for (const auto& vm : wanted) {
         if (!vm->exists_ && (placed || failed_as(placed, ErrorKind::transient))) {
             vm->allow_for_lag();
         }
-        vm->end_order(placed, exceeds_quota);
+        vm->end_order(placed, quota_allows);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "gce/errors.hpp"
 #include "gce/groups/group_slice.hpp"
 #include "gce/marks.hpp"
+#include "gce/properties.hpp"
 
 namespace slices::gce {
 namespace {
@@ -13,9 +14,10 @@ constexpr Seconds wait_for_insert{10};
 
 std::shared_ptr<GroupHolding> new_group(Services& services, const CloudSlice& state,
                                         const Result<std::string>& mark,
-                                        std::vector<std::string> prerequisites) {
+                                        std::vector<std::string> prerequisites,
+                                        std::optional<Seconds> lease = {}) {
     if (const auto type = parse_slice_type(state.layout); type && !type->is_tpu()) {
-        return std::make_shared<FlexBatch>(services, state, mark, std::move(prerequisites));
+        return std::make_shared<FlexBatch>(services, state, mark, std::move(prerequisites), lease);
     }
     return std::make_shared<GroupSlice>(services, state, mark, std::move(prerequisites));
 }
@@ -43,7 +45,7 @@ Holdings GroupHolding::order(Services& services, const SliceOrder& order) {
     for (const auto& blueprint : blueprints) {
         paths.push_back(blueprint.path.text());
     }
-    const auto group = new_group(services, state, mark, std::move(paths));
+    const auto group = new_group(services, state, mark, std::move(paths), lease_of(order));
     if (group->begin_order()) {
         services.loop.spawn(group->place(group, std::move(blueprints)));
     }
@@ -94,7 +96,7 @@ Task<> GroupHolding::place(Self /*self*/, std::vector<Blueprint> prerequisites) 
     if (placed) {
         placed = co_await fill(quotas);
     }
-    end_order(placed, exceeds(state_, quotas));
+    end_order(placed, orders_allowed(state_, quotas));
 }
 
 Task<Result<>> GroupHolding::insert_group(const std::vector<Blueprint>& prerequisites) {

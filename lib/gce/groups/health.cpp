@@ -43,8 +43,7 @@ Diagnosis while_queued(const CloudSlice& slice, const Group& group, const std::v
         const bool may_pass = error->kind == ErrorKind::stockout ||
                               error->kind == ErrorKind::quota ||
                               error->kind == ErrorKind::transient;
-        return {may_pass ? waiting : refused, error,
-                error->kind == ErrorKind::quota && exceeds(slice, *quotas)};
+        return {may_pass ? waiting : refused, error, orders_allowed(slice, *quotas, *error)};
     }
     if (slice.capacity == Capacity::flex_start && group.statuses && group.statuses->pending > 0) {
         return {waiting, Error{ErrorKind::stockout, "queued for flex-start capacity"}};

@@ -38,6 +38,25 @@ void Logins::keep(const std::vector<LoginOrder>& orders) {
     }
     std::erase_if(logins_, [](const auto& entry) { return entry.second->dropped; });
     std::erase_if(running_, [this](const std::string& name) { return !logins_.contains(name); });
+    has_list_ = true;
+    name_strays();
+}
+
+void Logins::found(std::map<std::string, std::string> zone_by_name) {
+    found_ = std::move(zone_by_name);
+    name_strays();
+}
+
+void Logins::name_strays() {
+    std::erase_if(strays_, [this](const std::string& name) { return logins_.contains(name); });
+    for (const auto& [name, zone] : found_) {
+        if (has_list_ && !logins_.contains(name) && strays_.insert(name).second) {
+            loop_.notice(
+                fmt::format("login VM {0} is in no login set any more, and costs money until you "
+                            "delete it: gcloud compute instances delete {0} --zone={1}",
+                            name, zone));
+        }
+    }
 }
 
 Duration Logins::between_looks() const {

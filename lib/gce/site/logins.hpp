@@ -1,5 +1,6 @@
 // Login VMs: each is looked at now and then, made if it is missing and started if it is stopped.
-// None is ever deleted or changed, since people work on them.
+// None is ever deleted or changed, since people work on them. One that is no longer wanted is
+// named.
 #pragma once
 
 #include "gce/api.hpp"
@@ -16,6 +17,8 @@ public:
 
     /// Replaces the list of VMs to keep.
     void keep(const std::vector<LoginOrder>& orders);
+    /// All that the cluster has in the cloud, kept or not.
+    void found(std::map<std::string, std::string> zone_by_name);
     /// Those that were running when last seen. A look that fails changes nothing.
     [[nodiscard]] const std::set<std::string>& running() const { return running_; }
 
@@ -35,6 +38,7 @@ private:
     Task<Result<>> mend(Shared login, bool missing);
     Task<> watch_change(Shared login);
     void note(const Login& login, bool is_running);
+    void name_strays();
     [[nodiscard]] Duration between_looks() const;
 
     Loop& loop_;
@@ -42,6 +46,9 @@ private:
     std::string cluster_;
     std::map<std::string, Shared> logins_;
     std::set<std::string> running_;
+    bool has_list_ = false;
+    std::map<std::string, std::string> found_;
+    std::set<std::string> strays_; ///< Those that have been named.
 };
 
 } // namespace slices::gce

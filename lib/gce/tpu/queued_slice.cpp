@@ -63,7 +63,7 @@ Task<> QueuedSlice::place(Self /*self*/, Json body) {
     } else if (failed_as(placed, ErrorKind::transient) && may_order()) {
         allow_for_lag();
     }
-    end_order(placed, exceeds(state_, quotas));
+    end_order(placed, orders_allowed(state_, quotas));
 }
 
 Interest QueuedSlice::interest() const {
@@ -100,7 +100,7 @@ Diagnosis QueuedSlice::judge_request() const {
         const Json details = status_["failedData"]["error"];
         const Error error = status_error(details);
         return {state_.phase == Phase::active ? Phase::broken : Phase::refused, error,
-                error.kind == ErrorKind::quota && exceeds(state_, quotas_in(details))};
+                orders_allowed(state_, quotas_in(details), error)};
     }
     if (state == "SUSPENDING" || state == "SUSPENDED") {
         const bool by_google = status_["stateInitiator"].text() == "SERVICE";

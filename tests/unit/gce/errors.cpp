@@ -68,7 +68,7 @@ TEST(the_tpu_apis_resource_exhausted_is_told_apart_by_its_details) {
     check(as_reply(with(failure + R"(,{"reason":"RATE_LIMIT_EXCEEDED"})")).kind == transient);
 }
 
-TEST(an_order_exceeds_a_quota_only_by_its_own_size_in_the_quotas_unit) {
+TEST(a_quota_allows_its_limit_over_the_orders_size_in_the_quotas_unit) {
     const CloudSlice gpus{.layout = "t4x2,machine=n1-standard-8", .hosts = {"a-0", "a-1"}};
     const CloudSlice tpus{.layout = "v5p=2x2x4", .hosts = order().hosts};
     const std::tuple<const CloudSlice*, const char*, double> needs[] = {
@@ -80,8 +80,11 @@ TEST(an_order_exceeds_a_quota_only_by_its_own_size_in_the_quotas_unit) {
         {&tpus, "tpu.googleapis.com/queued_resources", 1},
     };
     for (const auto& [slice, metric, need] : needs) {
-        check(!exceeds(*slice, {{metric, need}}) && exceeds(*slice, {{metric, need - 1}}), metric);
+        check(orders_allowed(*slice, {{metric, need - 1}}) == 0U, metric);
+        check(orders_allowed(*slice, {{metric, need}}) == 1U, metric);
+        check(orders_allowed(*slice, {{metric, 4 * need - 1}, {"novel", 1e30}}) == 3U, metric);
     }
+    check(!orders_allowed(tpus, {}) && !orders_allowed(tpus, {{"tpus", 0}}, {stockout, ""}));
 }
 
 TEST(quotas_come_from_details_and_never_from_text) {
