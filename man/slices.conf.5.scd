@@ -91,7 +91,8 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 	The boot image, such as *projects/my-project/global/images/family/slurm*.
 	By default, a TPU set has Google's image for its family, and any other set
 	has Debian 12. Those hold no Slurm: see *slices-boot*(8) for making an image
-	that does, or for installing it at each boot.
+	that does, or for installing it at each boot. *sslice check --cloud* warns of
+	a set that does neither.
 
 	On a set of v3, v4 or v5e this is a runtime version, such as
 	*tpu-ubuntu2204-base*, and by default the one that Google names for the
@@ -130,7 +131,11 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 	Up to 64 tags for firewall rules to match. By default, there are none.
 
 *ServiceAccount*=_address_
-	The service account that the VMs act as. By default, none is named.
+	The service account that the VMs act as. Every user of a VM can act as it
+	too. By default, none is named. A VM then has the project's default account,
+	with every scope, if the Cloud TPU API makes it or if it needs one for
+	*MungeSecret* or a bucket in *Mounts*. That account is often an Editor of the
+	project, so a set of v3, v4 or v5e without this key draws a warning.
 
 *StartupScript*=_file_
 	A script of at most 256 KiB that each VM runs as root at every boot, after
@@ -153,6 +158,19 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 	latest is used. *ServiceAccount* must be allowed to read it. By default, the
 	image must hold the key.
 
+	*Every user of such a VM can read the key*, with a token from the metadata
+	server, and can then act as any user of the cluster, root included. So this
+	key draws a warning. The metadata server is left open because libtpu, JAX and
+	gcsfuse need it. There are three ways out:
+
+	- Keep the key in the image, with *slices-prepare-image --munge-key*, and
+	  leave this key out.
+	- Let only trusted users log in or run jobs.
+	- Close the metadata server's HTTP port to all but root in *StartupScript*,
+	  as with *iptables -A OUTPUT -d 169.254.169.254 -p tcp --dport 80 -m owner
+	  ! --uid-owner 0 -j REJECT*. Jobs then have neither metadata nor the VM's
+	  credentials, and a login VM is open until the script has run.
+
 *Mounts*=_source_:_target_[:_option_+...],...
 	File systems that a VM mounts before it takes work, in this order. A
 	_source_ is _server_:/_path_ for NFS, or *gs://*_bucket_[/_folder_] for
@@ -172,7 +190,8 @@ All its login sets must be of an allowed series, and outside AI zones. Without
 *sliced* looks at one login VM every 15 seconds, and at each at least once a
 minute. It makes one that is missing, starts one that is stopped, and waits for
 one in any other state. It never changes or deletes one: to apply new settings,
-delete the VM yourself.
+delete the VM yourself. One that a lower *Count* or a removed set leaves behind
+goes on costing money, and *sliced* names it in its log.
 
 *LoginSet*=_name_
 	Up to 50 lower-case letters, digits and hyphens, with a letter first and no
@@ -361,6 +380,17 @@ hosts in *no_proxy*; the metadata server is never reached through a proxy.
 *slices.conf* and the files that it includes must be regular files, of 1 MiB in
 all. There may be 1,000 includes, nested 16 deep; 1,000 sets; and 65,536 nodes.
 A report stops after 100 mistakes.
+
+# UNCONFIRMED
+
+Google's pages do not confirm these requests, and none has been tried on Google
+Cloud:
+
+- Flex-start for a TPU slice of one host, which is ordered as an instance group
+  in bulk mode.
+- The spelling of a twisted topology in the Cloud TPU API, *4x4x8\_twisted*.
+- *maxRunDuration* on the instance group of a TPU slice that is not flex-start,
+  which is how *MaxLifetime* is passed on.
 
 # EXAMPLE
 

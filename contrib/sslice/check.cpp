@@ -3,9 +3,12 @@
 #include "agreement.hpp"
 #include "base/text.hpp"
 #include "config/cost.hpp"
+#include "config/doubts.hpp"
 #include "gce/site/preflight.hpp"
 #include "report.hpp"
 #include "slurm_lines.hpp"
+
+#include <algorithm>
 
 namespace slices {
 namespace {
@@ -190,6 +193,10 @@ Result<> run(const CheckOptions& options) {
     const std::filesystem::path file = options.config.value_or(slices_conf_path());
     Checked checked{file, load_config(file)};
     if (checked.config) {
+        if (options.cloud) {
+            std::ranges::move(doubts_about_booting(*checked.config),
+                              std::back_inserter(checked.config->warnings));
+        }
         for (const auto& warning : checked.config->warnings) {
             fmt::print(stderr, "sslice: warning: {}\n", warning);
         }

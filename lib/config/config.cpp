@@ -51,6 +51,7 @@ public:
         if (config_.node_sets.empty()) {
             doubts_.add(Place{file}, "there is no NodeSet, so no job can have a layout");
         }
+        doubt_munge_secret(global_, doubts_);
         config_.warnings = doubts_.messages();
         return std::move(config_);
     }
@@ -104,6 +105,7 @@ private:
             section.read(setting);
         }
         claim_name(section, scope == node_scope ? "NodeSet" : "LoginSet");
+        doubt_munge_secret(section, doubts_);
         if (scope == node_scope) {
             add_node_set(section);
         } else {

@@ -2,6 +2,7 @@
 
 #include "config/sets.hpp"
 #include "config/values.hpp"
+#include "config/vm_rules.hpp"
 
 namespace slices {
 namespace {
@@ -41,8 +42,42 @@ void find_doubts(const NodeSet& set, const Section& section, Mistakes& doubts) {
             doubts.add(section.at("Type"), caveat);
         }
     }
+    if (needs_tpu_api(set) && set.vm.service_account.empty()) {
+        doubts.add(section.at("Type"),
+                   "the Cloud TPU API gives these VMs, and so their users, the project's default "
+                   "account with every scope; set a ServiceAccount that may do less");
+    }
     doubt_lifetime(set, section, doubts);
     doubt_prices(set, section, doubts);
+}
+
+void doubt_munge_secret(const Section& section, Mistakes& doubts) {
+    if (section.has("MungeSecret")) {
+        doubts.add(section.at("MungeSecret"),
+                   "every user of a VM can take its token, read this key, and so act as root in "
+                   "Slurm; see MungeSecret in slices.conf(5) for the ways out");
+    }
+}
+
+std::vector<std::string> doubts_about_booting(const Config& config) {
+    std::vector<std::string> doubts;
+    const auto look_at = [&](std::string_view key, const auto& set, const TpuFamily* family) {
+        const bool takes_image = family == nullptr || family->api != TpuApi::cloud_tpu;
+        if (set.vm.startup_script.empty() &&
+            (!takes_image || set.vm.image == usual_image(family))) {
+            doubts.push_back(fmt::format("{}={}: Google's images have no Slurm, so its VMs cannot "
+                                         "boot; set {}, as in slices-boot(8)",
+                                         key, set.name,
+                                         takes_image ? "Image or StartupScript" : "StartupScript"));
+        }
+    };
+    for (const LoginSet& set : config.login_sets) {
+        look_at("LoginSet", set, nullptr);
+    }
+    for (const NodeSet& set : config.node_sets) {
+        look_at("NodeSet", set, set.family);
+    }
+    return doubts;
 }
 
 } // namespace slices

@@ -36,9 +36,9 @@ void check_interfaces(const VmSettings& vm, Section& section, std::string_view p
     }
 }
 
-void finish_image(VmSettings& vm, Section& section, std::string_view usual_image) {
+void finish_image(VmSettings& vm, Section& section, const TpuFamily* family) {
     if (vm.image.empty()) {
-        vm.image = usual_image;
+        vm.image = usual_image(family);
     } else if (const auto image = parse_resource(vm.image, "images"); !image) {
         section.blame("Image", "this is not an image; " + image.error().message);
     }
@@ -67,6 +67,10 @@ void finish_for_tpu_api(VmSettings& vm, const TpuFamily& family, Section& sectio
 
 } // namespace
 
+std::string_view usual_image(const TpuFamily* family) {
+    return family != nullptr ? family->image : plain_image;
+}
+
 VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily* family) {
     VmSettings vm = section.draft.vm;
     if (std::ranges::count(vm.munge_secret, '/') == 2) { // NAME/versions/V
@@ -76,7 +80,7 @@ VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily
     if (family != nullptr && family->api == TpuApi::cloud_tpu) {
         finish_for_tpu_api(vm, *family, section);
     } else {
-        finish_image(vm, section, family != nullptr ? family->image : plain_image);
+        finish_image(vm, section, family);
     }
     if (family != nullptr && std::exchange(vm.local_ssds, 0) > 0 && section.has("LocalSSDs")) {
         section.blame("LocalSSDs", "a TPU machine type takes no local SSDs; remove it");

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +84,23 @@ def test_one_fault_gives_one_line_on_standard_error(emulated, method, status, li
     (error,) = [each for each in done.stderr.splitlines() if "warning" not in each]
     assert done.returncode == 1 and line in error
     assert [row.split()[0] for row in done.stdout.split("\n") if row].count("failed") == 1
+
+
+def test_sets_whose_vms_would_have_no_slurm_are_warned_of(emulated):
+    _, admin = emulated
+    admin.write("install.sh", "true\n")
+    sets = "".join(
+        f"NodeSet={keys} Hosts=1 Zones={ZONE}\n"
+        for keys in [
+            "bare Type=v5p",
+            "baked Type=l4 Image=slurm",
+            "runtime Type=v4 Image=tpu-ubuntu2204-base",
+            "scripted Type=v4 StartupScript=install.sh",
+        ]
+    )
+    said = admin.check("--cloud", sets=sets).stderr
+    assert re.findall(r"Set=(\w+): Google's images", said) == ["login", "bare", "runtime"]
+    assert "Google's images" not in admin.check(sets=sets).stderr
 
 
 def test_a_runtime_version_must_exist(emulated):

@@ -133,6 +133,18 @@ TEST(a_lifetime_is_within_googles_bounds_and_should_outlast_a_job) {
     check_contains(warnings("Type=v4 MaxLifetime=61 MaxTime=60"), "only while sliced runs");
 }
 
+TEST(what_users_of_a_vm_could_misuse_is_warned_of_where_it_is_set) {
+    const auto warnings = [](const std::string& text) {
+        return value_of(parse(text + "\nNodeSet=g Type=l4 Hosts=1 Zones=us-east5-a")).warnings;
+    };
+    const std::string v4 = "NodeSet=s Type=v4 Hosts=1 Zones=us-east5-a";
+    check_equal(warnings("MungeSecret=munge").size(), 1);
+    check_contains(warnings("MungeSecret=munge").at(0), ":3: MungeSecret=munge: every user");
+    check_contains(warnings("LoginSet=b Zones=us-east5-a MungeSecret=m").at(0), "every user");
+    check_contains(warnings(v4).at(0), "set a ServiceAccount");
+    check(warnings(v4 + " ServiceAccount=vm@my-project.iam.gserviceaccount.com").empty());
+}
+
 TEST(an_hour_costs_what_is_always_up_and_at_most_everything_at_its_dearest) {
     check(!hourly_cost(value_of(parse(""))));
     const auto config = value_of(
