@@ -35,9 +35,10 @@ out of that script.
 	GPU VM waits for sliced to set the attribute slices-node.
 
 *munge*
-	Starts munged, with the key in *MungeSecret* or else the image's
+	Restarts munged, with the key in *MungeSecret* or else the image's
 	/etc/munge/munge.key. The VM's service account needs the role
-	roles/secretmanager.secretAccessor on that secret.
+	roles/secretmanager.secretAccessor on that secret, so every user of the VM
+	can read it too: see *MungeSecret* in *slices.conf*(5).
 
 *controller*
 	Unless the image has /etc/slurm/slurm.conf, fetches Slurm's configuration
@@ -45,7 +46,7 @@ out of that script.
 	SlurmctldParameters=enable_configless. A login VM fetches it again every two
 	minutes, through slices-refresh.timer, and needs the slurmd program for it.
 	Just before slurmd starts, worker 0 of a Compute Engine slice also marks its
-	node with Extra=slices-worker-0.
+	node with Extra={"slices_worker":0}.
 
 *mounts*
 	Mounts each of *Mounts* in order, and makes missing targets. A bucket is
