@@ -218,6 +218,11 @@ nodes it gets the default one, or else the first in slurm.conf that admits it.
 Hidden and root-only partitions are passed over. A *cpu* job gets the first such
 partition that has nodes without accelerators, and every set of *Type=cpu*.
 
+A partition whose *MinNodes* or *MaxNodes* rules the job out is passed over too.
+One that is closed to some accounts or QOS is kept along with the next, and
+Slurm uses whichever admits the job. With *EnforcePartLimits=ALL*, Slurm refuses
+a job that any of them does not admit; name one with *-p*.
+
 A node that is up and has room comes before a new VM, however large the node. Of
 those that are up, or else of those that can be made, the one with the fewest
 GPUs comes first. *capacity=* rules out the site's own nodes, and VMs of other
@@ -289,8 +294,9 @@ Its partitions are chosen afresh, unless the update has a *Partition*. It keeps
 its number of tasks on each host, unless the update has a *NumTasks*. Limits,
 priority and features must be changed in an update of their own. Name the
 component of a heterogeneous job, as in *job=42+0*. A GPU job keeps its number of
-nodes, and gets the new layout's share of memory, and of CPUs unless it had *-c*.
-*MinMemoryNode* and *CpusPerTres* in the update replace them.
+nodes. It gets the new layout's share of memory, and of CPUs, where it had the
+old one's share in its partitions; any other amount is taken to be the user's
+own, and stays. *MinMemoryNode* and *CpusPerTres* in the update replace them.
 
 Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
 is then in the controller's log.

@@ -5,11 +5,17 @@
 #include "placement/node_kind.hpp"
 #include "placement/pool.hpp"
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace slices {
+
+struct NodeRange {
+    std::uint32_t least = 0;
+    std::uint32_t most = 0;
+};
 
 struct Partition {
     std::string name;
@@ -17,13 +23,11 @@ struct Partition {
     bool has_other_nodes = false;
     bool takes_the_job = true; ///< As far as its state, groups and time limit tell.
     Seconds default_time{0};   ///< The limit of a job that names none; 0 if unlimited.
+    /// Whether it is closed to some accounts or QOS. The job's own are settled after admission.
+    bool is_selective = false;
+    NodeRange job_nodes{0, std::numeric_limits<std::uint32_t>::max()}; ///< MinNodes and MaxNodes.
     /// For GPU and CPU layouts: those of its nodes, or of the nodes that the job names.
     std::vector<NodeKind> kinds;
-};
-
-struct NodeRange {
-    std::uint32_t least = 0;
-    std::uint32_t most = 0;
 };
 
 /// The options of a job that bear on its layout.

@@ -52,7 +52,14 @@ const NodeKind& best_kind(const Partition& partition) {
 
 /// A site may have many partitions over the same nodes, each with a purpose that we cannot know.
 /// So one of them is chosen only for GPU nodes that no earlier one has, or as the first of them.
-void choose_partitions(const Config& config, Partitions& partitions, bool wants_gpus) {
+/// One that may turn the job away stands in for no other.
+void choose_partitions(const Config& config, Partitions& partitions, NodeRange nodes,
+                       bool wants_gpus) {
+    for (Partition& partition : partitions) {
+        partition.takes_the_job = partition.takes_the_job &&
+                                  nodes.least <= partition.job_nodes.most &&
+                                  nodes.most >= partition.job_nodes.least;
+    }
     keep_those_that_take_the_job(partitions);
     std::set<int> reached;
     std::erase_if(partitions, [&](const Partition& partition) {
@@ -60,13 +67,15 @@ void choose_partitions(const Config& config, Partitions& partitions, bool wants_
             return false;
         }
         const bool may_add = wants_gpus || reached.empty();
-        const std::size_t before = reached.size();
+        bool adds = false;
         for (const NodeKind& kind : partition.kinds) {
-            if (kind.set == nullptr) {
+            const bool is_new = kind.set == nullptr && !reached.contains(kind.id);
+            adds = adds || is_new;
+            if (is_new && !partition.is_selective) {
                 reached.insert(kind.id);
             }
         }
-        return !may_add || reached.size() == before;
+        return !may_add || !adds;
     });
     std::stable_sort(partitions.begin(), partitions.end(), [](const auto& one, const auto& other) {
         return preference(best_kind(one)) < preference(best_kind(other));
@@ -199,7 +208,9 @@ Result<Partitions> serving_partitions(const Config& config, const Layout& layout
         return !own;
     });
     if (!submission.names_partitions) {
-        choose_partitions(config, partitions, std::holds_alternative<GpuRequest>(layout.hardware));
+        const NodeRange range{nodes, std::max(nodes, submission.nodes.value_or(NodeRange()).most)};
+        choose_partitions(config, partitions, range,
+                          std::holds_alternative<GpuRequest>(layout.hardware));
     }
     if (partitions.empty()) {
         return term ? no_node_serves(config, layout, submission, nodes) : pass_on(term);

@@ -117,6 +117,21 @@ Submission updated(const Site& site, const job_desc_msg_t& update, const job_rec
     return submission;
 }
 
+/// If no node serves its present layout any more, its share cannot be told from its own choice.
+OwnAmounts amounts_to_keep(const Site& site, const job_record_t& job) {
+    job_desc_msg_t no_change;
+    slurm_init_job_desc_msg(&no_change);
+    no_change.user_id = job.user_id;
+    if (const auto layout = layout_of(job)) {
+        const auto present =
+            admit(*site.config, *layout, updated(site, no_change, job, *layout, false));
+        if (present && present->share) {
+            return own_amounts(job, *present);
+        }
+    }
+    return {.cpus = true, .memory = true};
+}
+
 /// Slurm keeps the task and CPU counts that it worked out for the old size.
 void rescale(job_desc_msg_t& update, const job_record_t& job, uint32_t nodes) {
     const uint32_t before = std::max(job.details->min_nodes, 1U);
@@ -131,10 +146,10 @@ void rescale(job_desc_msg_t& update, const job_record_t& job, uint32_t nodes) {
 }
 
 /// Later releases keep the CPU counts that they worked out from the former share.
-void reshare(job_desc_msg_t& update, const job_record_t& job, const Admission& admission) {
-    const bool names_cpus = (job.bit_flags & JOB_CPUS_SET) != 0;
-    give_share(update, admission, names_cpus);
-    if (!names_cpus && update.min_cpus == NO_VAL && update.pn_min_cpus == NO_VAL16) {
+void reshare(job_desc_msg_t& update, const job_record_t& job, const Admission& admission,
+             OwnAmounts own) {
+    give_share(update, admission, own);
+    if (!own.cpus && update.min_cpus == NO_VAL && update.pn_min_cpus == NO_VAL16) {
         const uint32_t tasks = job.details->num_tasks != NO_VAL ? job.details->num_tasks : 0;
         update.min_cpus = std::max(tasks, admission.nodes.value_or(job.details->min_nodes));
         update.pn_min_cpus = 1;
@@ -231,7 +246,7 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     size_job(update, *admission);
     if (is_new_layout) {
         if (admission->share) {
-            reshare(update, job, *admission);
+            reshare(update, job, *admission, amounts_to_keep(*site, job));
         } else if (admission->nodes) {
             rescale(update, job, *admission->nodes);
         }

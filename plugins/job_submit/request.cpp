@@ -37,6 +37,14 @@ bool takes(part_record_t& partition, const job_desc_msg_t& request) {
            slurm::may_use(partition, request.user_id);
 }
 
+bool is_selective(const part_record_t& partition) {
+    const auto lets_all = [](const char* list) {
+        return text_of(list).empty() || lower(list) == "all";
+    };
+    return !lets_all(partition.allow_accounts) || !lets_all(partition.allow_qos) ||
+           !text_of(partition.deny_accounts).empty() || !text_of(partition.deny_qos).empty();
+}
+
 std::vector<Partition> partitions_named(const Site& site, std::string_view names,
                                         const job_desc_msg_t& request) {
     std::vector<Partition> partitions;
@@ -47,6 +55,8 @@ std::vector<Partition> partitions_named(const Site& site, std::string_view names
             partition.sets = site.sets_among(record->node_bitmap);
             partition.has_other_nodes = bit_super_set(record->node_bitmap, site.hosts.all()) == 0;
             partition.takes_the_job = takes(*record, request);
+            partition.is_selective = is_selective(*record);
+            partition.job_nodes = {record->min_nodes, record->max_nodes};
             partition.default_time = default_time_in(*record);
         }
     }
@@ -136,6 +146,11 @@ void name_gpu_type(char*& tres, const std::string& type) {
     assign(tres, join(items, ","));
 }
 
+std::string cpus_per_gpu(const Admission& admission) {
+    const auto gpus = std::get<GpuRequest>(admission.layout.hardware).per_host;
+    return fmt::format("{}gpu:{}", slurm::gres_prefix, std::max(admission.share->cpus / gpus, 1U));
+}
+
 } // namespace
 
 std::vector<std::string> gres_in(const char* tres) {
@@ -213,18 +228,20 @@ void size_job(job_desc_msg_t& request, const Admission& admission) {
     assign(request.tres_per_node, join(tres, ","));
 }
 
-void give_share(job_desc_msg_t& request, const Admission& admission, bool names_cpus) {
-    const GpuShare& share = *admission.share;
+void give_share(job_desc_msg_t& request, const Admission& admission, OwnAmounts own) {
     // Not as CPUs for each node, which Slurm cuts down to the number of tasks.
-    if (!names_cpus && request.pn_min_cpus == NO_VAL16 && request.cpus_per_tres == nullptr) {
-        const auto gpus = std::get<GpuRequest>(admission.layout.hardware).per_host;
-        assign(request.cpus_per_tres,
-               fmt::format("{}gpu:{}", slurm::gres_prefix, std::max(share.cpus / gpus, 1U)));
+    if (!own.cpus && request.pn_min_cpus == NO_VAL16 && request.cpus_per_tres == nullptr) {
+        assign(request.cpus_per_tres, cpus_per_gpu(admission));
     }
-    if (request.pn_min_memory == NO_VAL64 && request.mem_per_tres == nullptr) {
+    if (!own.memory && request.pn_min_memory == NO_VAL64 && request.mem_per_tres == nullptr) {
         // 0 is all of it.
-        request.pn_min_memory = request.shared == JOB_SHARED_NONE ? 0 : share.memory_mib;
+        request.pn_min_memory = request.shared == JOB_SHARED_NONE ? 0 : admission.share->memory_mib;
     }
+}
+
+OwnAmounts own_amounts(const job_record_t& job, const Admission& admission) {
+    return {.cpus = text_of(job.cpus_per_tres) != cpus_per_gpu(admission),
+            .memory = job.details->orig_pn_min_memory != admission.share->memory_mib};
 }
 
 tl::unexpected<Error> no_site(std::string_view layout) {

@@ -118,7 +118,7 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
         recount_tasks(request, *admission->nodes);
     }
     if (admission->share) {
-        give_share(request, *admission, (request.bitflags & JOB_CPUS_SET) != 0);
+        give_share(request, *admission, {.cpus = (request.bitflags & JOB_CPUS_SET) != 0});
     } else if (admission->nodes) {
         give_whole_hosts(request, *admission->nodes);
     }

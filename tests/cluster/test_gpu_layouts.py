@@ -125,3 +125,31 @@ def test_a_pending_job_can_be_given_other_gpus(lab):
     lab.run("scontrol", "release", job)
     assert outline(lab.wait_for_job(job)) == ("t4=1", 1, "plain-gpu", "gpu:tesla_t4:1")
     assert (share(lab, job), lab.output(job)) == ((4, "8G"), "t4=1\n0/0\n")
+
+
+@pytest.mark.parametrize(
+    "own, memory, cpus_per_gpu",
+    [("--mem=1G", "1G", "4"), ("--mincpus=2", "8G", ""), ("--cpus-per-gpu=1", "8G", "1")],
+)
+def test_other_gpus_leave_the_users_own_cpus_and_memory_alone(lab, own, memory, cpus_per_gpu):
+    job = held(lab, "--layout=l4x2", own)
+    lab.run("scontrol", "update", f"job={job}", "Comment=layout=t4")
+    fields = lab.job(job)
+    assert fields["MinMemoryNode"] == memory
+    assert fields.get("CpusPerTres", "").rpartition(":")[2] == cpus_per_gpu
+
+
+@pytest.mark.parametrize(
+    "limit, lifted, partitions",
+    [
+        ("MaxNodes=1", "MaxNodes=UNLIMITED", "all"),
+        ("AllowAccounts=lab", "AllowAccounts=ALL", "plain-gpu,all"),
+    ],
+)
+def test_a_job_is_not_left_with_a_partition_that_may_refuse_it(lab, limit, lifted, partitions):
+    lab.run("scontrol", "update", "PartitionName=plain-gpu", limit)
+    try:
+        job = held(lab, "--layout=a100", "-N2")
+        assert set(lab.job(job)["Partition"].split(",")) == set(partitions.split(","))
+    finally:
+        lab.run("scontrol", "update", "PartitionName=plain-gpu", lifted)

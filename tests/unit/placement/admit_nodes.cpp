@@ -68,6 +68,20 @@ TEST(the_sites_gpu_nodes_are_reached_through_one_partition_each) {
     check_equal(cluster.outcome("a100x4:spot"), "a100=4,capacity=spot in four");
 }
 
+TEST(a_partition_that_may_turn_the_job_away_stands_in_for_no_other) {
+    Cluster cluster({"g Type=l4 Hosts=1"});
+    for (const char* name : {"first", "second", "third"}) {
+        cluster.add_own(name, "gpu:a100:4");
+        cluster.add_own(fmt::format("{}-plain", name), "");
+    }
+    cluster.partitions[1].is_selective = cluster.partitions[2].is_selective = true;
+    check_equal(cluster.outcome("a100"), "a100=1 in first,second");
+    check_equal(cluster.outcome("cpu"), "cpu in first-plain,second-plain");
+    cluster.partitions[3].job_nodes.most = 1;
+    check_equal(cluster.outcome("a100"), "a100=1 in first,second");
+    check_equal(cluster.outcome("a100", {.nodes = NodeRange{2, 2}}), "a100=1 in first,third");
+}
+
 TEST(a_job_takes_the_type_name_of_its_first_choice) {
     Cluster cluster(a100_sets);
     cluster.add_own("own", "gpu:nvidia_a100:4");
