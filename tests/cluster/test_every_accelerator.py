@@ -3,22 +3,25 @@
 import json
 
 import pytest
-from scheduling import QUICK, cluster
+from scheduling import QUICK, ZONE, cluster
 from tasks import TASK, column, reports_in
 
 # The layout, the rest of its node set, its hosts, and Google's name for it.
 TPUS = [
     ("v3", "Hosts=1 MachineType=ct3-hightpu-4t", 1, "v3-8"),
-    ("v4=2x2x2", "Hosts=2", 2, "v4-16"),
+    ("v3=4x4", "Hosts=4", 4, "v3-32"),
+    ("v4=2x2x2", "Hosts=4", 2, "v4-16"),
     ("v5e=4x4", "Hosts=4", 4, "v5litepod-16"),
     ("v5e=1x1", "Hosts=1 MachineType=ct5lp-hightpu-1t", 1, "v5litepod-1"),
     ("v5e=2x4", "Hosts=1 MachineType=ct5lp-hightpu-8t", 1, "v5litepod-8"),
     ("v5p", "Hosts=1", 1, "v5p-8"),
+    ("v6e=1x1", "Hosts=1 MachineType=ct6e-standard-1t", 1, "v6e-1"),
     ("v6e=2x4", "Hosts=1 MachineType=ct6e-standard-8t", 1, "v6e-8"),
     ("tpu7x", "Hosts=1", 1, "tpu7x-8"),
 ]
 GPUS = [
     ("h100x8", "a3-highgpu-8g"),
+    ("h100x2", "a3-highgpu-2g"),
     ("a100-80gbx2", "a2-ultragpu-2g"),
     ("a100x16", "a2-megagpu-16g"),
     ("l4x1", "g2-standard-4"),
@@ -33,6 +36,7 @@ GPUS = [
 def lab(start_module_lab):
     types = [f"{layout.split('=')[0]} {more}" for layout, more, _, _ in TPUS]
     types += [f"{layout} Hosts=1" for layout, _ in GPUS]
+    types.append("v5p Hosts=2 Capacity=spot,flex-start CapacityWait=0:01")
     sets = [f"s{number} KeepWarm=0 Type={text}" for number, text in enumerate(types)]
     return start_module_lab(cluster(*sets), slurm_conf=QUICK)
 
@@ -61,6 +65,31 @@ def test_a_gpu_job_runs_and_leaves_nothing(lab, layout, machine):
     devices, cloud = lab.run(*held).stdout.split("\n", 1)
     assert devices == ",".join(map(str, range(int(layout.rsplit("x", 1)[1]))))
     assert machine in [vm["machineType"].split("/")[-1] for vm in json.loads(cloud)["instances"]]
+    wait_for_an_empty_cloud(lab)
+
+
+@pytest.mark.parametrize("words", ["is retired", "only as spot"])
+def test_sliced_warns_of_gpus_that_are_hard_to_get(lab, words):
+    assert any("warning" in line and words in line for line in lab.log("sliced").splitlines())
+
+
+@pytest.mark.parametrize("layout", ["v5p=2x2x1,capacity=flex-start", "v5p=2x2x2"])
+def test_a_tpu_job_gets_flex_start_by_name_or_for_want_of_spot(lab, layout):
+    lab.run("lab", "cloud", "stockout", ZONE, "on", "--only", "SPOT")
+    try:
+        job = lab.wait_for_job(lab.sbatch(f"--layout={layout}", "--time=20", script="srun true"))
+    finally:
+        lab.run("lab", "cloud", "stockout", ZONE, "off")
+    assert " capacity=flex-start" in job["AdminComment"] and job["Restarts"] == "0"
+    wait_for_an_empty_cloud(lab)
+
+
+def test_slices_of_the_cloud_tpu_api_make_one_job(lab):
+    tasks = reports_in(lab.run("srun", "-l", "--layout=v4=2x2x2,slices=2", *TASK).stdout)
+    places = sorted((task["MEGASCALE_SLICE_ID"], task["TPU_WORKER_ID"]) for task in tasks)
+    assert places == [("0", "0"), ("0", "1"), ("1", "0"), ("1", "1")]
+    assert column(tasks, "TPU_WORKER_ID") == column(tasks, "cloud_id")
+    assert len(set(column(tasks, "MEGASCALE_COORDINATOR_ADDRESS"))) == 1
     wait_for_an_empty_cloud(lab)
 
 

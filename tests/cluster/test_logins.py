@@ -49,6 +49,15 @@ def test_new_tpu_slices_wait_for_a_running_login_vm_and_other_vms_do_not(start_l
     assert lab.wait_for_job(job)["Restarts"] == "0"
 
 
+def test_sliced_refuses_login_vms_that_cannot_serve_tpus(start_lab):
+    lab = start_lab(config(tpu=""))
+    file = lab.conf / "slices.conf"
+    file.write_text(file.read_text().replace("=login", "=other MachineType=e2-standard-4"))
+    look_at_once(lab)
+    wait_until(lambda: "must be of the N2 series" in lab.log("sliced"), "the refusal")
+    assert vms(lab, "other") == []
+
+
 def test_a_stopped_login_vm_is_started_and_not_replaced(start_lab):
     lab = start_lab(with_two_logins(config(tpu="")))
     await_login(lab, SECOND)
