@@ -240,7 +240,8 @@ A job with a quarter of a node's GPUs gets a quarter of its cores and memory.
 Where its nodes could be of several types, it gets the least of its shares of
 them; *-p* narrows that. *-c*, *--mincpus* and *--cpus-per-gpu* replace the share
 of CPUs, and *--mem*, *--mem-per-cpu* and *--mem-per-gpu* that of memory.
-*--exclusive* takes all of both.
+*--exclusive* takes all of both. On Slurm 24.11, *--cpus-per-gpu* needs
+*--gres=gpu*:_count_ beside it.
 
 *--gres=gpu* and *--gpus* must agree with the layout. *--gpus-per-task* and
 *--gpu-bind* work as usual. From Slurm 24.11, an *srun* that makes its own job

@@ -35,7 +35,8 @@ Result<SlurmView> Helm::tell_controller(const std::vector<Command>& commands) co
 
 Result<> await_listing(gce::ComputeCloud& cloud) {
     constexpr Seconds patience{60};
-    for (const Time deadline = wall_clock() + patience; !cloud.view().listed_at;) {
+    for (const Time deadline = wall_clock() + patience;
+         !cloud.view().listed_at || !cloud.view().unlisted.empty();) {
         const auto& trouble = cloud.view().trouble;
         if (wall_clock() > deadline || (trouble && trouble->kind != ErrorKind::transient)) {
             return fail(ErrorKind::transient, "cannot list the cloud: {}",

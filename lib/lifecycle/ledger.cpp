@@ -173,6 +173,26 @@ void Ledger::brief(const Tenancy& tenancy) {
     cluster_.brief(tenancy.lodger.id, briefing);
 }
 
+/// Slurm places the components of a heterogeneous job one by one, so two may be given warm slices
+/// in different zones. They could not work as one, and the later is made again beside the earlier.
+void Ledger::join_gang(const Lodger& job, Slice& slice, Time now) {
+    if (set_of(slice).mode == NodeSet::Mode::fixed) {
+        return;
+    }
+    for (auto member = waiting_.lower_bound(job.gang);
+         member != waiting_.end() && member->first < job.id &&
+         member->second->lodger.gang == job.gang;
+         ++member) {
+        for (const Slice* earlier : member->second->slices) {
+            if (earlier->node_set == slice.node_set && earlier->attempt > 0 &&
+                earlier->zone != slice.zone) {
+                start_attempt(slice, slice.attempt + 1, {earlier->zone, slice.capacity}, now);
+                return;
+            }
+        }
+    }
+}
+
 void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
                     const Placement& placement, Time now) {
     end(job.id, now);
@@ -180,8 +200,10 @@ void Ledger::assign(const Lodger& job, const NodeSet& set, const Demand& demand,
     asker.capacity = demand.capacity;
     asker.time_limit = demand.time_limit;
     for (const Slice* slice : placement.reused) {
-        take_terms(*by_id_.at(slice->id), asker);
-        lodge(asker, *by_id_.at(slice->id));
+        Slice& reused = *by_id_.at(slice->id);
+        take_terms(reused, asker);
+        lodge(asker, reused);
+        join_gang(job, reused, now);
     }
     Slice wanted = wanted_by(asker, set, demand.type);
     for (const HostIndex host : placement.fresh) {

@@ -7,6 +7,7 @@
 
 #include "lifecycle/cluster.hpp"
 #include "lifecycle/protocol.hpp"
+#include "lifecycle/sourcing.hpp"
 #include "placement/fit.hpp"
 
 #include <map>
@@ -111,6 +112,7 @@ private:
     Slice& make(Slice slice, const std::string& order_id, std::string_view needed_by, Time now);
     std::string new_id();
     void lodge(const Lodger& job, Slice& slice);
+    void join_gang(const Lodger& job, Slice& slice, Time now);
     void unlodge(JobId job, Slice& slice, Time now);
     void move_to(Slice& slice, Slice::State state, Time now);
     void write_records(const Slice& slice);
@@ -127,6 +129,7 @@ private:
 
     void found(const Command& command, Time now);
     void aim(Slice& slice, const Command& command, Time now);
+    void start_attempt(Slice& slice, std::uint32_t attempt, const Source& source, Time now);
     void activate(Slice& slice, const Command& command, Time now);
     void note(Slice& slice, const std::string& text);
     void warn(const Slice& slice, std::string_view cause, Time deadline);

@@ -126,16 +126,19 @@ void Ledger::aim(Slice& slice, const Command& command, Time now) {
         slice.is_being_made() ||
         (slice.state == State::ready && !slice.jobs.empty() &&
          std::ranges::all_of(slice.jobs, [&](JobId job) { return holds_back(job); }));
-    if (!may_move || command.attempt <= slice.attempt) {
-        return;
+    if (may_move && command.attempt > slice.attempt) {
+        start_attempt(slice, command.attempt, {command.zone, command.capacity}, now);
     }
+}
+
+void Ledger::start_attempt(Slice& slice, std::uint32_t attempt, const Source& source, Time now) {
     if (slice.state == State::ready) {
         // Slurm's ResumeTimeout counts from here.
         slice.made = now;
     }
-    slice.attempt = command.attempt;
-    slice.zone = command.zone;
-    slice.capacity = command.capacity;
+    slice.attempt = attempt;
+    slice.zone = source.zone;
+    slice.capacity = source.capacity;
     slice.expires = slice.lease_ends = std::nullopt;
     slice.addresses.clear();
     erase_notices(slice);

@@ -52,6 +52,20 @@ def test_a_stockout_moves_all_of_a_job_to_the_next_zone(start_lab):
     assert len(lab.cloud()["groups"]) == 2
 
 
+def test_components_that_find_warm_slices_in_two_zones_end_up_in_one(start_lab):
+    lab = start_lab(config(a=f"Hosts=4 Zones={ZONE},{OTHER_ZONE} CapacityWait=0:01"))
+    first = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, first)
+    cloud(lab, "stockout", ZONE, "on")
+    lab.wait_for_job(lab.sbatch(TWO_HOSTS))
+    finish(lab, first)
+    cloud(lab, "stockout", ZONE, "off")
+    assert {record["zone"] for record in slices(lab).values()} == {ZONE, OTHER_ZONE}
+
+    assert lab.wait_for_job(lab.sbatch(TWO_HOSTS, ":", TWO_HOSTS))["Restarts"] == "0"
+    assert len({record["zone"] for record in slices(lab).values()}) == 1
+
+
 def test_a_stockout_moves_on_to_the_next_kind_of_capacity(start_lab):
     lab = start_lab(config(a="Capacity=spot,on-demand CapacityWait=0:01"))
     cloud(lab, "stockout", ZONE, "on")

@@ -132,7 +132,7 @@ def test_a_pending_job_can_be_given_other_gpus(lab):
     [("--mem=1G", "1G", "4"), ("--mincpus=2", "8G", ""), ("--cpus-per-gpu=1", "8G", "1")],
 )
 def test_other_gpus_leave_the_users_own_cpus_and_memory_alone(lab, own, memory, cpus_per_gpu):
-    job = held(lab, "--layout=l4x2", own)
+    job = held(lab, "--layout=l4x2", "--gres=gpu:2", own)
     lab.run("scontrol", "update", f"job={job}", "Comment=layout=t4")
     fields = lab.job(job)
     assert fields["MinMemoryNode"] == memory
