@@ -187,6 +187,7 @@ void print_bill(const Bill& bill) {
     if (!bill.users.empty()) {
         print_spenders(bill, "ACCOUNT", {bill.accounts.begin(), bill.accounts.end()});
         std::vector<std::pair<std::string, Sum>> users;
+        users.reserve(bill.users.size());
         for (const auto& [id, sum] : bill.users) {
             users.emplace_back(name_of_user(id), sum);
         }

@@ -206,6 +206,7 @@ Result<std::filesystem::path> read_state_save_location(const std::filesystem::pa
 
 Result<> fill_from_slurm_conf(Config& config, const std::filesystem::path& slurm_conf) {
     std::vector<VmSettings*> lacking;
+    lacking.reserve(config.login_sets.size() + config.node_sets.size());
     for (LoginSet& set : config.login_sets) {
         lacking.push_back(&set.vm);
     }

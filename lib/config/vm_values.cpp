@@ -177,7 +177,7 @@ Result<std::string> parse_secret(std::string_view text) {
     const std::size_t name = has_project ? 3 : 0;
     const bool has_version = parts.size() == name + 3 && parts[name + 1] == "versions" &&
                              is_made_of(lower(parts.back()), "-_");
-    if (!(has_version || parts.size() == name + 1) || !is_made_of(lower(parts[name]), "-_") ||
+    if ((!has_version && parts.size() != name + 1) || !is_made_of(lower(parts[name]), "-_") ||
         parts[name].size() > 255) {
         return refuse("write the name of a secret in Secret Manager, or a path such as "
                       "projects/PROJECT/secrets/NAME/versions/1");

@@ -223,8 +223,7 @@ Changes changes_to(const Environment& present, const Environment& ours) {
     }
 
     std::vector<std::string> given;
-    const auto offer = [&](const std::string& name,
-                           const std::string& value) -> const std::string& {
+    const auto offer = [&](const std::string& name, const std::string& value) -> std::string_view {
         const auto users = changes.contains(name) ? present.end() : present.find(name);
         if (users != present.end()) {
             return users->second;
@@ -234,9 +233,9 @@ Changes changes_to(const Environment& present, const Environment& ours) {
         return value;
     };
     for (const auto& [name, value] : ours) {
-        const std::string& winner = offer(name, value);
+        const std::string_view winner = offer(name, value);
         if (const auto* twin = std::ranges::find(long_names, name); twin != long_names.end()) {
-            offer(std::string(short_names.at(twin - long_names.begin())), winner);
+            offer(std::string(short_names.at(twin - long_names.begin())), std::string(winner));
         }
     }
     if (!given.empty()) {

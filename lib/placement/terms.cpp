@@ -16,7 +16,7 @@ std::string days_and_minutes(Seconds time) {
 
 bool can_be_had_as(const NodeSet& set, Capacity capacity) {
     return std::ranges::count(set.capacity, capacity) > 0 &&
-           !(set.machine->spot_only && capacity == Capacity::on_demand);
+           (!set.machine->spot_only || capacity != Capacity::on_demand);
 }
 
 Result<> check_term(const NodeSet& set, std::optional<Capacity> capacity, Seconds time_limit) {

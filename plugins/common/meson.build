@@ -18,12 +18,11 @@ if not fs.is_file(slurm_source / 'config.h')
     'packaging/slurm-source and name it with -Dslurm_source=DIR.',
   )
 endif
-source_version = ''
-foreach line : fs.read(slurm_source / 'config.h').split('\n')
-  if line.startswith('#define SLURM_VERSION_STRING ')
-    source_version = line.split('"')[1].split('-')[0]
-  endif
-endforeach
+# Not by fs.read(), which refuses a file in the build folder, where contrib/setup keeps the source.
+source_version = cpp.get_define(
+  'SLURM_VERSION_STRING',
+  prefix: '#include "@0@"'.format(slurm_source / 'config.h'),
+).strip('"').split('-')[0]
 if source_version != slurm_version
   error(
     f'@slurm_source@ is the source of Slurm @source_version@, but @slurm_version@ is installed,',
