@@ -108,7 +108,7 @@ Slice& Ledger::make(Slice slice, const std::string& order_id, std::string_view n
     return made;
 }
 
-/// For a slice whose VMs are yet to be made.
+/// For a slice whose VMs cannot have left one yet.
 void Ledger::erase_notices(const Slice& slice) {
     const NodeSet& set = set_of(slice);
     for (const HostIndex host : slice.hosts) {

@@ -148,6 +148,8 @@ void Ledger::start_attempt(Slice& slice, std::uint32_t attempt, const Source& so
 
 void Ledger::activate(Slice& slice, const Command& command, Time now) {
     slice.expires = slice.lease_ends = command.until;
+    // A crash may have brought back that of an earlier attempt.
+    erase_notices(slice);
     if (command.addresses.size() == slice.hosts.size()) {
         slice.addresses = command.addresses;
         for (std::size_t rank = 0; rank < slice.hosts.size(); ++rank) {

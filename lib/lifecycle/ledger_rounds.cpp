@@ -138,9 +138,11 @@ void Ledger::audit(Time now) {
         for (HostIndex host = 0; host < set.hosts; ++host) {
             const Slice* slice = pool.slice_on[host];
             if (slice == nullptr) {
-                // As after `scontrol update state=power_up`: no VM will come.
+                // As after `scontrol update state=power_up`: no VM will come. Or its record was
+                // lost while its VM went, and no epilog will.
                 if (const HostView seen = cluster_.look_at(set, host);
-                    seen.power != Power::off && !seen.busy) {
+                    seen.power != Power::off &&
+                    (!seen.busy || (seen.power == Power::stopping && seen.clearing))) {
                     cluster_.switch_off(set, host);
                 }
                 continue;
