@@ -23,6 +23,14 @@ Result<std::string> settle_lineage() {
     return StateFolder(slurm_conf.state_save_location).settle_lineage(node_sets, has_records);
 }
 
+/// When nodes are added beside a running exclusive job, 24.11 goes by that job's old node numbers,
+/// and would keep whichever of our hosts now has one from all jobs.
+void offer_idle_hosts(const Hosts& hosts) {
+    const Bitmap idle(bit_copy(hosts.all()));
+    bit_and(idle.get(), idle_node_bitmap);
+    bit_or(share_node_bitmap, idle.get());
+}
+
 } // namespace
 
 Site::Site(std::unique_ptr<const Config> loaded, Hosts found, std::function<void(JobId)> requeued)
@@ -47,6 +55,7 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     if (!lineage || !paused) {
         return lineage ? pass_on(paused) : pass_on(lineage);
     }
+    offer_idle_hosts(site->hosts);
     site->lineage = *lineage;
     site->ledger.set_paused(*paused);
     site->ledger.restore(saved_jobs(*site->config, site->hosts), wall_clock());

@@ -15,6 +15,8 @@ def switch(lab, *options):
     start_slurmd(lab, "plain-0", booted=False)
     start = ["lab", "start", "slurmctld"]
     wait_until(lambda: lab.run(*start, check=False).returncode == 0, "slurmctld to start again")
+    # A step that is asked for sooner is put off for minutes.
+    wait_until(lambda: lab.node("plain-0")["SlurmdStartTime"] != "None", "slurmd to register")
 
 
 def select_type(lab):
