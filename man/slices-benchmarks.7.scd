@@ -63,9 +63,9 @@ The heap that the ledger and the records take for each host, with a job on every
 slice. It is the same within 2% at 23,040 hosts as at 2,304.
 
 ```
-slices of 16 hosts      245 bytes
-slices of 4 hosts       425 bytes
-slices of 1 host      1,140 bytes
+slices of 16 hosts      250 bytes
+slices of 4 hosts       444 bytes
+slices of 1 host      1,220 bytes
 ```
 
 # REPLAY
@@ -99,6 +99,40 @@ KeepWarm=60:00         2.70       545,830         24.06      512,746
 The jobs themselves use 488,667 chip-hours. The default of 5 minutes wins on
 both counts at both loads; an hour costs more than it saves.
 
+# CLOUD
+
+The real client against the emulator, with no Slurm, on a busy machine. Orders
+are for 4 VMs, and their template exists. The peer's figures are read from the
+code of Google's Cluster Toolkit, not run. The emulator's operations end at
+once, so Google would need more reads.
+
+```
+                               peer   TPU     GPU    GPU     TPU
+                                      group   batch  flex    API
+changing calls, make/delete    2/1    2/1     1/4    6/1     1/1
+of 100 orders, in flight         1    100      10    100     100
+1,000 idle VMs, calls a minute         43      56     43      56
+worst seconds to see a loss    30+    2.4     2.5    1.8     3.3
+10,000 VMs, ms of CPU a pass           86      88     94      73
+10,000 VMs, peak MiB                   21      30     40      21
+```
+
+Google allows 10 bulk inserts at once. The VMs of a GPU batch go singly, so each
+takes a call, and each flex-start GPU VM takes one to be told its node. A zone
+whose listing has more than three pages takes more than 60 calls a minute.
+
+# PASS
+
+Milliseconds of CPU for the rest of a pass over 10,000 busy VMs: the controller
+makes its view under Slurm's locks and writes it, and sliced reads it and takes
+a step. With the listing above, sliced is over its budget of 100.
+
+```
+                      under locks   writing   sliced
+2,500 TPU slices           4           10        30
+10,000 GPU VMs            16           36       176
+```
+
 # STEP-LAUNCH
 
 *srun true* on one host of a running job takes 56.7 ms with our plugins and
@@ -107,14 +141,15 @@ both counts at both loads; an hour costs more than it saves.
 
 # ENVIRONMENT
 
-A task's environment on a slice of 1,024 hosts is built in 2.7 ms with one task
-a host, and 6.3 ms with four. Its longest variable then has 114 KB, of the
+A task's environment on a slice of 1,024 hosts is built in 1.7 ms of CPU with one
+task a host, and 2.3 ms with four. Its longest variable then has 114 KB, of the
 131 KB that Linux allows.
 
 # THE DEMO
 
 On a bare Debian 13, with its packages from a nearby mirror, *time contrib/demo*
-gives 3 minutes 6 seconds the first time and 13 seconds after that.
+gave 3 minutes 6 seconds the first time and 13 seconds after that, for a build
+with about two thirds of the present code.
 
 # SEE ALSO
 

@@ -19,11 +19,11 @@ executable(
   install_rpath: private_dir,
 )
 
-wake = static_library('wake', 'wake.cpp', dependencies: libslices)
-foreach name : ['slices-resume', 'slices-suspend']
+foreach name, key : {'slices-resume': 'ResumeProgram', 'slices-suspend': 'SuspendProgram'}
   executable(
     name,
-    link_whole: wake,
+    'wake.cpp',
+    cpp_args: f'-DSLICES_PROGRAM_KEY="@key@"',
     dependencies: libslices,
     install: true,
     install_dir: program_dir,

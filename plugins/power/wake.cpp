@@ -31,7 +31,7 @@ bool is_ours(const std::string& node, const SlurmConf& conf) {
     });
 }
 
-Result<> serve(bool is_resume, char** arguments) {
+Result<> serve(char** arguments) {
     const auto cluster = read_cluster_name(slurm_conf_path());
     const auto document = read_document(slurm_conf_path(), Dialect::slurm);
     if (!cluster || !document) {
@@ -39,7 +39,7 @@ Result<> serve(bool is_resume, char** arguments) {
     }
     const bool is_awake = wake_sliced(*cluster);
     const auto settings = sites_settings(slurm_conf_path(), *document);
-    const Setting* theirs = last_setting(settings, is_resume ? "ResumeProgram" : "SuspendProgram");
+    const Setting* theirs = last_setting(settings, SLICES_PROGRAM_KEY);
     auto nodes = expand_host_list(arguments[1] != nullptr ? arguments[1] : "")
                      .value_or(std::vector<std::string>());
     const SlurmConf conf = SlurmConf::from(document->statements);
@@ -62,7 +62,7 @@ Result<> serve(bool is_resume, char** arguments) {
 } // namespace
 
 int main(int /*count*/, char** arguments) try {
-    const auto served = serve(std::string_view(arguments[0]).ends_with("resume"), arguments);
+    const auto served = serve(arguments);
     if (!served) {
         fmt::print(stderr, "{}\n", served.error().message);
     }
