@@ -99,6 +99,18 @@ KeepWarm=60:00         2.70       545,830         24.06      512,746
 The jobs themselves use 488,667 chip-hours. The default of 5 minutes wins on
 both counts at both loads; an hour costs more than it saves.
 
+# RECOVERY
+
+Seconds from the loss of a VM under a running job until the deletion has been
+sent and the job is requeued. Median and worst of five, on a busy machine.
+Cluster Toolkit's code looks for such a loss every 30 seconds.
+
+```
+TPU, Compute Engine    1.2  1.9
+TPU, Cloud TPU API     1.7  1.8
+GPU                    1.5  2.0
+```
+
 # CLOUD
 
 The real client against the emulator, with no Slurm, on a busy machine. Orders
