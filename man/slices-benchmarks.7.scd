@@ -147,9 +147,11 @@ a step. With the listing above, sliced is over its budget of 100.
 
 # STEP-LAUNCH
 
-*srun true* on one host of a running job takes 56.7 ms with our plugins and
-51.6 ms on a stock cluster (medians of 60). They add 1.5 MiB to srun, and
-1.5 MiB to slurmstepd.
+*srun true* on one host of a running job takes 70.0 ms with our plugins and
+57.9 ms on a stock cluster (medians of 60), which is over the budget of 10 ms
+more. They add 1.6 MiB to srun, and 1.6 MiB to slurmstepd. An *srun* on a login
+node that has a layout also asks the controller once as it exits, which this
+leaves out.
 
 # ENVIRONMENT
 
