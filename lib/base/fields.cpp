@@ -4,18 +4,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace slices {
 namespace {
 
+/// As many as a slice has.
+constexpr std::size_t usual_pairs = 16;
+
 void append_escaped(std::string& line, std::string_view value) {
-    for (const char c : value) {
-        const auto byte = static_cast<unsigned char>(c);
-        if (byte < 0x20 || byte == 0x7f || c == '%' || c == '"' || c == '[' || c == ']') {
-            line += fmt::format("%{:02X}", byte);
-        } else {
-            line += c;
+    const auto is_special = [](unsigned char c) {
+        return c < 0x20 || c == 0x7f || c == '%' || c == '"' || c == '[' || c == ']';
+    };
+    while (!value.empty()) {
+        const std::string_view plain(value.begin(), std::ranges::find_if(value, is_special));
+        line += plain;
+        value.remove_prefix(plain.size());
+        if (!value.empty()) {
+            line += fmt::format("%{:02X}", static_cast<unsigned char>(value.front()));
+            value.remove_prefix(1);
         }
     }
 }
@@ -63,6 +71,7 @@ Fields Fields::parse(std::string_view line) {
 
 Fields& Fields::add(std::string_view key, std::string_view value) {
     if (!value.empty()) {
+        pairs_.reserve(usual_pairs);
         pairs_.emplace_back(key, value);
     }
     return *this;

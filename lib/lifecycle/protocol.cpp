@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace slices {
 namespace {
@@ -25,7 +26,7 @@ private:
     std::string text_{opening};
 };
 
-Result<std::vector<Fields>> lines_of(std::string_view message) {
+Result<std::vector<std::string_view>> lines_of(std::string_view message) {
     if (!message.ends_with(fmt::format("\n{}", closing))) {
         return fail(ErrorKind::transient, "the message was cut short");
     }
@@ -35,12 +36,8 @@ Result<std::vector<Fields>> lines_of(std::string_view message) {
     }
     message.remove_prefix(opening.size());
     message.remove_suffix(closing.size());
-    std::vector<Fields> lines;
-    for (const auto line : split(message, '\n')) {
-        if (!line.empty()) {
-            lines.push_back(Fields::parse(line));
-        }
-    }
+    auto lines = split(message, '\n');
+    std::erase(lines, "");
     return lines;
 }
 
@@ -93,7 +90,8 @@ Result<std::vector<Command>> decode_commands(std::string_view message) {
         return pass_on(lines);
     }
     std::vector<Command> commands;
-    for (const Fields& fields : *lines) {
+    for (const auto line : *lines) {
+        const Fields fields = Fields::parse(line);
         const auto* const kind = std::ranges::find(kind_names, fields.text("do"));
         const auto capacity = parse_capacity(fields.text("capacity"));
         if (kind == kind_names.end() || !capacity) {
@@ -138,31 +136,61 @@ std::string encode(const SlurmView& view) {
 }
 
 Result<SlurmView> decode_view(std::string_view message) {
-    const auto lines = lines_of(message);
+    ViewReader reader;
+    return reader.read(std::string(message)).map([&](bool) { return reader.view(); });
+}
+
+Result<bool> ViewReader::read(std::string message) {
+    if (!message.empty() && message == message_) {
+        return false;
+    }
+    // A message with slices is too long to lie inside its string object, so its lines stay put.
+    message_.swap(message);
+    auto old_places = std::exchange(places_, {});
+    auto old_reports = std::exchange(view_, {}).slices;
+    const auto refusal = [this](const Error& error) {
+        message_.clear();
+        places_.clear();
+        view_ = {};
+        return tl::unexpected(error);
+    };
+
+    const auto lines = lines_of(message_);
     if (!lines) {
-        return pass_on(lines);
+        return refusal(lines.error());
     }
-    SlurmView view;
-    for (const Fields& fields : *lines) {
-        if (fields.text("set").empty()) {
-            view.generation = fields.text("generation");
-            view.frozen = fields.text("frozen");
-            view.lineage = fields.text("lineage");
-            const auto paused = fields.list("paused");
-            view.paused = {paused.begin(), paused.end()};
-            continue;
+    view_.slices.reserve(lines->size());
+    places_.reserve(lines->size());
+    for (const auto line : *lines) {
+        if (auto same = old_places.extract(line)) {
+            view_.slices.push_back(std::move(old_reports[same.mapped()]));
+            same.key() = line;
+            same.mapped() = view_.slices.size() - 1;
+            places_.insert(std::move(same));
+        } else if (const auto decoded = decode(line); !decoded) {
+            return refusal(decoded.error());
         }
-        if (const auto first_host = fields.number("vacant")) {
-            view.vacant.push_back({fields.text("set"), *first_host});
-            continue;
-        }
-        auto report = report_from(fields);
-        if (!report) {
-            return pass_on(report);
-        }
-        view.slices.push_back(std::move(*report));
     }
-    return view;
+    return true;
+}
+
+Result<> ViewReader::decode(std::string_view line) {
+    const Fields fields = Fields::parse(line);
+    if (fields.text("set").empty()) {
+        view_.generation = fields.text("generation");
+        view_.frozen = fields.text("frozen");
+        view_.lineage = fields.text("lineage");
+        const auto paused = fields.list("paused");
+        view_.paused = {paused.begin(), paused.end()};
+    } else if (const auto first_host = fields.number("vacant")) {
+        view_.vacant.push_back({fields.text("set"), *first_host});
+    } else if (auto report = report_from(fields)) {
+        places_.emplace(line, view_.slices.size());
+        view_.slices.push_back(std::move(*report));
+    } else {
+        return pass_on(report);
+    }
+    return {};
 }
 
 } // namespace slices

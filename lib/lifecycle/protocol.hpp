@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace slices {
@@ -78,5 +79,26 @@ std::string encode(const SlurmView& view);
 /// A message that is cut short, or of another version, is refused whole.
 Result<std::vector<Command>> decode_commands(std::string_view message);
 Result<SlurmView> decode_view(std::string_view message);
+
+/// Decodes one view after another. They differ in few slices, and only those are read again.
+class ViewReader {
+public:
+    ViewReader() = default;
+    ViewReader(const ViewReader&) = delete;
+    ViewReader& operator=(const ViewReader&) = delete;
+
+    /// Whether the view has changed. After a refusal it is empty.
+    Result<bool> read(std::string message);
+
+    [[nodiscard]] const SlurmView& view() const { return view_; }
+
+private:
+    Result<> decode(std::string_view line);
+
+    std::string message_;
+    /// For a line of `message_`, which of the view's slices it tells of.
+    std::unordered_map<std::string_view, std::size_t> places_;
+    SlurmView view_;
+};
 
 } // namespace slices

@@ -38,8 +38,8 @@ Actions Reconciler::step(const Config& config, const SlurmView& slurm, const Clo
 
 Actions Reconciler::Step::run() && {
     survey();
-    for (const SliceReport& report : slurm_.slices) {
-        tend(report);
+    for (std::size_t i = 0; i < slurm_.slices.size(); ++i) {
+        tend(slurm_.slices[i], made_[i]);
     }
     for (const VacantPlace& place : slurm_.vacant) {
         actions_.commands.push_back(
@@ -55,7 +55,8 @@ void Reconciler::Step::survey() {
     known_.reserve(slurm_.slices.size());
     for (const SliceReport& report : slurm_.slices) {
         const Slice& slice = report.slice;
-        known_[slice.id] = &slice;
+        known_.emplace(slice.id, made_.size());
+        made_.push_back(nullptr);
         if (report.gang != 0) {
             waiting_jobs_[report.gang].push_back(&report);
         }
@@ -66,8 +67,13 @@ void Reconciler::Step::survey() {
         }
     }
     for (const auto& [id, made] : cloud_.slices) {
-        const auto slice = known_.find(id);
-        if (slice == known_.end() || slice->second->state == State::deleting) {
+        const auto place = known_.find(id);
+        if (place == known_.end()) {
+            strangers_.push_back(&made);
+        } else {
+            made_[place->second] = &made;
+        }
+        if (place == known_.end() || slurm_.slices[place->second].slice.state == State::deleting) {
             for (const std::string& host : made.hosts) {
                 old_owner_of_[host] = &made;
             }
@@ -86,9 +92,8 @@ void Reconciler::Step::forget_the_gone() {
                   [&](const auto& entry) { return !waiting_jobs_.contains(entry.first); });
 }
 
-void Reconciler::Step::tend(const SliceReport& report) {
+void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
     const Slice& slice = report.slice;
-    const CloudSlice* made = in_cloud(slice);
     const NodeSet* set = config_.find_node_set(slice.node_set);
     const bool is_paused = slurm_.paused.contains(slice.node_set);
     if (made == nullptr && is_out_of_sight(slice)) {
@@ -180,11 +185,9 @@ void Reconciler::Step::sweep_orphans() {
     std::erase_if(memory_.orphans_, [&](const auto& entry) {
         return known_.contains(entry.first) || !cloud_.slices.contains(entry.first);
     });
-    for (const auto& [id, made] : cloud_.slices) {
-        if (known_.contains(id)) {
-            continue;
-        }
-        if (is_forgotten(made)) {
+    for (const CloudSlice* made : strangers_) {
+        const std::string& id = made->id;
+        if (is_forgotten(*made)) {
             actions_.forgotten.push_back(id);
             continue;
         }
@@ -192,7 +195,7 @@ void Reconciler::Step::sweep_orphans() {
         if (is_new) {
             actions_.orphans.push_back(id);
         }
-        if (obstacles_.contains(&made) || age(orphan->second) >= config_.orphan_grace) {
+        if (obstacles_.contains(made) || age(orphan->second) >= config_.orphan_grace) {
             actions_.remove.push_back(id);
         }
     }

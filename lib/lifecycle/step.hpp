@@ -4,6 +4,7 @@
 
 #include "lifecycle/reconciler.hpp"
 
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 
@@ -26,7 +27,7 @@ private:
 
     void survey();
     void forget_the_gone();
-    void tend(const SliceReport& report);
+    void tend(const SliceReport& report, const CloudSlice* made);
     void mourn(const SliceReport& report, const CloudSlice* made);
     void give_up(Kind kind, const Slice& slice, std::string cause);
     void keep(const NodeSet& set, const SliceReport& report, const CloudSlice& made);
@@ -70,7 +71,11 @@ private:
     const CloudView& cloud_;
     Time now_;
     Actions actions_;
-    std::unordered_map<std::string_view, const Slice*> known_;
+    /// Where each slice is in Slurm's view. It is made anew twice a second, in one block of memory.
+    std::pmr::monotonic_buffer_resource arena_;
+    std::pmr::unordered_map<std::string_view, std::size_t> known_{&arena_};
+    std::vector<const CloudSlice*> made_;      ///< For each slice in Slurm's view; null for none.
+    std::vector<const CloudSlice*> strangers_; ///< In the cloud, but not in Slurm's view.
     /// By job and node set, or by 0 and batch.
     std::map<std::pair<JobId, std::string_view>, Gang> gangs_;
     std::map<JobId, std::vector<const SliceReport*>> waiting_jobs_; ///< In all their node sets.

@@ -58,6 +58,7 @@ struct Slice {
     std::vector<JobId> jobs;    ///< Running, suspended or waiting for it.
 
     [[nodiscard]] bool is_being_made() const { return state < State::ready; }
+    bool operator==(const Slice&) const = default;
 };
 
 struct Pool {

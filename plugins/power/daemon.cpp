@@ -58,31 +58,35 @@ void Daemon::reload() {
     config_ = std::move(*config);
 }
 
-std::optional<SlurmView> Daemon::exchange() {
-    auto view = call_controller(cluster_, encode(std::exchange(commands_, {})))
-                    .and_then([](const std::string& reply) { return decode_view(reply); });
-    const std::string trouble = view ? view->frozen : view.error().message;
+const SlurmView* Daemon::exchange() {
+    const auto is_news =
+        call_controller(cluster_, encode(std::exchange(commands_, {})))
+            .and_then([this](std::string reply) { return reader_.read(std::move(reply)); });
+    const SlurmView& view = reader_.view();
+    const std::string trouble = is_news ? view.frozen : is_news.error().message;
     journal_.condition(
         subjects::controller,
         trouble.empty() ? "" : trouble + "\nnothing is made or deleted until that is over");
     if (!trouble.empty()) {
         leave_cloud();
     }
-    if (!view) {
-        return std::nullopt;
+    if (!is_news) {
+        return nullptr;
     }
     // What makes the controller read slices.conf makes us do so too.
-    if (std::exchange(generation_, view->generation) != view->generation) {
+    if (std::exchange(generation_, view.generation) != view.generation) {
         reload();
     }
-    if (!view->frozen.empty()) {
-        return std::nullopt;
+    if (!view.frozen.empty()) {
+        return nullptr;
     }
     if (config_ && !cloud_) {
-        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config_, cluster_, *view));
+        cloud_.emplace(gce::Endpoints::from_environment(), cloud_site(*config_, cluster_, view));
     }
-    journal_.observe(cluster_, *view);
-    return std::move(*view);
+    if (*is_news) {
+        journal_.observe(cluster_, view);
+    }
+    return &view;
 }
 
 /// Another controller's sliced may act meanwhile, so what we know of the cloud would go stale, and
@@ -163,10 +167,10 @@ void Daemon::wait(Duration at_most) {
 
 void Daemon::turn() {
     alarm_.reset();
-    std::optional<SlurmView> view;
+    const SlurmView* view = nullptr;
     for (int i = 0; i < exchanges_in_a_round; ++i) {
         view = exchange();
-        if (view && cloud_) {
+        if (view != nullptr && cloud_) {
             act(*view);
         }
         if (commands_.empty()) {
@@ -176,7 +180,7 @@ void Daemon::turn() {
     // They rest on a view that would be old by the next round.
     commands_.clear();
     if (std::chrono::abs(wall_clock() - published_) >= publish_interval) {
-        publish(view ? &*view : nullptr);
+        publish(view);
     }
     wait(idle_wait);
 }

@@ -24,8 +24,8 @@ public:
     void turn();
 
 private:
-    /// Empty unless the controller answers, and keeps slices.
-    std::optional<SlurmView> exchange();
+    /// Null unless the controller answers, and keeps slices. Good until the next call.
+    const SlurmView* exchange();
     void leave_cloud();
     [[nodiscard]] gce::CallCounts all_calls() const;
     void act(const SlurmView& view);
@@ -38,6 +38,7 @@ private:
     Metrics metrics_;
     MetricsServer server_;
     Time published_;
+    ViewReader reader_;
     Reconciler reconciler_;
     std::optional<Config> config_;
     std::optional<gce::ComputeCloud> cloud_; ///< Only while `exchange` succeeds.

@@ -134,13 +134,14 @@ void Journal::condition(const std::string& subject, const std::string& trouble) 
 
 void Journal::observe(std::string_view cluster, const SlurmView& view) {
     observe_pauses(view.paused);
-    const bool is_first_view = !std::exchange(has_observed_, true);
-    std::map<std::string, Entry> before = std::exchange(slices_, {});
+    const bool is_first_view = ++views_ == 1;
     for (const SliceReport& report : view.slices) {
         const Slice& slice = report.slice;
-        auto old = before.extract(slice.id);
-        Entry& entry =
-            old.empty() ? slices_[slice.id] : slices_.insert(std::move(old)).position->second;
+        Entry& entry = slices_[slice.id];
+        entry.last_view = views_;
+        if (entry.slice == slice) {
+            continue;
+        }
         if (!entry.slice.id.empty()) {
             for (const Change& change : changes_between(entry.slice, slice, entry.last_jobs)) {
                 tell(cluster, slice, change);
@@ -154,12 +155,17 @@ void Journal::observe(std::string_view cluster, const SlurmView& view) {
         entry.slice = slice;
         entry.last_jobs = slice.jobs.empty() ? entry.last_jobs : slice.jobs;
     }
-    for (const auto& [id, entry] : before) {
+    std::erase_if(slices_, [&](const auto& known) {
+        const Entry& entry = known.second;
+        if (entry.last_view == views_) {
+            return false;
+        }
         tell(cluster, entry.slice,
              entry.slice.state == Slice::State::deleting
                  ? Change{"gone", entry.last_jobs, "the cloud holds nothing of it"}
                  : Change{"forgotten", entry.last_jobs, "slurmctld no longer knows it"});
-    }
+        return true;
+    });
 }
 
 void Journal::observe_pauses(const std::set<std::string>& paused) {

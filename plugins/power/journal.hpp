@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 namespace slices {
 
@@ -28,14 +29,15 @@ private:
     struct Entry {
         Slice slice;
         std::vector<JobId> last_jobs; ///< The last that it had.
+        std::uint64_t last_view = 0;
     };
 
     void observe_pauses(const std::set<std::string>& paused);
 
     std::map<std::string, Trouble> troubles_;
-    std::map<std::string, Entry> slices_;
+    std::unordered_map<std::string, Entry> slices_;
     std::set<std::string> paused_;
-    bool has_observed_ = false;
+    std::uint64_t views_ = 0;
 };
 
 } // namespace slices

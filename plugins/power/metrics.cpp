@@ -82,7 +82,7 @@ void write_calls(Exposition& out, const gce::CallCounts& calls) {
 
 void Metrics::observe(const SlurmView& slurm, const CloudView& cloud,
                       const std::vector<Command>& commands, Time now) {
-    std::map<std::string_view, std::optional<Command::Kind>> verdicts;
+    std::map<std::string_view, Command::Kind> verdicts;
     for (const Command& command : commands) {
         if (command.kind == Command::Kind::lose || command.kind == Command::Kind::retire) {
             verdicts[command.id] = command.kind;
@@ -91,7 +91,13 @@ void Metrics::observe(const SlurmView& slurm, const CloudView& cloud,
     std::map<std::string, Counted> before = std::exchange(counted_, {});
     for (const SliceReport& report : slurm.slices) {
         const Slice& slice = report.slice;
-        Counted& counted = counted_[slice.id] = before[slice.id];
+        const auto verdict =
+            verdicts.contains(slice.id) ? std::optional(verdicts[slice.id]) : std::nullopt;
+        const bool is_well = slice.state == Slice::State::ready && !report.noticed && !verdict;
+        if (is_well && !before.contains(slice.id)) {
+            continue;
+        }
+        Counted counted = before[slice.id];
         if (std::exchange(counted.attempt, slice.attempt) != slice.attempt) {
             counted.fault = counted.shortage = false;
         }
@@ -103,7 +109,7 @@ void Metrics::observe(const SlurmView& slurm, const CloudView& cloud,
         const CloudSlice* made =
             entry != cloud.slices.end() && entry->second.attempt == slice.attempt ? &entry->second
                                                                                   : nullptr;
-        if (const auto fault = fault_of(report, made, verdicts[slice.id], now);
+        if (const auto fault = fault_of(report, made, verdict, now);
             !fault.empty() && !std::exchange(counted.fault, true)) {
             ++faults_[slice.node_set][fault];
         }
@@ -113,6 +119,9 @@ void Metrics::observe(const SlurmView& slurm, const CloudView& cloud,
             !std::exchange(counted.shortage, true)) {
             Shortages& counts = lack == ErrorKind::stockout ? stockouts_ : quota_refusals_;
             ++counts[{slice.node_set, slice.zone, std::string(name_of(slice.capacity))}];
+        }
+        if (!is_well || counted.fault) {
+            counted_[slice.id] = counted;
         }
     }
 }

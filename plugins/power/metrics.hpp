@@ -58,8 +58,8 @@ private:
     void time_readiness(const Slice& slice);
     void write_counts(Exposition& out) const;
 
-    std::map<std::string, Counted> counted_;                                  ///< By slice.
-    std::map<std::string, Histogram> readiness_;                              ///< By node set.
+    std::map<std::string, Counted> counted_;     ///< By slice, but for those that are up and well.
+    std::map<std::string, Histogram> readiness_; ///< By node set.
     std::map<std::string, std::map<std::string_view, std::uint64_t>> faults_; ///< By set and kind.
     Shortages stockouts_;
     Shortages quota_refusals_;

@@ -44,5 +44,8 @@ benchmark(
 
 benchmark(
   'pass',
-  executable('bench-pass', 'pass.cpp', dependencies: libslices, build_by_default: false),
+  python,
+  args: files('pass.py'),
+  depends: executable('bench-pass', 'pass.cpp', dependencies: libslices, build_by_default: false),
+  kwargs: in_lab,
 )

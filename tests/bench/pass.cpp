@@ -1,9 +1,12 @@
-// What one pass costs with 10,000 VMs up and busy, apart from listing the cloud: the controller
-// writes its view, and sliced reads it and takes a step.
+// Stands in for slurmctld in pass.py, which could not hold 10,000 hosts up without their slurmds:
+// the real ledger on the real socket, with jobs of four hosts on all of the first node set.
 #include "lifecycle/ledger.hpp"
-#include "lifecycle/reconciler.hpp"
+#include "lifecycle/link.hpp"
 #include "quiet_cluster.hpp"
 
+#include <poll.h>
+
+#include <algorithm>
 #include <cstdio>
 #include <ctime>
 #include <numeric>
@@ -12,78 +15,86 @@ namespace {
 
 using namespace slices;
 
-constexpr std::uint32_t vms = 10'000;
+constexpr std::uint32_t hosts_per_job = 4;
 
-template <typename Work>
-double cpu_milliseconds(Work work) {
-    constexpr int rounds = 20;
-    const std::clock_t began = std::clock();
-    for (int i = 0; i < rounds; ++i) {
-        work();
-    }
-    return 1000.0 * static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC / rounds;
+double cpu_milliseconds() {
+    return 1000.0 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 
-/// Takes every slice through its making, with a cloud that grants all at once.
-CloudView bring_up(const Config& config, Ledger& ledger, QuietCluster& cluster) {
-    CloudView cloud{.listed_at = wall_clock(), .running_logins = {"login"}};
-    Reconciler reconciler("cluster", 1);
-    for (bool busy = true; busy;) {
-        const Actions actions = reconciler.step(config, ledger.view(), cloud, wall_clock());
-        for (const Command& command : actions.commands) {
-            ledger.apply(command, wall_clock());
+class Controller {
+public:
+    Controller(const Config& config, const std::string& name)
+        : set_(config.node_sets.front()), cluster_(set_.hosts), ledger_(config, name, cluster_, 1) {
+        while (jobs_ < places()) {
+            start_job();
         }
-        for (const SliceOrder& order : actions.create) {
-            const auto id = order.type.is_tpu() ? order.id : batch_member(order.id, order.hosts[0]);
-            cloud.slices[id] = {.id = id,
-                                .attempt = order.attempt,
-                                .hosts = order.hosts,
-                                .phase = CloudSlice::Phase::active};
-            std::ranges::fill(cluster.power, Power::on);
+    }
+
+    /// Prints whether all is up, and what the view cost under Slurm's locks and after them.
+    void answer(const Call& call) {
+        const auto commands = decode_commands(call.request);
+        if (!commands) {
+            return;
         }
-        ledger.tend(wall_clock());
-        busy = !actions.commands.empty() || !actions.create.empty();
-    }
-    return cloud;
-}
+        const Time now = wall_clock();
+        for (const Command& command : *commands) {
+            ledger_.apply(command, now);
+        }
+        std::ranges::fill(cluster_.power, Power::on);
+        ledger_.tend(now);
+        const bool is_up =
+            std::ranges::none_of(ledger_.pool_of(set_).slices, &Slice::is_being_made);
+        if (is_up && now - last_start_ >= Seconds(1)) {
+            ledger_.end(jobs_ + 1 - places(), now);
+            start_job();
+            last_start_ = now;
+        }
 
-void measure(const std::string& node_set, std::string_view layout) {
-    const Config config =
-        parse_config(fmt::format("Project=bench\nLoginSet=login Zones=us-east5-a\n"
-                                 "NodeSet=n Type={} Hosts={} Zones=us-east5-a\n",
-                                 node_set, vms),
-                     "slices.conf")
-            .value();
-    const NodeSet& set = config.node_sets[0];
-    const SliceType type = parse_slice_type(layout).value();
-    QuietCluster cluster(vms);
-    Ledger ledger(config, "cluster", cluster, 1);
-    for (JobId job = 1; job <= vms / type.hosts(); ++job) {
-        Placement placement{.fresh = std::vector<HostIndex>(type.hosts())};
-        std::iota(placement.fresh.begin(), placement.fresh.end(), (job - 1) * type.hosts());
-        ledger.assign({.id = job, .gang = job}, set, {.type = type}, placement, wall_clock());
+        const double began = cpu_milliseconds();
+        SlurmView view = ledger_.view();
+        const double viewed = cpu_milliseconds();
+        view.lineage = "bench";
+        call.answer(encode(view));
+        fmt::print("{:d} {} {}\n", is_up, viewed - began, cpu_milliseconds() - viewed);
+        std::fflush(stdout);
     }
-    const CloudView cloud = bring_up(config, ledger, cluster);
 
-    SlurmView view;
-    std::string message;
-    Reconciler reconciler("cluster", 1);
-    const double locked = cpu_milliseconds([&] { view = ledger.view(); });
-    const double writing = cpu_milliseconds([&] { message = encode(view); });
-    const double stepping = cpu_milliseconds(
-        [&] { reconciler.step(config, decode_view(message).value(), cloud, wall_clock()); });
-    fmt::print("{:<6}{:>8}{:>14.1f}{:>14.1f}{:>10.1f}\n", node_set, view.slices.size(), locked,
-               writing, stepping);
-}
+private:
+    [[nodiscard]] JobId places() const { return set_.hosts / hosts_per_job; }
+
+    void start_job() {
+        std::vector<HostIndex> hosts(hosts_per_job);
+        std::iota(hosts.begin(), hosts.end(), jobs_++ % places() * hosts_per_job);
+        const Lodger job{.id = jobs_, .gang = jobs_, .time_limit = Seconds(86'400)};
+        if (set_.family == nullptr) {
+            ledger_.share(job, set_, hosts, wall_clock());
+            return;
+        }
+        const Slice* warm = ledger_.pool_of(set_).slice_on[hosts.front()];
+        ledger_.assign(job, set_, {.type = *set_.topology},
+                       warm != nullptr ? Placement{.reused = {warm}} : Placement{.fresh = hosts},
+                       wall_clock());
+    }
+
+    const NodeSet& set_;
+    QuietCluster cluster_;
+    Ledger ledger_;
+    JobId jobs_ = 0;
+    Time last_start_;
+};
 
 } // namespace
 
 int main() try {
-    fmt::print("Milliseconds of CPU for a pass over {} VMs; the budget is 100\n", vms);
-    fmt::print("{:<6}{:>8}{:>14}{:>14}{:>10}\n", "", "slices", "under locks", "controller",
-               "sliced");
-    measure("v5p", "v5p=2x2x4");
-    measure("l4x1", "l4x1,machine=g2-standard-4");
+    const std::string cluster = read_cluster_name(slurm_conf_path()).value();
+    const Config config = load_config(slices_conf_path()).value();
+    Controller controller(config, cluster);
+    const Switchboard switchboard = Switchboard::open(cluster).value();
+    for (pollfd caller{switchboard.fd(), POLLIN, 0}; poll(&caller, 1, -1) > 0;) {
+        if (const auto call = switchboard.take_call()) {
+            controller.answer(*call);
+        }
+    }
     return 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

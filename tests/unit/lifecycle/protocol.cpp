@@ -30,6 +30,33 @@ TEST(a_view_without_a_generation_keeps_its_first_slice) {
     check_equal(view.slices.size(), 1);
 }
 
+TEST(a_reader_follows_slices_that_change_come_and_go) {
+    const auto line = [](std::string_view id, std::string_view state) {
+        return fmt::format("id={} set=e layout=v5p=2x2x1 state={} made=1 since=2 hosts=0 gang=0\n",
+                           id, state);
+    };
+    ViewReader reader;
+    for (const std::string& slices :
+         {line("b", "ready") + line("c", "ordered") + line("d", "ready"),
+          line("b", "ready") + line("c", "ready") + line("d", "ready"),
+          line("f", "wanted") + line("d", "ready") + line("b", "ready"), std::string()}) {
+        const auto message = fmt::format("slices/1\ngeneration=f0\n{}end\n", slices);
+        check(value_of(reader.read(message)));
+        check(!value_of(reader.read(message)));
+        check_equal(encode(reader.view()), message);
+    }
+}
+
+TEST(a_reader_keeps_nothing_of_a_view_that_it_refuses) {
+    const auto message = fmt::format("slices/1\n{}end\n", a_slice);
+    ViewReader reader;
+    check(value_of(reader.read(message)));
+    check(!reader.read(fmt::format("slices/1\n{}id=c set=e\nend\n", a_slice)));
+    check(reader.view().slices.empty());
+    check(value_of(reader.read(message)));
+    check_equal(reader.view().slices.at(0).slice.id, "b");
+}
+
 TEST(every_command_arrives_as_it_was_sent) {
     using enum Command::Kind;
     for (const auto kind : {found, aim, order, active, note, foresee, warn, retire, lose, withdraw,
