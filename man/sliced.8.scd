@@ -25,7 +25,7 @@ cloud is then not called at all, and is listed afresh afterwards. A failed
 listing of the cloud is never taken for an empty one.
 
 *slices-resume* and *slices-suspend*, Slurm's ResumeProgram and SuspendProgram,
-only wake it.
+wake it, and pass the site's own nodes on to the site's own programs.
 
 # SLICE STATES
 
@@ -103,6 +103,9 @@ fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
 *salloc* job ends as NODE_FAIL. A static slice is made again. If the cloud
 breaks a slice before it is ready, or is still booting it after 45 minutes, it
 is made again and its job just goes on waiting.
+
+Slurm holds a job whose prolog has failed. It is released once, for the next
+slice; after a second failure the hold is its owner's to lift.
 
 A requeued job's steps go on being numbered from where they were.
 
@@ -244,8 +247,8 @@ account.
 *SIGHUP*
 	Reads slices.conf again, as it also does after *scontrol reconfigure*. A
 	broken file leaves the last good one in force. slurmctld does not read it
-	on this signal, so changes to node sets take *scontrol reconfigure*. A new
-	*Project* needs a restart.
+	on this signal, so changes to node sets take *scontrol reconfigure*. So does
+	a new *Project*, which the controller refuses while there are slices.
 
 *SIGINT*, *SIGTERM*
 	Stops. Slices stay as they are, and go on costing money.
@@ -292,6 +295,10 @@ In _slices/_ under StateSaveLocation, each with a version in it:
 
 _lineage_
 	A name for Slurm's saved state, which is also in the mark of each slice.
+
+_estate_
+	The project and the node sets that the controller last put in force, so that
+	the bill can be stopped while slices.conf is broken.
 
 _paused.NODESET_
 	Exists while that node set is paused.

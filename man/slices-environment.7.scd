@@ -19,8 +19,9 @@ Google's own launchers set, and none has been tried on a TPU.
 
 A step may have one task a host, which is the default, or any number that
 divides a host's chips. Other counts are refused, and so is a step on a whole
-slice whose hosts have different counts. A step that needs no chips can have
-any count with *--gres=none*. The two devices of a tpu7x chip stay in one task.
+slice whose hosts have different counts. An *srun* that makes its own job is
+refused before any VM is made, and *sbatch* and *salloc* warn. A step that needs
+no chips can have any count with *--gres=none*. The two devices of a tpu7x chip stay in one task.
 
 # VARIABLES
 
@@ -59,7 +60,8 @@ ALLOW_MULTIPLE_LIBTPU_LOAD    1
 
 The addresses and the port are set where a host has several tasks. On tpu7x
 they are always set, ports start at 8471, and *TPU_WORKER_ID* counts tasks.
-Chips that are no block, such as the three of *--gres=tpu:3*, get no bounds.
+Chips that are no block, such as the three of *--gres=tpu:3*, get no bounds, no
+*TPU_TOPOLOGY* and no *TPU_ACCELERATOR_TYPE*.
 
 Linux limits a variable to 128 KiB. With a task a chip on 1,024 hosts, host
 names can have 26 characters. A step that would pass the limit is refused.
@@ -146,8 +148,8 @@ that *mpirun* starts get the variables of one host.
 each id and chip is claimed exactly once, and that all hosts reach each other
 over TCP. It opens no chip. It prints one table, names each bad host on
 standard error, and then exits with 1. *--timeout* limits each wait, and is 30
-seconds by default. A task that hangs is named after twice that, and *srun -K*
-then ends it. If a host's tasks exit without running the probe, Slurm's PMIx
+seconds by default. A task that hangs is named after twice that, and its step
+is then ended. If a host's tasks exit without running the probe, Slurm's PMIx
 stalls on the other hosts, which then name each other too.
 
 # BINDING
@@ -155,10 +157,12 @@ stalls on the other hosts, which then name each other too.
 A task with part of a host has its CPUs and memory bound to the NUMA node of its
 chips. A task with a whole host is not bound. *numa=*_N_ in the layout binds
 every task with chips to node _N_, and *numa=off* binds none. In a GPU or *cpu*
-layout only *numa=*_N_ binds; placing tasks beside GPUs is left to Slurm.
+layout only *numa=*_N_ binds. Slurm can place tasks beside GPUs only on nodes
+whose _gres.conf_ gives their *Cores*, which that of a node set does not.
 
 With *--cpu-bind*, CPUs and memory are both left to Slurm; with *--mem-bind*,
-memory is. No task leaves the CPUs that Slurm gave its step, and one whose step
+memory is. *--hint* and *--threads-per-core* only narrow the CPUs that a task is
+bound to. No task leaves the CPUs that Slurm gave its step, and one whose step
 has none beside its chips is not bound.
 
 # HAND-OVER
@@ -166,8 +170,9 @@ has none beside its chips is not bound.
 When the last job leaves a host, its user's processes that still hold a chip
 are killed, and a stale _/tmp/libtpu_lockfile_ is removed. Other users'
 processes are not killed. If a chip is still held after 10 seconds, the host
-sets its node down, naming the process, and its slice is replaced. Nothing is
-cleaned while another job shares the host.
+sets its node down, naming the process, and its slice is replaced. While
+another job shares the host, the processes killed are those that have the ending
+job's *SLURM_JOB_ID*, and the lock stays.
 
 # FILES
 

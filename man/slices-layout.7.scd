@@ -179,7 +179,8 @@ A refusal comes at submission, before any VM is made.
 	family, a range gives the smallest slice in it that the cluster can serve.
 
 *-n*
-	At least one task for each host.
+	At least one task for each host. With TPUs, a host's tasks must divide its
+	chips; *sbatch* and *salloc* only warn of that.
 
 *--ntasks-per-node*
 	*srun* needs *-N* with it, and so does *salloc* on Slurm 22.05.
@@ -268,7 +269,8 @@ this holds for jobs with no layout too.
 A layout belongs to one job. An *sbatch* or *salloc* inside that job has only
 the layout that it asks for, and so has each component of a heterogeneous job.
 An *srun* inside a job runs on the job's hosts. It may repeat the job's layout,
-and is refused if it names other hardware.
+and is refused if it names other hardware or other keys, except in a
+heterogeneous job. With *--jobid* from outside, it can have no layout.
 
 ## Where the layout shows
 

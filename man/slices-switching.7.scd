@@ -30,7 +30,7 @@ the nodes that are not ours. Its topology.conf goes on serving those nodes; see
 # UPGRADING
 
 Install the new packages, and restart slurmctld and sliced, in either order.
-While the two differ, no slice is made or deleted. Restart slurmd on the site's
+If their protocols differ meanwhile, no slice is made or deleted. Restart slurmd on the site's
 own nodes. VMs have what their image has, so make a new image and name it in
 slices.conf: it applies to new slices.
 

@@ -29,6 +29,9 @@ deletes nothing. Login VMs are never deleted for you.
 
 # A JOB IS REFUSED
 
+*SelectType is not select/cons_tres_slices*
+	Follow *sslice check*, and restart slurmctld.
+
 *unrecognized option '--layout'*
 	That host lacks spank/slices. Install the login package, and put the line
 	that *sslice config* gives in plugstack.conf itself.
@@ -75,7 +78,8 @@ It has its nodes, and its slices are not ready. Its time limit is not running.
 	*Capacity*; each is tried for *CapacityWait*.
 
 *waiting for quota*
-	Other VMs in the project are using it up.
+	Other VMs in the project are using it up. *sslice plan* lists those of this
+	cluster's slices that count against it.
 
 *the cloud refused the order*
 	Google's reason follows, such as a missing image, subnetwork or permission.
@@ -139,7 +143,8 @@ layout; see *slices-environment*(7).
 Meanwhile no slice is made or deleted, and running jobs go on.
 
 *cannot reach /run/slurm-slices/*
-	slurmctld is down, runs on another host, or has not loaded our plugins.
+	slurmctld is down, runs on another host, or has not loaded our plugins. On a
+	backup controller that has never been in control, that is as it should be.
 
 *its folder must exist and belong to SlurmUser*
 	Run *systemd-tmpfiles --create*. sliced must run as SlurmUser.
@@ -147,8 +152,9 @@ Meanwhile no slice is made or deleted, and running jobs go on.
 *slurmctld is not in control of the cluster*
 	That is as it should be on a backup controller that stands by.
 
-*SelectType is not select/cons_tres_slices*
-	Follow *sslice check*, and restart slurmctld.
+*has taken the place of*
+	*Project* has changed while the old one has slices. Put it back, and run
+	*sslice teardown* first.
 
 *slurm.conf has no node*
 	slices.conf has grown. Run *sslice config --output* again, and restart

@@ -268,7 +268,7 @@ named _cluster_-_name_-0 and up.
 *MaxLifetime*=_time_
 	The longest that a slice may live, from 30 seconds to 120 days. Compute
 	Engine enforces it too, so it holds when the controller is gone; the Cloud
-	TPU API does not. Keep *MaxTime* below it. Default: *INFINITE*.
+	TPU API and TPU reservations do not. Keep *MaxTime* below it. Default: *INFINITE*.
 
 *Price*=_number_|_kind_=_number_,...
 	What one host costs for an hour, in any one currency: *4.20* for every kind

@@ -66,6 +66,7 @@ The JSON has three lists.
 *tpu_families*
 	Each has *name*, *alias*, *code_name*, *api*, *image*, *runtime_version*,
 	*chip* (the specifications of one), *pod_chips*, *max_slice_chips*,
+	*pod_bf16_tflops*, *pod_fp8_tflops*,
 	*max_slices*, *max_multislice_chips*, *ici_resiliency*, *sizes*, *shapes*
 	and *twisted_shapes*.
 
@@ -75,7 +76,8 @@ The JSON has three lists.
 *machine_types*
 	Each has *name*, *family*, *chips*, *vcpus*, *threads_per_core*,
 	*numa_nodes*, *memory_mib*, *nics*, *network_gbps*, *boot_disk* and
-	*spot_only*.
+	*spot_only*. One with TPUs also has *topology*, *pci_device*,
+	*pci_subsystem_device*, *pci_functions_per_chip* and *device_files*.
 
 # CHECK
 
@@ -270,7 +272,8 @@ node sets the same three with *idle*.
 Shows what *sliced*(8) would do now, whether or not it is running, and does none
 of it. It knows nothing of a running sliced's back-offs. The JSON has *actions*,
 each with *subject*, *detail* and an *action* of create, wait, warn, delete,
-release or keep.
+release or keep. For a slice that waits for quota, it also names this cluster's
+slices of the same hardware and capacity in that region, which count against it.
 
 # PAUSE AND RESUME
 
@@ -290,7 +293,9 @@ The JSON has the list *paused*, or *resumed*.
 Pauses every node set, and deletes all of this cluster's slices, queued
 requests, templates and policies. Login VMs stay. It lists the slices and asks
 for the cluster's name first. Running batch jobs are requeued. It needs neither
-slurmctld nor sliced.
+slurmctld nor sliced. Like *pause*, *resume* and *usage*, it works while
+slices.conf is broken. If a zone cannot be listed, it deletes what is in the
+others, names that zone, and exits with 1.
 
 *-y*, *--yes*
 	Does not ask.
@@ -327,7 +332,7 @@ See *slices-environment*(7).
 # ENVIRONMENT
 
 *SLURM_CONF*
-	The path of slurm.conf, if not where Slurm was built to look.
+	The path of slurm.conf, if it is not _/etc/slurm/slurm.conf_.
 
 # EXAMPLES
 

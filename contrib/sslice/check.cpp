@@ -146,6 +146,10 @@ void compare_with_slurm_conf(Checked& checked) {
         checked.note(document ? check_agreement(*checked.config, *document, beside)
                               : pass_on(document));
     }
+    if (document && checked.errors.empty()) {
+        std::ranges::move(doubts_about_slurm(*checked.config, *document, beside),
+                          std::back_inserter(checked.config->warnings));
+    }
 }
 
 void try_cloud(Checked& checked) {
@@ -197,10 +201,10 @@ Result<> run(const CheckOptions& options) {
             std::ranges::move(doubts_about_booting(*checked.config),
                               std::back_inserter(checked.config->warnings));
         }
+        compare_with_slurm_conf(checked);
         for (const auto& warning : checked.config->warnings) {
             fmt::print(stderr, "sslice: warning: {}\n", warning);
         }
-        compare_with_slurm_conf(checked);
         if (options.cloud) {
             try_cloud(checked);
         }

@@ -112,7 +112,7 @@ Result<Texts> files_to_write(const ConfigOptions& options, const SlurmSite& site
         files.notes.emplace_back("Slurm complains of a key that is set twice; sslice config "
                                  "--merge sets those lines aside");
     }
-    return options.output ? our_files(files, *options.output) : Texts();
+    return options.output ? our_files(files, site, *options.output) : Texts();
 }
 
 } // namespace
@@ -138,7 +138,7 @@ Result<> run(const ConfigOptions& options) {
     if (!texts) {
         return pass_on(texts);
     }
-    const auto changes = changes_to(*texts);
+    const auto changes = changed_lines(*texts);
     const auto written = write_files(options.diff ? Texts() : *texts);
     if (!written) {
         return pass_on(written);

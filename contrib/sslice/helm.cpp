@@ -1,5 +1,6 @@
 #include "helm.hpp"
 
+#include "base/text.hpp"
 #include "lifecycle/link.hpp"
 #include "power/site.hpp"
 
@@ -7,7 +8,7 @@
 
 namespace slices {
 
-Result<Helm> Helm::take() {
+Result<Helm> Helm::take(Need need) {
     const auto cluster = read_cluster_name(slurm_conf_path());
     const auto state = read_state_save_location(slurm_conf_path());
     if (!cluster || !state) {
@@ -19,8 +20,27 @@ Result<Helm> Helm::take() {
                     "controller's host, as root or SlurmUser",
                     state->string());
     }
-    return load_site_config(*cluster).map(
-        [&](Config config) { return Helm{*cluster, std::move(config), StateFolder(*state)}; });
+    const StateFolder folder(*state);
+    const auto estate = folder.estate();
+    auto config = load_site_config(*cluster);
+    if (!config && (need == Need::whole_config || !estate)) {
+        return pass_on(config);
+    }
+    Helm helm{*cluster, config.value_or(Config()), folder};
+    for (const NodeSet& set : helm.config.node_sets) {
+        helm.node_sets.insert(set.name);
+    }
+    if (estate) {
+        helm.config.project = estate->project;
+    }
+    if (!config) {
+        fmt::print(stderr,
+                   "sslice: warning: {}\nsslice: warning: going on with the project and the node "
+                   "sets that slurmctld last read\n",
+                   config.error().message);
+        helm.node_sets.insert(estate->node_sets.begin(), estate->node_sets.end());
+    }
+    return helm;
 }
 
 Result<SlurmView> Helm::tell_controller(const std::vector<Command>& commands) const {
@@ -35,16 +55,30 @@ Result<SlurmView> Helm::tell_controller(const std::vector<Command>& commands) co
 
 Result<> await_listing(gce::ComputeCloud& cloud) {
     constexpr Seconds patience{60};
-    for (const Time deadline = wall_clock() + patience;
-         !cloud.view().listed_at || !cloud.view().unlisted.empty();) {
+    for (const Time deadline = wall_clock() + patience; !cloud.view().listed_at;) {
         const auto& trouble = cloud.view().trouble;
-        if (wall_clock() > deadline || (trouble && trouble->kind != ErrorKind::transient)) {
+        const bool is_hopeless =
+            trouble && trouble->kind != ErrorKind::transient && cloud.view().unlisted.empty();
+        if (wall_clock() > deadline || is_hopeless) {
             return fail(ErrorKind::transient, "cannot list the cloud: {}",
                         trouble ? trouble->message : "it does not answer");
         }
         cloud.wait(Seconds(1), -1);
     }
     return {};
+}
+
+Result<> check_whole(const CloudView& cloud) {
+    std::vector<std::string> zones;
+    for (const auto& [api, zone] : cloud.unlisted) {
+        zones.push_back(zone);
+    }
+    if (zones.empty()) {
+        return {};
+    }
+    return fail(ErrorKind::transient,
+                "cannot list {}, so what is there was left out{}; run this again",
+                join(zones, ", "), cloud.trouble ? ": " + cloud.trouble->message : "");
 }
 
 } // namespace slices

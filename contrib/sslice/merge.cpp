@@ -79,9 +79,10 @@ Result<Texts> merged_files(const SlurmFiles& files, const SlurmSite& site) {
     Lines gres = lines_in(text_of_slurm_file(dir / "gres.conf"));
     add_line(gres, include_of(our_gres_file), our_gres_file);
     put(texts, dir / "gres.conf", gres);
-    Lines plugstack = lines_in(text_of_slurm_file(dir / "plugstack.conf"));
+    const fs::path stack = plugstack_file(site.slurm_conf, dir);
+    Lines plugstack = lines_in(text_of_slurm_file(stack));
     add_line(plugstack, files.plugstack_conf.front(), spank_plugin);
-    put(texts, dir / "plugstack.conf", plugstack);
+    put(texts, stack, plugstack);
 
     for (const fs::path& file : sites_files(site.slurm_conf_file, site.slurm_conf)) {
         Lines lines = lines_in(text_of_slurm_file(file));
@@ -101,7 +102,7 @@ Result<Texts> merged_files(const SlurmFiles& files, const SlurmSite& site) {
 Texts unmerged_files(const SlurmSite& site) {
     const fs::path dir = site.slurm_conf_file.parent_path();
     auto files = sites_files(site.slurm_conf_file, site.slurm_conf);
-    files.insert(files.end(), {dir / "gres.conf", dir / "plugstack.conf"});
+    files.insert(files.end(), {dir / "gres.conf", plugstack_file(site.slurm_conf, dir)});
     Texts texts;
     const auto is_path = [](std::string_view line) {
         return lower(trim(line)).starts_with("plugindir");
@@ -126,7 +127,7 @@ Texts unmerged_files(const SlurmSite& site) {
     return texts;
 }
 
-std::vector<std::string> changes_to(const Texts& texts) {
+std::vector<std::string> changed_lines(const Texts& texts) {
     std::vector<std::string> changes;
     const auto add_missing = [&](char sign, const Lines& from, const Lines& in) {
         std::multiset<std::string_view> others(in.begin(), in.end());

@@ -13,6 +13,6 @@ Result<Texts> merged_files(const SlurmFiles& files, const SlurmSite& site);
 Texts unmerged_files(const SlurmSite& site);
 
 /// For each file that would change: its name, and the lines that would go (-) and come (+).
-std::vector<std::string> changes_to(const Texts& texts);
+std::vector<std::string> changed_lines(const Texts& texts);
 
 } // namespace slices

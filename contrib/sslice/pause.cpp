@@ -15,9 +15,7 @@ Result<std::vector<std::string>> sets_meant(const PauseOptions& options, const H
     if (!options.paused) {
         known = helm.folder.paused().value_or(known);
     }
-    for (const NodeSet& set : helm.config.node_sets) {
-        known.insert(set.name);
-    }
+    known.insert(helm.node_sets.begin(), helm.node_sets.end());
     const std::vector<std::string> all(known.begin(), known.end());
     std::vector<std::string> meant;
     for (const std::string& name : options.node_sets) {
@@ -32,7 +30,7 @@ Result<std::vector<std::string>> sets_meant(const PauseOptions& options, const H
 } // namespace
 
 Result<> run(const PauseOptions& options) {
-    const auto helm = Helm::take();
+    const auto helm = Helm::take(Helm::Need::names);
     const auto names = helm.and_then([&](const Helm& taken) { return sets_meant(options, taken); });
     if (!names) {
         return pass_on(names);

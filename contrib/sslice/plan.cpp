@@ -6,6 +6,8 @@
 #include "power/site.hpp"
 #include "report.hpp"
 
+#include <algorithm>
+
 namespace slices {
 namespace {
 
@@ -46,8 +48,31 @@ std::optional<Intent> intent_of(const Command& command, const std::string& clust
     return std::nullopt;
 }
 
-std::vector<Intent> intents_of(const Actions& actions, const CloudView& cloud,
-                               const std::string& cluster) {
+std::string_view region_of(std::string_view zone) {
+    return zone.substr(0, zone.rfind('-'));
+}
+
+/// Quota is by region, kind of accelerator and kind of capacity, and is held until a VM is gone.
+std::optional<Intent> holders_of_quota(const CloudSlice& waiting, const CloudView& cloud) {
+    const auto hardware_of = [](const CloudSlice& made) {
+        const SliceType type = parse_slice_type(made.layout).value_or(SliceType());
+        return std::tuple(type.family, type.gpu, made.capacity, region_of(made.zone));
+    };
+    std::vector<std::string> ids;
+    for (const auto& [id, other] : cloud.slices) {
+        if (other.phase > CloudSlice::Phase::waiting &&
+            hardware_of(other) == hardware_of(waiting)) {
+            ids.push_back(id);
+        }
+    }
+    return ids.empty() ? std::nullopt
+                       : std::optional(Intent{"wait", waiting.id,
+                                              "of this cluster's slices, these hold its quota: " +
+                                                  join(ids, " ")});
+}
+
+std::vector<Intent> intents_of(const Actions& actions, const SlurmView& slurm,
+                               const CloudView& cloud, const std::string& cluster) {
     std::vector<Intent> intents;
     for (const Command& command : actions.commands) {
         if (auto intent = intent_of(command, cluster)) {
@@ -60,7 +85,10 @@ std::vector<Intent> intents_of(const Actions& actions, const CloudView& cloud,
              fmt::format("{}, {} in {}", order.type.text(), name_of(order.capacity), order.zone)});
     }
     for (const std::string& id : actions.remove) {
-        intents.push_back({"delete", id, cloud.slices.at(id).layout + " has been given up"});
+        const CloudSlice& made = cloud.slices.at(id);
+        intents.push_back(made.phase == CloudSlice::Phase::deleting
+                              ? Intent{"wait", id, "the cloud is deleting " + made.layout}
+                              : Intent{"delete", id, made.layout + " has been given up"});
     }
     for (const std::string& id : actions.orphans) {
         intents.push_back({"delete", id, "after OrphanGrace, since Slurm does not know it"});
@@ -70,13 +98,32 @@ std::vector<Intent> intents_of(const Actions& actions, const CloudView& cloud,
                            "Slurm has lost the state that it was made for; see sslice teardown "
                            "--forgotten"});
     }
+    for (const SliceReport& report : slurm.slices) {
+        if (const Slice& slice = report.slice;
+            slice.is_being_made() && std::ranges::count(intents, slice.id, &Intent::subject) == 0) {
+            intents.push_back(
+                {"wait", slice.id, slice.note.empty() ? "it is being made" : slice.note});
+        }
+    }
+    for (const auto& [id, made] : cloud.slices) {
+        if (made.problem && made.problem->kind == ErrorKind::quota) {
+            if (auto holders = holders_of_quota(made, cloud)) {
+                intents.push_back(std::move(*holders));
+            }
+        }
+    }
+    for (const LoginOrder& login : actions.logins.value_or(std::vector<LoginOrder>())) {
+        if (!cloud.running_logins.contains(login.name)) {
+            intents.push_back({"create", login.name, "this login VM does not run"});
+        }
+    }
     return intents;
 }
 
 } // namespace
 
 Result<> run(const PlanOptions& options) {
-    const auto helm = Helm::take();
+    const auto helm = Helm::take(Helm::Need::whole_config);
     // Asked first as well, so that a dead controller is told of at once.
     if (const auto up = helm.and_then([](const Helm& taken) { return taken.tell_controller(); });
         !up) {
@@ -92,7 +139,7 @@ Result<> run(const PlanOptions& options) {
     }
     const Actions actions =
         Reconciler(helm->cluster, 0).step(helm->config, *slurm, cloud.view(), wall_clock());
-    const auto intents = intents_of(actions, cloud.view(), helm->cluster);
+    const auto intents = intents_of(actions, *slurm, cloud.view(), helm->cluster);
     Json list = Json::array();
     for (const auto& [action, subject, detail] : intents) {
         list.append(Json::object({{"action", action}, {"subject", subject}, {"detail", detail}}));
@@ -105,7 +152,7 @@ Result<> run(const PlanOptions& options) {
     } else if (intents.empty()) {
         fmt::print("Nothing to do: the cloud matches Slurm.\n");
     }
-    return {};
+    return check_whole(cloud.view());
 }
 
 } // namespace slices

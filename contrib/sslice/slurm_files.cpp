@@ -1,7 +1,7 @@
 #include "slurm_files.hpp"
 
 #include "base/text.hpp"
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 #include "installation.hpp"
 #include "slurm_lines.hpp"
 
@@ -109,6 +109,12 @@ void add_plugstack(Texts& texts, SlurmFiles& files, const fs::path& file) {
 
 } // namespace
 
+fs::path plugstack_file(const Document& slurm_conf, const fs::path& dir) {
+    const auto conf = SlurmConf::from(slurm_conf.statements);
+    const Setting* chosen = last_setting(conf.settings, "PlugStackConfig");
+    return dir / (chosen != nullptr ? chosen->value : "plugstack.conf");
+}
+
 SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
     const auto theirs = sites_settings(site.slurm_conf_file, site.slurm_conf);
     SlurmFiles files;
@@ -139,7 +145,7 @@ SlurmFiles compose_files(const Config& config, const SlurmSite& site) {
     return files;
 }
 
-Texts our_files(SlurmFiles& files, const fs::path& dir) {
+Texts our_files(SlurmFiles& files, const SlurmSite& site, const fs::path& dir) {
     Texts texts{{dir / our_slurm_file, join(files.slurm_conf, "\n")},
                 {dir / our_gres_file, join(files.gres_conf, "\n")}};
     for (const auto& [ours, theirs] :
@@ -153,6 +159,11 @@ Texts our_files(SlurmFiles& files, const fs::path& dir) {
         }
     }
     add_plugstack(texts, files, dir / "plugstack.conf");
+    if (const auto own = plugstack_file(site.slurm_conf, dir); own != dir / "plugstack.conf") {
+        files.notes.push_back(
+            fmt::format("Slurm reads PlugStackConfig={} instead; add this line there: {}",
+                        printable(own.native()), files.plugstack_conf.front()));
+    }
     return texts;
 }
 

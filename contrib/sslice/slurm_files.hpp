@@ -27,13 +27,16 @@ struct SlurmFiles {
         rivals; ///< What becomes of each line of the site's that sets a key of ours.
 };
 
+/// plugstack.conf in `dir`, unless slurm.conf names another file.
+std::filesystem::path plugstack_file(const Document& slurm_conf, const std::filesystem::path& dir);
+
 SlurmFiles compose_files(const Config& config, const SlurmSite& site);
 
 /// Files and what each is to hold, without the last line's end.
 using Texts = std::vector<std::pair<std::filesystem::path, std::string>>;
 
 /// Our files in `dir`, and none of the site's own. Adds to `files.notes` what that leaves to do.
-Texts our_files(SlurmFiles& files, const std::filesystem::path& dir);
+Texts our_files(SlurmFiles& files, const SlurmSite& site, const std::filesystem::path& dir);
 
 /// Each file is replaced in one step. Gives their paths.
 Result<std::vector<std::string>> write_files(const Texts& texts);

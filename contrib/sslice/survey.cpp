@@ -15,10 +15,6 @@ namespace {
 
 using SlicesById = std::map<std::string, SurveyedSlice>;
 
-std::string_view text_of(const char* text) {
-    return text != nullptr ? text : "";
-}
-
 tl::unexpected<Error> slurm_failure(std::string_view what) {
     return fail(ErrorKind::transient, "cannot get the {} from slurmctld: {}", what,
                 slurm_strerror(errno));
@@ -58,11 +54,10 @@ SurveyedSet& set_named(Survey& survey, std::string_view name, const node_info_t&
 }
 
 void add_node(Survey& survey, SlicesById& slices, const node_info_t& node) {
-    const auto features = split(text_of(node.features), ',');
     const std::string_view name = text_of(node.name);
     const auto dash = name.rfind('-');
     const auto index = parse_number(name.substr(dash + 1));
-    if (std::ranges::find(features, our_feature) == features.end() || !index ||
+    if (!has_our_feature(text_of(node.features)) || !index ||
         !name.starts_with(survey.cluster + "-") || dash <= survey.cluster.size()) {
         return;
     }

@@ -50,8 +50,8 @@ Result<Doomed> forgotten_among(Doomed slices, const Helm& helm) {
 
 /// With the controller up, jobs are requeued with the true cause. Otherwise they will be later.
 Result<> stop_scheduling(const Helm& helm) {
-    for (const NodeSet& set : helm.config.node_sets) {
-        if (auto paused = helm.folder.set_paused(set.name, true); !paused) {
+    for (const std::string& set : helm.node_sets) {
+        if (auto paused = helm.folder.set_paused(set, true); !paused) {
             return paused;
         }
     }
@@ -100,7 +100,7 @@ Result<> delete_all(gce::ComputeCloud& cloud, const TeardownOptions& options, Do
 } // namespace
 
 Result<> run(const TeardownOptions& options) {
-    const auto helm = Helm::take();
+    const auto helm = Helm::take(Helm::Need::names);
     if (!helm) {
         return pass_on(helm);
     }
@@ -133,7 +133,7 @@ Result<> run(const TeardownOptions& options) {
                    options.only_forgotten ? ""
                                           : " Login VMs stay. sslice resume --all ends the pause.");
     }
-    return {};
+    return check_whole(cloud.view());
 }
 
 } // namespace slices

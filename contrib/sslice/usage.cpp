@@ -211,7 +211,7 @@ Result<> run(const UsageOptions& options) {
     if (*since > *until) {
         return refuse("--since {} is after --until {}; swap them", *options.since, *options.until);
     }
-    const auto helm = Helm::take();
+    const auto helm = Helm::take(Helm::Need::names);
     if (!helm) {
         return pass_on(helm);
     }

@@ -122,6 +122,23 @@ std::string Fields::line() const {
     return line;
 }
 
+std::string_view find_bracket(std::string_view text, std::string_view opening) {
+    const auto start = text.find(opening);
+    const auto end = text.find(']', start);
+    return end == std::string_view::npos ? std::string_view() : text.substr(start, end - start + 1);
+}
+
+std::string without_brackets(std::string_view text, std::string_view opening) {
+    std::string result(text);
+    for (auto old = find_bracket(result, opening); !old.empty();
+         old = find_bracket(result, opening)) {
+        const auto at = static_cast<std::size_t>(old.data() - result.data());
+        const std::size_t space = at > 0 && result[at - 1] == ' ' ? 1 : 0;
+        result.erase(at - space, old.size() + space);
+    }
+    return result;
+}
+
 std::string join_numbers(const std::vector<std::uint32_t>& numbers) {
     std::string text;
     for (const std::uint32_t number : numbers) {

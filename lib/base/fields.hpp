@@ -39,6 +39,12 @@ private:
     std::vector<std::pair<std::string, std::string>> pairs_;
 };
 
+/// The first part of `text` from `opening` to a closing square bracket; empty if there is none.
+std::string_view find_bracket(std::string_view text, std::string_view opening);
+
+/// `text` without any such part, and without the space before each.
+std::string without_brackets(std::string_view text, std::string_view opening);
+
 /// "7,3" for any numbers.
 std::string join_numbers(const std::vector<std::uint32_t>& numbers);
 

@@ -8,6 +8,11 @@
 
 namespace slices {
 
+/// C's way to say "none" reads as empty.
+inline std::string_view text_of(const char* text) {
+    return text != nullptr ? text : "";
+}
+
 /// ASCII only, whatever the locale of the process that loaded us.
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);

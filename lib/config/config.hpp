@@ -75,7 +75,7 @@ struct NodeSet {
     std::string reservation;
     Seconds capacity_wait{300};
     Seconds keep_warm{300};
-    Seconds max_lifetime{0}; ///< Of one slice, from its order; 0 if unlimited.
+    Seconds max_lifetime{0}; ///< Of one slice, from its boot; 0 if unlimited.
     bool reuse_across_users = true;
     std::map<Capacity, double> prices; ///< Of one host for an hour, where the site gives them.
     VmSettings vm;
@@ -121,6 +121,8 @@ Result<Config> parse_config(std::string_view text, const std::filesystem::path& 
 
 /// Every node of a node set has this feature, so ours can be told without slices.conf.
 inline constexpr std::string_view our_feature = "slices";
+/// Of a list with commas.
+bool has_our_feature(std::string_view features);
 
 /// CLUSTER-SET-INDEX, the name of both a node and its VM. Login VMs are named the same way.
 std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index);
@@ -128,7 +130,7 @@ std::string host_name(std::string_view cluster, std::string_view set, std::uint3
 /// Whether all of those names are legal for VMs in a cluster of this name.
 Result<> check_host_names(const Config& config, std::string_view cluster);
 
-/// $SLURM_CONF, or the place that Slurm was built to look in. slices.conf lies beside it.
+/// $SLURM_CONF, or else /etc/slurm/slurm.conf. slices.conf lies beside it.
 std::filesystem::path slurm_conf_path();
 std::filesystem::path slices_conf_path();
 std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf);

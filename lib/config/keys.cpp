@@ -1,9 +1,9 @@
 #include "config/keys.hpp"
 
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "config/partition_values.hpp"
 #include "config/slurm_conf.hpp"
-#include "config/text_file.hpp"
 #include "config/values.hpp"
 #include "config/vm_values.hpp"
 

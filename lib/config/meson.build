@@ -10,7 +10,6 @@ core_sources += files(
   'sets.cpp',
   'slurm_conf.cpp',
   'syntax.cpp',
-  'text_file.cpp',
   'values.cpp',
   'vm_rules.cpp',
   'vm_values.cpp',

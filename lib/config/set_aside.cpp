@@ -1,8 +1,8 @@
 #include "config/set_aside.hpp"
 
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "config/slurm_conf.hpp"
-#include "config/text_file.hpp"
 
 namespace slices {
 

@@ -172,6 +172,10 @@ Result<Names> expand_host_list(std::string_view text) {
     return all;
 }
 
+bool has_our_feature(std::string_view features) {
+    return std::ranges::count(split(features, ','), our_feature) > 0;
+}
+
 std::filesystem::path slurm_conf_path() {
     const char* chosen = std::getenv("SLURM_CONF");
     return chosen != nullptr && *chosen != '\0' ? chosen : "/etc/slurm/slurm.conf";

@@ -1,7 +1,7 @@
 #include "config/syntax.hpp"
 
 #include "base/text.hpp"
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 
 #include <algorithm>
 

@@ -46,9 +46,13 @@ private:
     std::array<unsigned long, bits / word_bits> words_{};
 };
 
-Binding wanted_by(const HostBriefing& briefing, const Numbers& chips) {
+NumaPolicy policy_of(const HostBriefing& briefing) {
     const auto layout = parse_layout(briefing.job.layout);
-    const NumaPolicy policy = layout ? layout->numa : NumaPolicy();
+    return layout ? layout->numa : NumaPolicy();
+}
+
+Binding wanted_by(const HostBriefing& briefing, const Numbers& chips) {
+    const NumaPolicy policy = policy_of(briefing);
     if (policy.mode == NumaPolicy::Mode::one_node) {
         const auto node =
             std::ranges::find(briefing.numa_nodes, Numbers{policy.node}, &Binding::memory_nodes);
@@ -77,6 +81,14 @@ Binding binding_for(const HostBriefing& briefing, const Numbers& chips, const Al
     std::ranges::set_intersection(wanted.cpus, in_place ? allowed.task_cpus : allowed.step_cpus,
                                   std::back_inserter(binding.cpus));
     return binding.cpus.empty() ? Binding() : binding;
+}
+
+Result<> check_numa_node(const HostBriefing& briefing) {
+    const NumaPolicy policy = policy_of(briefing);
+    if (policy.mode == NumaPolicy::Mode::one_node && wanted_by(briefing, {}) == Binding()) {
+        return refuse("{} has no NUMA node {}", briefing.name, policy.node);
+    }
+    return {};
 }
 
 Numbers cpus_in_masks(std::string_view masks) {

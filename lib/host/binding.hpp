@@ -16,6 +16,9 @@ struct Allowance {
 Binding binding_for(const HostBriefing& briefing, const std::vector<std::uint32_t>& chips,
                     const Allowance& allowed);
 
+/// Refused if the layout names a node that this host lacks. For GPUs, nobody knows that earlier.
+Result<> check_numa_node(const HostBriefing& briefing);
+
 /// The CPUs in any of the masks that Slurm writes as "0x0F,0xF0".
 std::vector<std::uint32_t> cpus_in_masks(std::string_view masks);
 

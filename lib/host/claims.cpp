@@ -29,7 +29,8 @@ std::string hosts_of(const Group& group) {
     return join(names, ", ") + (hosts.size() > most_named ? ", ..." : "");
 }
 
-void check_chips(std::vector<std::string>& faults, const std::string& host, const Group& tasks) {
+void find_chip_faults(std::vector<std::string>& faults, const std::string& host,
+                      const Group& tasks) {
     std::map<std::uint32_t, std::size_t> takers;
     for (const Claim* task : tasks) {
         for (const std::uint32_t chip : task->step_chips) {
@@ -171,7 +172,7 @@ std::vector<std::string> faults_in(const std::vector<Claim>& claims) {
     }
     faults.erase(std::unique(faults.begin(), faults.end()), faults.end());
     for (const auto& [host, tasks] : by_host) {
-        check_chips(faults, host, tasks);
+        find_chip_faults(faults, host, tasks);
     }
     for (const auto& [peers, tasks] : by_peers) {
         check_processes(faults, tasks);

@@ -18,14 +18,6 @@ constexpr std::uint32_t megascale_port = 8080;
 constexpr std::uint32_t first_jax_port = 61440;
 constexpr std::uint32_t jax_ports = 4096;
 
-constexpr std::string_view record_variable = "SLICES_GIVEN";
-
-/// Google's driver for Kubernetes sets these without their prefix too.
-constexpr std::array<std::string_view, 4> short_names{"HOST_BOUNDS", "CHIPS_PER_HOST_BOUNDS",
-                                                      "WRAP", "ALT"};
-constexpr std::array<std::string_view, 4> long_names{"TPU_HOST_BOUNDS", "TPU_CHIPS_PER_HOST_BOUNDS",
-                                                     "TPU_TOPOLOGY_WRAP", "TPU_TOPOLOGY_ALT"};
-
 std::string text_of(const Bounds& bounds) {
     return fmt::format("{},{},{}", bounds[0], bounds[1], bounds[2]);
 }
@@ -116,15 +108,6 @@ void join_slices(Environment& variables, const Seat& seat, const Multislice& mul
     }
 }
 
-/// NAME:HASH, by FNV-1a. The values themselves could be too long to repeat.
-std::string fingerprint(std::string_view name, std::string_view value) {
-    std::uint32_t hash = 2166136261U;
-    for (const unsigned char byte : value) {
-        hash = (hash ^ byte) * 16777619U;
-    }
-    return fmt::format("{}:{:x}", name, hash);
-}
-
 } // namespace
 
 Environment parse_environment(const char* const* entries) {
@@ -208,40 +191,6 @@ Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std
     std::vector<std::uint32_t> ids(shared ? step_gpus / tasks : own_gpus);
     std::iota(ids.begin(), ids.end(), shared ? local_id * ids.size() : 0);
     return {{"JAX_LOCAL_DEVICE_IDS", join_numbers(ids)}};
-}
-
-Changes changes_to(const Environment& present, const Environment& ours) {
-    Changes changes;
-    if (const auto record = present.find(record_variable); record != present.end()) {
-        changes[record->first] = std::nullopt;
-        for (const auto entry : split(record->second, ',')) {
-            const auto given = present.find(entry.substr(0, entry.find(':')));
-            if (given != present.end() && fingerprint(given->first, given->second) == entry) {
-                changes[given->first] = std::nullopt;
-            }
-        }
-    }
-
-    std::vector<std::string> given;
-    const auto offer = [&](const std::string& name, const std::string& value) -> std::string_view {
-        const auto users = changes.contains(name) ? present.end() : present.find(name);
-        if (users != present.end()) {
-            return users->second;
-        }
-        changes[name] = value;
-        given.push_back(fingerprint(name, value));
-        return value;
-    };
-    for (const auto& [name, value] : ours) {
-        const std::string_view winner = offer(name, value);
-        if (const auto* twin = std::ranges::find(long_names, name); twin != long_names.end()) {
-            offer(std::string(short_names.at(twin - long_names.begin())), std::string(winner));
-        }
-    }
-    if (!given.empty()) {
-        changes[std::string(record_variable)] = join(given, ",");
-    }
-    return changes;
 }
 
 } // namespace slices

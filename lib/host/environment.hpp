@@ -34,11 +34,4 @@ Environment network_environment(const HostBriefing& briefing, const Task& task);
 Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std::uint32_t tasks,
                             std::uint32_t local_id);
 
-/// A value for each variable to set, and none for each to unset.
-using Changes = std::map<std::string, std::optional<std::string>>;
-
-/// What brings `ours` into a task's environment. The user's own values stay, and those that we gave
-/// to a batch script or an outer step go. To tell them apart, one more variable records our work.
-Changes changes_to(const Environment& present, const Environment& ours);
-
 } // namespace slices

@@ -64,11 +64,24 @@ std::optional<uid_t> real_user_of(const fs::path& process) {
     return std::nullopt;
 }
 
-std::vector<Holder> holders_of(const std::vector<std::string>& files) {
+bool is_of_job(const fs::path& process, std::uint32_t job) {
+    std::ifstream variables(process / "environ");
+    const std::string wanted = fmt::format("SLURM_JOB_ID={}", job);
+    for (std::string entry; std::getline(variables, entry, '\0');) {
+        if (entry == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::vector<Holder> holders_of(const std::vector<std::string>& files, uid_t user,
+                               std::optional<std::uint32_t> job) {
     std::vector<Holder> holders;
     for (const fs::path& process : entries_of("/proc")) {
         const auto pid = parse_number(process.filename().native());
-        if (auto file = pid ? file_held_by(process, files) : std::nullopt) {
+        auto file = pid ? file_held_by(process, files) : std::nullopt;
+        if (file && (!job || (real_user_of(process) == user && is_of_job(process, *job)))) {
             holders.push_back({static_cast<pid_t>(*pid), real_user_of(process), std::move(*file)});
         }
     }
@@ -77,9 +90,11 @@ std::vector<Holder> holders_of(const std::vector<std::string>& files) {
 
 } // namespace
 
-Result<> release_files(const std::vector<std::string>& files, uid_t user, Duration patience) {
+Result<> release_files(const std::vector<std::string>& files, uid_t user, Duration patience,
+                       std::optional<std::uint32_t> job) {
     const auto deadline = std::chrono::steady_clock::now() + patience;
-    for (auto holders = holders_of(files); !holders.empty(); holders = holders_of(files)) {
+    for (auto holders = holders_of(files, user, job); !holders.empty();
+         holders = holders_of(files, user, job)) {
         for (const Holder& holder : holders) {
             if (holder.user == user) {
                 kill(holder.pid, SIGKILL);

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,9 @@ inline constexpr const char* libtpu_lock_file = "/tmp/libtpu_lockfile";
 
 /// Kills the processes of `user` that have one of `files` open or mapped, and waits for them to go.
 /// Other users' are only waited for. A refusal names one that is still there after `patience`.
-Result<> release_files(const std::vector<std::string>& files, uid_t user, Duration patience);
+/// With `job`, only that user's processes count that were started with this SLURM_JOB_ID.
+Result<> release_files(const std::vector<std::string>& files, uid_t user, Duration patience,
+                       std::optional<std::uint32_t> job = {});
 
 /// Leaves a lock that a living process holds.
 Result<> remove_stale_lock(const std::string& file);

@@ -2,7 +2,7 @@
 libtask = declare_dependency(
   link_with: static_library(
     'slices-task',
-    files('binding.cpp', 'environment.cpp', 'host_briefing.cpp', 'seat.cpp'),
+    files('binding.cpp', 'environment.cpp', 'host_briefing.cpp', 'inheritance.cpp', 'seat.cpp'),
     dependencies: libslices,
   ),
   dependencies: libslices,

@@ -1,6 +1,7 @@
 #include "host/seat.hpp"
 
 #include "base/text.hpp"
+#include "placement/task_count.hpp"
 
 #include <algorithm>
 
@@ -21,21 +22,6 @@ std::pair<std::uint32_t, std::uint32_t> task_range(const HostBriefing& briefing,
         range = {std::min(range.first, tasks), std::max(range.second, tasks)};
     }
     return range;
-}
-
-tl::unexpected<Error> cannot_divide(std::string_view tasks, std::size_t chips,
-                                    const TpuFamily& family) {
-    std::vector<std::string> counts;
-    for (std::size_t count = 1; count <= chips; ++count) {
-        if (chips % count == 0) {
-            counts.push_back(std::to_string(count));
-        }
-    }
-    return refuse("{} cannot share {} out evenly{}; use --ntasks-per-node={}, or add --gres=none "
-                  "to a step that needs no chips",
-                  tasks, counted(chips, fmt::format("{} chip", family.name)),
-                  family.devices_per_chip > 1 ? ", and a chip's devices stay in one task" : "",
-                  either(counts));
 }
 
 std::optional<Multislice> multislice_of(const HostBriefing& briefing, const Slice& own,
@@ -100,12 +86,11 @@ Result<std::optional<Seat>> seat_of(const HostBriefing& briefing, const Task& ta
     const std::size_t chips = task.step_chips.size();
     const bool has_slice = fewest > 0 && chips == type.machine->chips;
     seat.tasks_per_host = tasks_on(task, briefing.name);
-    if (has_slice && fewest != most) {
-        return cannot_divide(fmt::format("{} to {} tasks a host", fewest, most), chips,
-                             *type.family);
-    }
-    if (seat.tasks_per_host == 0 || chips % seat.tasks_per_host != 0) {
-        return cannot_divide(counted(seat.tasks_per_host, "task") + " a host", chips, *type.family);
+    if (const auto even =
+            check_task_count(has_slice ? fewest : seat.tasks_per_host,
+                             has_slice ? most : seat.tasks_per_host, chips, *type.family);
+        !even) {
+        return pass_on(even);
     }
     take_chips(seat, task);
     if (!has_slice) {

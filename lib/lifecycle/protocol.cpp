@@ -118,6 +118,7 @@ std::string encode(const SlurmView& view) {
                     .add("generation", view.generation)
                     .add("frozen", view.frozen)
                     .add("lineage", view.lineage)
+                    .add("project", view.project)
                     .add("paused", join({view.paused.begin(), view.paused.end()}, ",")));
     for (const SliceReport& report : view.slices) {
         message.add(slice_fields(report.slice)
@@ -180,6 +181,7 @@ Result<> ViewReader::decode(std::string_view line) {
         view_.generation = fields.text("generation");
         view_.frozen = fields.text("frozen");
         view_.lineage = fields.text("lineage");
+        view_.project = fields.text("project");
         const auto paused = fields.list("paused");
         view_.paused = {paused.begin(), paused.end()};
     } else if (const auto first_host = fields.number("vacant")) {

@@ -1,5 +1,5 @@
 // What the controller and sliced say to each other: sliced sends commands, and gets back the whole
-// view. A command names the state that it expects, so one that is late or repeated does nothing.
+// view. A command that would do harm if late or repeated names the state that it expects.
 #pragma once
 
 #include "placement/pool.hpp"
@@ -66,6 +66,7 @@ struct SlurmView {
     std::string generation; ///< Changes whenever the controller reads its configuration.
     std::string frozen;     ///< Why the controller keeps no slices now; the rest is then empty.
     std::string lineage;    ///< Changes whenever Slurm has lost its saved state.
+    std::string project;    ///< Where its slices are, whatever slices.conf has come to say.
     std::set<std::string> paused; ///< Node sets.
     std::vector<SliceReport> slices;
     std::vector<VacantPlace> vacant;

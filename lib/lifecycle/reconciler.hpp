@@ -32,6 +32,8 @@ public:
     Reconciler(std::string cluster, std::uint64_t seed);
 
     Actions step(const Config& config, const SlurmView& slurm, const CloudView& cloud, Time now);
+    /// The cloud's client has been dropped, and with it any order that it had yet to send.
+    void forget_orders() { attempts_.clear(); }
 
 private:
     class Step;

@@ -19,24 +19,6 @@ std::string wrap(const Fields& fields) {
     return fmt::format("{}{}]", this_version, fields.line());
 }
 
-/// The first record of any version, as a part of `text`; empty if there is none.
-std::string_view locate(std::string_view text, std::string_view head = any_version) {
-    const auto start = text.find(head);
-    const auto end = text.find(']', start);
-    return end == std::string_view::npos ? std::string_view() : text.substr(start, end - start + 1);
-}
-
-std::string without(std::string_view text, std::string_view head) {
-    std::string result(text);
-    for (auto old = locate(result, head); !old.empty(); old = locate(result, head)) {
-        // The space that we put before it goes with it.
-        const auto at = static_cast<std::size_t>(old.data() - result.data());
-        const std::size_t space = at > 0 && result[at - 1] == ' ' ? 1 : 0;
-        result.erase(at - space, old.size() + space);
-    }
-    return result;
-}
-
 std::optional<Fields> unwrap(std::string_view record, std::string_view head = this_version) {
     if (!record.starts_with(head)) {
         return std::nullopt;
@@ -110,7 +92,7 @@ std::optional<Slice> slice_from(const Fields& fields) {
 }
 
 std::string with_record(std::string_view text, std::string_view record) {
-    std::string result = without(text, any_version);
+    std::string result = without_brackets(text, any_version);
     // An opening that is never closed would swallow the new record.
     if (const auto open = result.find(any_version); open != std::string::npos) {
         result += ']';
@@ -120,7 +102,7 @@ std::string with_record(std::string_view text, std::string_view record) {
 }
 
 std::optional<HostRecord> HostRecord::find_in(std::string_view comment) {
-    const auto fields = unwrap(locate(comment));
+    const auto fields = unwrap(find_bracket(comment, any_version));
     auto slice = fields ? slice_from(*fields) : std::nullopt;
     if (!slice) {
         return std::nullopt;
@@ -136,12 +118,12 @@ std::string HostRecord::text(const Slice& slice, std::uint32_t rank) {
 }
 
 std::optional<Notice> Notice::find_in(std::string_view comment) {
-    const auto fields = unwrap(locate(comment, notice_opening), notice_opening);
+    const auto fields = unwrap(find_bracket(comment, notice_opening), notice_opening);
     return fields ? std::optional(Notice{fields->text("id"), fields->text("cause")}) : std::nullopt;
 }
 
 std::string Notice::erased_from(std::string_view comment) {
-    return without(comment, notice_opening);
+    return without_brackets(comment, notice_opening);
 }
 
 std::string Notice::added_to(std::string_view comment) const {
@@ -150,7 +132,7 @@ std::string Notice::added_to(std::string_view comment) const {
 }
 
 std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
-    const auto fields = unwrap(locate(admin_comment));
+    const auto fields = unwrap(find_bracket(admin_comment, any_version));
     if (!fields) {
         return std::nullopt;
     }
@@ -163,7 +145,7 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
-    return locate(admin_comment).find(" waits=") != std::string_view::npos;
+    return find_bracket(admin_comment, any_version).find(" waits=") != std::string_view::npos;
 }
 
 std::string JobRecord::text() const {
@@ -183,7 +165,8 @@ HostIndex Briefing::first_worker(const Slice& slice) const {
 
 std::optional<Briefing> Briefing::parse(std::string_view text) {
     std::optional<Briefing> briefing;
-    for (auto record = locate(text); !record.empty(); record = locate(text)) {
+    for (auto record = find_bracket(text, any_version); !record.empty();
+         record = find_bracket(text, any_version)) {
         text.remove_prefix(static_cast<std::size_t>(record.end() - text.begin()));
         const auto fields = unwrap(record);
         if (!fields) {

@@ -2,6 +2,7 @@
 
 #include "base/fields.hpp"
 #include "base/random.hpp"
+#include "base/text.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view pause_prefix = "paused.";
+constexpr std::size_t largest_estate = std::size_t{1} << 20;
 constexpr std::size_t largest_node_state = std::size_t{1} << 30;
 
 tl::unexpected<Error> cannot(std::string_view action, const fs::path& file, int error = errno) {
@@ -89,6 +91,23 @@ Result<std::string> StateFolder::settle_lineage(const std::set<std::string>& nod
     lineage = fmt::format("{:010x}", random_seed() >> 24U);
     return replace_file(*file, Fields().add("version", 1).add("lineage", lineage).line() + "\n")
         .map([&] { return lineage; });
+}
+
+std::optional<Estate> StateFolder::estate() const {
+    const auto text = read_text_file(path_ / "estate", largest_estate);
+    const Fields fields = Fields::parse(trim(text.value_or("")));
+    return fields.text("project").empty()
+               ? std::nullopt
+               : std::optional(Estate{fields.text("project"), fields.list("sets")});
+}
+
+Result<> StateFolder::set_estate(const Estate& estate) const {
+    const Fields fields = Fields()
+                              .add("version", 1)
+                              .add("project", estate.project)
+                              .add("sets", join(estate.node_sets, ","));
+    return file_to_write("estate").and_then(
+        [&](const fs::path& file) { return replace_file(file, fields.line() + "\n"); });
 }
 
 Result<fs::path> StateFolder::file_to_write(std::string_view name) const {

@@ -3,9 +3,10 @@
 // it, and only root and SlurmUser can write there.
 #pragma once
 
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,6 +15,14 @@ namespace slices {
 
 /// A folder that does not exist is empty.
 Result<std::vector<std::string>> names_in(const std::filesystem::path& folder);
+
+/// What it takes to stop the bill, from the last slices.conf that the controller put in force.
+struct Estate {
+    std::string project;
+    std::vector<std::string> node_sets;
+
+    bool operator==(const Estate&) const = default;
+};
 
 class StateFolder {
 public:
@@ -29,6 +38,9 @@ public:
     /// `has_records` says whether any node came back with the record of a slice.
     [[nodiscard]] Result<std::string> settle_lineage(const std::set<std::string>& node_sets,
                                                      bool has_records) const;
+
+    [[nodiscard]] std::optional<Estate> estate() const;
+    [[nodiscard]] Result<> set_estate(const Estate& estate) const;
 
     /// Makes the folder if need be, so that SlurmUser can write there even if root makes it.
     [[nodiscard]] Result<std::filesystem::path> file_to_write(std::string_view name) const;

@@ -44,6 +44,7 @@ struct Submission {
     std::vector<std::string> required_nodes;
     bool survives_lost_nodes = false; ///< --no-kill
     bool oversubscribes = false;
+    bool is_one_step = false; ///< An srun, whose tasks are to share the chips.
     /// What the job names, or else the partition of each node set. For GPU and CPU layouts the
     /// site's own follow those, the default one first.
     std::vector<Partition> partitions;

@@ -2,6 +2,7 @@
 #include "placement/admission_steps.hpp"
 
 #include "base/text.hpp"
+#include "placement/task_count.hpp"
 
 #include <algorithm>
 
@@ -177,7 +178,7 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
 }
 
 bool is_tpu(std::string_view gres) {
-    return gres.substr(0, gres.find(':')) == "tpu";
+    return Gres::parse(gres).name == "tpu";
 }
 
 /// Whether tpu[:TYPE][:COUNT] says what the layout says.
@@ -207,6 +208,13 @@ Result<> check_gres(const Submission& submission, const SliceType& type, std::ui
                       "each task or socket, or give them to srun inside the job");
     }
     return {};
+}
+
+Result<> check_sharing(const Submission& submission, const SliceType& type, std::uint32_t nodes) {
+    const std::uint32_t tasks =
+        submission.tasks.value_or(submission.tasks_per_node.value_or(1) * nodes);
+    return check_task_count(tasks / nodes, (tasks + nodes - 1) / nodes, type.machine->chips,
+                            *type.family);
 }
 
 Result<> check_options(const Submission& submission, std::uint32_t nodes) {
@@ -257,9 +265,11 @@ Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
     if (sets.empty()) {
         return nothing_serves(config, layout, submission);
     }
+    const auto shared = check_sharing(submission, type, nodes);
     for (const auto& checked :
          {check_options(submission, nodes), check_tasks(submission, nodes),
-          check_gres(submission, type, nodes), keep_lasting(sets, submission, layout.capacity)}) {
+          submission.is_one_step ? shared : Result<>(), check_gres(submission, type, nodes),
+          keep_lasting(sets, submission, layout.capacity)}) {
         if (!checked) {
             return pass_on(checked);
         }
@@ -278,6 +288,10 @@ Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
             counted(nodes * std::uint64_t{type.machine->chips}, "chip"), counted(nodes, "host")));
         admission.messages.insert(admission.messages.end(), layout.notes.begin(),
                                   layout.notes.end());
+    }
+    // The job's steps may each name another count.
+    if (!shared) {
+        admission.messages.push_back(shared.error().message);
     }
     admission.layout = std::move(layout);
     return admission;

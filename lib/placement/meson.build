@@ -7,6 +7,7 @@ core_sources += files(
   'node_kind.cpp',
   'pool.cpp',
   'retirement.cpp',
+  'task_count.cpp',
   'terms.cpp',
   'vacancy.cpp',
   'waiting.cpp',

@@ -2,7 +2,7 @@
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 
 #include <sys/stat.h>
 

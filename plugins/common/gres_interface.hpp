@@ -23,8 +23,6 @@ extern "C" {
 
 namespace slices {
 
-using SlurmList = decltype(list_create(nullptr));
-
 /// Has a task's binding given as indexes on the host, even when the task sees only its own devices.
 #if SLICES_SLURM_AT_LEAST(26, 5)
 // Slurm honours it only on a record that has a unique_id.

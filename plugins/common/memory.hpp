@@ -1,6 +1,8 @@
 // Slurm's strings, bitmaps and lists, with owners.
 #pragma once
 
+#include "base/text.hpp"
+
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -10,10 +12,6 @@
 #include "common/slurm.hpp"
 
 namespace slices {
-
-inline std::string_view text_of(const char* text) {
-    return text != nullptr ? text : "";
-}
 
 /// Replaces a string that Slurm owns. An empty text leaves null, which is how Slurm says "none".
 inline void assign(char*& field, std::string_view text) {
@@ -74,7 +72,6 @@ struct FreeBitmap {
 };
 using Bitmap = std::unique_ptr<bitstr_t, FreeBitmap>;
 
-using SlurmList = decltype(list_create(nullptr));
 struct FreeList {
     void operator()(SlurmList list) const { list_destroy(list); }
 };

@@ -50,5 +50,6 @@ plugin_options = {
   'install_dir': private_dir,
   'install_rpath': private_dir,
 }
+node_state = files('node_state.cpp')
 select_interface = files('select_interface.cpp')
 topology_interface = files('topology_interface.cpp', 'topology_relay.cpp', 'topology_report.cpp')

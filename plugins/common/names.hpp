@@ -1,15 +1,26 @@
-// The names under which a layout travels between our plugins, in variables that Slurm carries.
+// The names under which our plugins tell each other things, in fields that Slurm carries.
 #pragma once
+
+#include <string_view>
 
 namespace slices {
 
 /// From the client to job_submit, as the user typed it; empty for none.
 inline constexpr const char* request_variable = "SLICES_LAYOUT";
 
+/// The same way: 1 from an srun whose tasks will use the job's chips.
+inline constexpr const char* one_step_variable = "SLICES_ONE_STEP";
+
+/// From srun to its step's hosts: 1 if the user chose a binding to CPUs, and 0 if Slurm did.
+inline constexpr const char* user_binding_variable = "SLURM_SLICES_USER_BINDS";
+
 /// From the controller to the job's prolog on each host.
 inline constexpr const char* briefing_variable = "SPANK_SLICES_BRIEFING";
 
 /// For the job itself.
 inline constexpr const char* layout_variable = "SLURM_JOB_LAYOUT";
+
+/// Starts the Reason of a node that has set itself down: its VM is to blame, and not an admin.
+inline constexpr std::string_view host_fault_prefix = "gres/tpu: ";
 
 } // namespace slices

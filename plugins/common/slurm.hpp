@@ -30,6 +30,10 @@ extern "C" {
 }
 #undef operator
 
+namespace slices {
+using SlurmList = decltype(list_create(nullptr));
+} // namespace slices
+
 #define SLICES_EXPORT extern "C" __attribute__((visibility("default")))
 
 /// The symbols by which Slurm knows a plugin.

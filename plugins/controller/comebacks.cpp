@@ -8,8 +8,8 @@ namespace {
 /// Hosts refuse a job's new credential if it is no younger than the revocation of the old one.
 constexpr Seconds credential_gap{2};
 
-/// How long after a restart a failed launch is put down to that restart.
-constexpr Seconds aftermath{300};
+/// A job that was held this long before a restart may have been so by what the crash undid.
+constexpr Seconds rollback{60};
 
 /// A job whose end was lost in a crash keeps its slice until its host reports again. Slurm asks as
 /// it starts, but overlooks a job that is young then.
@@ -45,12 +45,15 @@ void Comebacks::note_requeued(JobId job) {
     }
 }
 
-/// A launch that a crash has made Slurm forget is made again. The hosts refuse it as a duplicate,
-/// and Slurm then holds the job for its owner to find.
-void Comebacks::release_relaunched_jobs() {
+/// Slurm holds a job whose launch has failed, for its owner to find. But the cause may be a prolog
+/// on a bad VM, which is replaced, or a launch that a crash has made Slurm repeat. So the job has
+/// one more try. A second failure is more likely its own, and each costs a slice.
+void Comebacks::release_failed_launches() {
+    std::erase_if(released_, [](JobId job) { return find_job_record(job) == nullptr; });
     for (job_record_t* job : items_of<job_record_t>(job_list)) {
         if (IS_JOB_PENDING(job) && job->priority == 0 &&
             text_of(job->state_desc) == "launch failed requeued held" &&
+            from_time_t(job->details->submit_time) >= restarted_ - rollback &&
             !record_of(*job).slice_ids.empty() && released_.insert(job->job_id).second) {
             job->direct_set_prio = 0;
             job->state_reason = WAIT_NO_REASON;
@@ -62,9 +65,9 @@ void Comebacks::release_relaunched_jobs() {
 }
 
 std::optional<Time> Comebacks::tend(Site& site, Time now) {
-    if (now - restarted_ < aftermath && std::chrono::abs(now - last_look_) >= Seconds(1)) {
+    if (std::chrono::abs(now - last_look_) >= Seconds(1)) {
         last_look_ = now;
-        release_relaunched_jobs();
+        release_failed_launches();
     }
     if (!has_called_roll_ && now - restarted_ > Seconds(slurm_conf.batch_start_timeout + 15)) {
         has_called_roll_ = true;

@@ -22,7 +22,7 @@ public:
     std::optional<Time> tend(Site& site, Time now);
 
 private:
-    void release_relaunched_jobs();
+    void release_failed_launches();
 
     std::map<JobId, std::uint32_t> requeued_; ///< With the number of the steps that each has had.
     std::set<JobId> released_;

@@ -72,9 +72,4 @@ std::vector<bool> Hosts::flagged(const NodeSet& set, bitstr_t* nodes) const {
     return flags;
 }
 
-bool has_our_feature(const char* features) {
-    const auto each = split(text_of(features), ',');
-    return std::ranges::find(each, our_feature) != each.end();
-}
-
 } // namespace slices

@@ -42,6 +42,4 @@ private:
     Bitmap all_;
 };
 
-bool has_our_feature(const char* features);
-
 } // namespace slices

@@ -144,7 +144,8 @@ Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t
 std::vector<JobId> jobs_being_requeued() {
     std::vector<JobId> jobs;
     for (job_record_t* job : items_of<job_record_t>(job_list)) {
-        if (IS_JOB_PENDING(job) && IS_JOB_COMPLETING(job) && !record_of(*job).lost.empty()) {
+        if ((IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) && IS_JOB_COMPLETING(job) &&
+            !record_of(*job).lost.empty()) {
             jobs.push_back(job->job_id);
         }
     }

@@ -178,6 +178,7 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
         if (call) {
             view = site != nullptr ? site->ledger.view() : SlurmView();
             view.lineage = site != nullptr ? site->lineage : "";
+            view.project = site != nullptr ? site->config->project : "";
             view.generation = controller_.generation();
             view.frozen = commands ? controller_.problem() : commands.error().message;
         }

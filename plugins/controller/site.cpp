@@ -23,6 +23,25 @@ Result<std::string> settle_lineage() {
     return StateFolder(slurm_conf.state_save_location).settle_lineage(node_sets, has_records);
 }
 
+/// In another project every slice would look deleted, while its VMs ran on unwatched.
+Result<> settle_estate(const Site& site) {
+    Estate estate{site.config->project};
+    bool has_slices = false;
+    for (const NodeSet& set : site.config->node_sets) {
+        estate.node_sets.push_back(set.name);
+        for (HostIndex host = 0; host < set.hosts && !has_slices; ++host) {
+            has_slices = HostRecord::find_in(site.cluster.comment(set, host)).has_value();
+        }
+    }
+    const auto before = site.folder.estate();
+    if (before && before->project != estate.project && has_slices) {
+        return refuse("Project={0} has taken the place of {1}, which still has slices; put "
+                      "Project={1} back, run sslice teardown, and then change it",
+                      estate.project, before->project);
+    }
+    return before == estate ? Result<>() : site.folder.set_estate(estate);
+}
+
 /// When nodes are added beside a running exclusive job, 24.11 goes by that job's old node numbers,
 /// and would keep whichever of our hosts now has one from all jobs.
 void offer_idle_hosts(const Hosts& hosts) {
@@ -54,6 +73,9 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     const auto paused = site->folder.paused();
     if (!lineage || !paused) {
         return lineage ? pass_on(paused) : pass_on(lineage);
+    }
+    if (const auto settled = settle_estate(*site); !settled) {
+        return pass_on(settled);
     }
     offer_idle_hosts(site->hosts);
     site->lineage = *lineage;

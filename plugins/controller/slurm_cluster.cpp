@@ -1,4 +1,6 @@
 // The ledger's hands on Slurm's nodes.
+#include "common/names.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -25,7 +27,7 @@ bool is_down(const node_record_t& node) {
 /// wish. Slurm keeps nothing but the words to tell by, and compares them itself.
 bool blames_its_vm(const node_record_t& node) {
     constexpr std::array<std::string_view, 13> reasons{our_reason,
-                                                       "gres/tpu: ",
+                                                       host_fault_prefix,
                                                        "Not responding",
                                                        "ResumeTimeout reached",
                                                        "Node unexpectedly rebooted",

@@ -12,9 +12,9 @@
 
 #include <utility>
 
+#include "common/node_state.hpp"
 #include "gres/device_files.hpp"
 #include "gres/node_config.hpp"
-#include "gres/node_state.hpp"
 
 namespace slices {
 namespace {

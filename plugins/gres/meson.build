@@ -1,5 +1,3 @@
-node_state = files('node_state.cpp')
-
 shared_module(
   'gres_tpu',
   files('device_files.cpp', 'gres_tpu.cpp', 'node_config.cpp') + node_state,

@@ -5,6 +5,7 @@
 #include "controller/jobs.hpp"
 #include "controller/relayout.hpp"
 #include "job_submit/request.hpp"
+#include "job_submit/sizing.hpp"
 
 namespace slices {
 namespace {
@@ -196,6 +197,11 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     const std::string present = record_of(job).layout;
     if (present.empty()) {
         return modify_plain_job(update, job);
+    }
+    if (has_layout(job)) {
+        // As at submission: a slice is as close together as hosts get.
+        update.contiguous = update.contiguous != NO_VAL16 ? 0 : NO_VAL16;
+        update.req_switch = NO_VAL;
     }
     const std::string text = layout_in_comment(update).value_or(present);
     const bool is_new_layout = text != present;

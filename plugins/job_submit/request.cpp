@@ -131,26 +131,6 @@ std::optional<Seconds> time_limit_in(const job_desc_msg_t& request) {
     return request.time_limit == INFINITE ? forever : std::chrono::minutes(request.time_limit);
 }
 
-/// Slurm refuses a job that asks for GPUs both with and without a type.
-void name_gpu_type(char*& tres, const std::string& type) {
-    std::vector<std::string> items;
-    for (const auto item : split(text_of(tres), ',')) {
-        items.emplace_back(item);
-        for (const std::string& text : gres_in(items.back().c_str())) {
-            if (const Gres gres = Gres::parse(text); gres.name == "gpu") {
-                items.back() =
-                    std::string(slurm::gres_prefix) + Gres{"gpu", type, gres.count}.text();
-            }
-        }
-    }
-    assign(tres, join(items, ","));
-}
-
-std::string cpus_per_gpu(const Admission& admission) {
-    const auto gpus = std::get<GpuRequest>(admission.layout.hardware).per_host;
-    return fmt::format("{}gpu:{}", slurm::gres_prefix, std::max(admission.share->cpus / gpus, 1U));
-}
-
 } // namespace
 
 std::vector<std::string> gres_in(const char* tres) {
@@ -206,42 +186,6 @@ Submission submission_of(const Site& site, const job_desc_msg_t& request, const 
     }
     describe_nodes(site, submission);
     return submission;
-}
-
-void size_job(job_desc_msg_t& request, const Admission& admission) {
-    if (admission.nodes) {
-        request.min_nodes = request.max_nodes = *admission.nodes;
-        slurm::drop_node_counts(request);
-    }
-    if (admission.share) {
-        for (char** tres :
-             {&request.tres_per_job, &request.tres_per_task, &request.tres_per_socket}) {
-            name_gpu_type(*tres, admission.share->type);
-        }
-    }
-    assign(request.partition, join(admission.partitions, ","));
-    std::vector<std::string> tres;
-    tres.reserve(admission.gres_per_node.size());
-    for (const std::string& gres : admission.gres_per_node) {
-        tres.push_back(std::string(slurm::gres_prefix).append(gres));
-    }
-    assign(request.tres_per_node, join(tres, ","));
-}
-
-void give_share(job_desc_msg_t& request, const Admission& admission, OwnAmounts own) {
-    // Not as CPUs for each node, which Slurm cuts down to the number of tasks.
-    if (!own.cpus && request.pn_min_cpus == NO_VAL16 && request.cpus_per_tres == nullptr) {
-        assign(request.cpus_per_tres, cpus_per_gpu(admission));
-    }
-    if (!own.memory && request.pn_min_memory == NO_VAL64 && request.mem_per_tres == nullptr) {
-        // 0 is all of it.
-        request.pn_min_memory = request.shared == JOB_SHARED_NONE ? 0 : admission.share->memory_mib;
-    }
-}
-
-OwnAmounts own_amounts(const job_record_t& job, const Admission& admission) {
-    return {.cpus = text_of(job.cpus_per_tres) != cpus_per_gpu(admission),
-            .memory = job.details->orig_pn_min_memory != admission.share->memory_mib};
 }
 
 tl::unexpected<Error> no_site(std::string_view layout) {

@@ -1,4 +1,4 @@
-// Between Slurm's description of a job and admission's.
+// Reads Slurm's description of a job into admission's.
 #pragma once
 
 #include "placement/admission.hpp"
@@ -20,21 +20,6 @@ std::vector<std::string> gres_in(const char* tres);
 /// refuse.
 Submission partitions_and_time(const Site& site, std::string_view partitions,
                                const job_desc_msg_t& request);
-
-/// Sets the node count, partitions and chips.
-void size_job(job_desc_msg_t& request, const Admission& admission);
-
-/// What a job has chosen for itself, in place of its layout's share.
-struct OwnAmounts {
-    bool cpus = false;
-    bool memory = false;
-};
-
-/// All that differs from the share in `admission`, which is of the job's present GPU layout.
-OwnAmounts own_amounts(const job_record_t& job, const Admission& admission);
-
-/// Sets the CPUs and memory of a GPU layout, where the job names none.
-void give_share(job_desc_msg_t& request, const Admission& admission, OwnAmounts own);
 
 /// The refusal of a layout while there is no site.
 tl::unexpected<Error> no_site(std::string_view layout);

@@ -3,6 +3,7 @@
 #include "controller/controller.hpp"
 #include "controller/relayout.hpp"
 #include "job_submit/request.hpp"
+#include "job_submit/sizing.hpp"
 #include "job_submit/submit.hpp"
 
 namespace slices {
@@ -78,8 +79,8 @@ void give_whole_hosts(job_desc_msg_t& request, std::uint32_t nodes) {
 
 Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
     drop_forgeries(request);
-    const std::string text(
-        Variables(request.spank_job_env, request.spank_job_env_size).get(request_variable));
+    const Variables spank(request.spank_job_env, request.spank_job_env_size);
+    const std::string text(spank.get(request_variable));
     const auto layout = text.empty() ? Layout() : parse_layout(text);
     if (!layout) {
         return pass_on(layout);
@@ -98,6 +99,7 @@ Result<std::vector<std::string>> submit(job_desc_msg_t& request) {
 
     Submission submission = submission_of(*site, request, *layout);
     submission.layout = text;
+    submission.is_one_step = spank.get(one_step_variable) == "1";
     // salloc and srun go on with their own count, whatever we make of it.
     const bool must_recount = request.script != nullptr && has_guessed_tasks(submission);
     if (must_recount) {

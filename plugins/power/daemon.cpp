@@ -49,7 +49,7 @@ void Daemon::reload() {
         Journal::say("warning: " + warning);
     }
     if (cloud_) {
-        cloud_->reconfigure(cloud_site(*config, cluster_));
+        cloud_->reconfigure(cloud_site(*config, cluster_, reader_.view()));
     }
     if (config_) {
         Journal::say("slices.conf has changed, and is in force");
@@ -67,7 +67,7 @@ const SlurmView* Daemon::exchange() {
     journal_.condition(
         subjects::controller,
         trouble.empty() ? "" : trouble + "\nnothing is made or deleted until that is over");
-    if (!trouble.empty()) {
+    if (!trouble.empty() || std::exchange(project_, view.project) != view.project) {
         leave_cloud();
     }
     if (!is_news) {
@@ -94,6 +94,7 @@ const SlurmView* Daemon::exchange() {
 void Daemon::leave_cloud() {
     earlier_calls_ = all_calls();
     cloud_.reset();
+    reconciler_.forget_orders();
     journal_.lose_sight_of(subjects::cloud);
     journal_.lose_sight_of(subjects::state);
 }

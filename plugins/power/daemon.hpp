@@ -44,6 +44,7 @@ private:
     std::optional<gce::ComputeCloud> cloud_; ///< Only while `exchange` succeeds.
     gce::CallCounts earlier_calls_;
     std::string generation_;
+    std::string project_;
     std::vector<Command> commands_;
 };
 

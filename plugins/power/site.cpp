@@ -29,7 +29,10 @@ Result<Config> load_site_config(const std::string& cluster) {
 }
 
 gce::Site cloud_site(const Config& config, const std::string& cluster, const SlurmView& slurm) {
-    gce::Site site{config.project, cluster, {}, config.template_retention};
+    gce::Site site{slurm.project.empty() ? config.project : slurm.project,
+                   cluster,
+                   {},
+                   config.template_retention};
     for (const NodeSet& set : config.node_sets) {
         add_zones(needs_tpu_api(set) ? site.tpu_api_zones : site.zones, set.zones);
     }

@@ -24,9 +24,8 @@ using namespace slices;
 bool is_ours(const std::string& node, const SlurmConf& conf) {
     return std::ranges::any_of(conf.nodes, [&](const Definition& line) {
         const Setting* features = last_setting(line.settings, "Features");
-        const auto each = split(features != nullptr ? std::string_view(features->value) : "", ',');
         const std::string_view stem = std::string_view(node).substr(0, node.rfind('-') + 1);
-        return std::ranges::count(each, our_feature) > 0 &&
+        return features != nullptr && has_our_feature(features->value) &&
                line.name.value.starts_with(std::string(stem) + '[');
     });
 }

@@ -1,8 +1,8 @@
 // select/cons_tres_slices: we choose the slices, and the stock cons_tres does the accounting.
 #include "controller/controller.hpp"
 #include "controller/jobs.hpp"
-#include "select/layout_job.hpp"
-#include "select/plain_job.hpp"
+#include "select/sharing_job.hpp"
+#include "select/slice_job.hpp"
 
 namespace slices::select {
 namespace {
@@ -22,8 +22,8 @@ int test_job(const JobTest& test) {
         return test.ask_cons_tres();
     }
     Controller& controller = Controller::get();
-    return has_layout(*test.job) ? test_layout_job(controller, test)
-                                 : test_plain_job(controller.site(), test);
+    return has_layout(*test.job) ? test_slice_job(controller, test)
+                                 : test_sharing_job(controller.site(), test);
 }
 
 bool begin_job(job_record_t& job) {
@@ -39,7 +39,9 @@ bool begin_job(job_record_t& job) {
         }
         return true;
     }
-    if (!(has_layout(job) ? begin_layout_job(*site, job) : begin_plain_job(*site, job))) {
+    if (!has_layout(job)) {
+        begin_sharing_job(*site, job);
+    } else if (!begin_slice_job(*site, job)) {
         return false;
     }
     // Only then does Slurm ask `holds_back` before it launches a batch job.

@@ -1,7 +1,7 @@
 shared_module(
   'select_cons_tres_slices',
   select_interface,
-  files('events.cpp', 'layout_job.cpp', 'packing.cpp', 'plain_job.cpp', 'reservation.cpp'),
+  files('events.cpp', 'packing.cpp', 'reservation.cpp', 'sharing_job.cpp', 'slice_job.cpp'),
   dependencies: [slurm_plugin, libcontroller],
   kwargs: plugin_options,
 )

@@ -3,13 +3,12 @@
 // of a heterogeneous job. So we keep the value ourselves, and send it under a name of our own.
 #include "spank/client.hpp"
 
+#include "base/text.hpp"
 #include "common/guard.hpp"
-#include "common/libslurm.hpp"
 #include "common/names.hpp"
 #include "layout/layout.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <span>
@@ -25,7 +24,6 @@ std::span<char*> command_line;
 std::size_t component = 0;
 std::string typed;
 bool has_asked = false;
-std::uint32_t own_job = 0;
 
 // glibc tells a library's constructors the program's arguments.
 [[gnu::constructor]] void remember_command_line(int count, char** arguments) {
@@ -48,6 +46,21 @@ bool belongs_to_later_component(const char* value) {
     return false;
 }
 
+/// Slurm shows plugins none of its own options. This may also match the program's arguments.
+bool was_given(std::initializer_list<std::string_view> spellings) {
+    std::string line;
+    for (const char* argument : command_line) {
+        line.append(" ").append(lower(argument != nullptr ? argument : ""));
+    }
+    return std::ranges::any_of(spellings, [&](std::string_view spelling) {
+        return line.find(fmt::format(" {}", spelling)) != std::string::npos;
+    });
+}
+
+bool is_set(const char* variable) {
+    return std::getenv(variable) != nullptr;
+}
+
 int take_option(int /*id*/, const char* value, int remote) {
     return guarded("--layout", -1, [&] {
         if (remote == 0 && value != std::getenv(slurms_copy) &&
@@ -58,13 +71,17 @@ int take_option(int /*id*/, const char* value, int remote) {
     });
 }
 
+/// Whether all that the step's layout says is true of its job's.
 bool repeats(const Layout& step, const Layout& job) {
-    if (step.hardware.index() != job.hardware.index()) {
+    if (step.hardware.index() != job.hardware.index() ||
+        (step.slices > 1 && step.slices != job.slices) || (step.twisted && !job.twisted) ||
+        (step.capacity && step.capacity != job.capacity) ||
+        (step.numa != NumaPolicy() && step.numa != job.numa)) {
         return false;
     }
     if (const auto* wanted = std::get_if<TpuRequest>(&step.hardware)) {
         const auto& held = std::get<TpuRequest>(job.hardware);
-        return held.family == wanted->family && step.slices <= job.slices &&
+        return held.family == wanted->family &&
                (!wanted->type || !held.type || wanted->type->shape == held.type->shape);
     }
     return step.hardware == job.hardware;
@@ -76,14 +93,19 @@ Result<> check_step_layout(const std::string& text) {
     if (!asked) {
         return pass_on(asked);
     }
-    const char* jobs = std::getenv(layout_variable);
-    const auto has = parse_layout(jobs != nullptr ? jobs : "");
-    if (std::holds_alternative<std::monostate>(asked->hardware) || (has && repeats(*asked, *has))) {
+    // A heterogeneous job's variable tells of one component only.
+    if (std::holds_alternative<std::monostate>(asked->hardware) || is_set("SLURM_HET_SIZE")) {
         return {};
     }
-    return refuse("layout {}: a step runs on its job's hosts, and this job has {}; leave out "
-                  "--layout, or submit a new job with sbatch",
-                  text, jobs != nullptr && *jobs != 0 ? jobs : "no layout");
+    const char* jobs = std::getenv(layout_variable);
+    const std::string own = jobs != nullptr && *jobs != 0 ? jobs : "no layout";
+    const bool is_inside = is_set("SLURM_JOB_ID");
+    if (const auto has = parse_layout(own); is_inside && has && repeats(*asked, *has)) {
+        return {};
+    }
+    return refuse("layout {}: a step runs on its job's hosts{}; leave out --layout, or submit a "
+                  "new job with sbatch",
+                  text, is_inside ? ", and this job has " + own : "");
 }
 
 } // namespace
@@ -109,41 +131,29 @@ Result<> send_option(spank_t spank) {
     const std::string text = std::exchange(typed, {});
     ++component;
     has_asked = has_asked || !text.empty();
-    if (!text.empty() && spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr &&
-        std::getenv("SLURM_HET_SIZE") == nullptr) {
+    const bool is_srun = spank_context() == S_CTX_LOCAL;
+    if (is_srun) {
+        // Slurm's own variables say the same for --cpu-bind as for --hint and its like.
+        const bool binds = was_given({"--cpu-b", "--cpu_b"}) || is_set("SLURM_CPU_BIND");
+        setenv(user_binding_variable, binds ? "1" : "0", 1);
+    }
+    if (!text.empty() && is_srun && (is_set("SLURM_JOB_ID") || was_given({"--jobid"}))) {
         if (auto agrees = check_step_layout(text); !agrees) {
             return agrees;
         }
     }
-    if (spank_job_control_setenv(spank, request_variable, text.c_str(), 1) != ESPANK_SUCCESS) {
+    const bool uses_chips =
+        is_srun && !was_given({"--gres=none", "--gres none"}) && !is_set("SLURM_GRES");
+    if (spank_job_control_setenv(spank, request_variable, text.c_str(), 1) != ESPANK_SUCCESS ||
+        spank_job_control_setenv(spank, one_step_variable, uses_chips ? "1" : "0", 1) !=
+            ESPANK_SUCCESS) {
         return refuse("slices: cannot pass --layout on to the controller");
     }
     return {};
 }
 
-void note_job(spank_t spank) {
-    // A batch script goes down with its slice, so its steps need not ask.
-    const bool is_in_script = std::getenv("SLURMD_NODENAME") != nullptr;
-    if (!is_in_script && (has_asked || std::getenv(layout_variable) != nullptr)) {
-        spank_get_item(spank, S_JOB_ID, &own_job);
-    }
-}
-
-void fail_if_slice_was_lost() {
-    job_info_msg_t* found = nullptr;
-    if (own_job == 0 || slurm_load_job(&found, own_job, SHOW_ALL) != SLURM_SUCCESS) {
-        return;
-    }
-    const bool was_lost =
-        found->record_count > 0 && (found->job_array->job_state & JOB_STATE_BASE) == JOB_NODE_FAIL;
-    slurm_free_job_info_msg(found);
-    if (was_lost) {
-        // At exit, so that srun and the other plugins have cleaned up.
-        std::atexit([] {
-            std::fflush(nullptr);
-            std::_Exit(EXIT_FAILURE);
-        });
-    }
+bool meets_a_layout() {
+    return has_asked || is_set(layout_variable);
 }
 
 } // namespace slices

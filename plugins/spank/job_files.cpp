@@ -1,7 +1,6 @@
 #include "spank/job_files.hpp"
 
-#include <fstream>
-#include <iterator>
+#include "base/text_file.hpp"
 
 namespace slices {
 
@@ -14,27 +13,18 @@ fs::path briefing_file(spank_t spank) {
 }
 
 std::optional<std::string> read_file(const fs::path& file) {
-    std::ifstream stream(file);
-    if (!stream) {
-        return std::nullopt;
-    }
-    return std::string(std::istreambuf_iterator(stream), {});
+    constexpr std::size_t largest = std::size_t{16} << 20;
+    auto text = read_text_file(file, largest);
+    return text ? std::optional(std::move(*text)) : std::nullopt;
 }
 
 Result<> publish_file(const fs::path& file, std::string_view text) {
-    constexpr auto readable = fs::perms(0644);
     constexpr auto searchable = fs::perms(0755);
-    const fs::path draft = file.string() + ".new";
     std::error_code error;
     if (fs::create_directories(file.parent_path(), error)) {
         fs::permissions(file.parent_path(), searchable);
     }
-    if (!(std::ofstream(draft) << text << std::flush)) {
-        return refuse("slices: cannot write {}", draft.string());
-    }
-    fs::permissions(draft, readable);
-    fs::rename(draft, file);
-    return {};
+    return replace_file(file, text);
 }
 
 } // namespace slices

@@ -18,7 +18,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "gres/node_state.hpp"
+#include "common/node_state.hpp"
 
 namespace slices {
 namespace {
@@ -98,7 +98,8 @@ bool has_jobs() {
     });
 }
 
-Result<> clean_chips(uid_t user) {
+/// Of jobs that share a host, each answers for its own processes, and the last for everything.
+Result<> clean_chips(spank_t spank) {
     const auto host = inspect_host();
     if (!host) {
         return pass_on(host);
@@ -107,12 +108,18 @@ Result<> clean_chips(uid_t user) {
     for (const Chip& chip : host->chips) {
         files.insert(files.end(), chip.device_files.begin(), chip.device_files.end());
     }
+    uid_t user = 0;
+    std::uint32_t job = 0;
+    spank_get_item(spank, S_JOB_UID, &user);
+    spank_get_item(spank, S_JOB_ID, &job);
+    if (has_jobs()) {
+        return release_files(files, user, release_patience, job);
+    }
     return release_files(files, user, release_patience).and_then([] {
         return remove_stale_lock(libtpu_lock_file);
     });
 }
 
-/// Of jobs that share a host, the last to leave cleans it.
 Result<> epilog(spank_t spank) {
     const auto text = read_file(briefing_file(spank));
     if (!text) {
@@ -121,10 +128,7 @@ Result<> epilog(spank_t spank) {
     const auto briefing = HostBriefing::parse(*text);
     const Descriptor lock = lock_job_folder();
     fs::remove(briefing_file(spank));
-    uid_t user = 0;
-    spank_get_item(spank, S_JOB_UID, &user);
-    const auto cleaned =
-        has_jobs() || (briefing && !has_tpus(*briefing)) ? Result<>() : clean_chips(user);
+    const auto cleaned = briefing && !has_tpus(*briefing) ? Result<>() : clean_chips(spank);
     return cleaned ? cleaned : give_up_host(cleaned.error());
 }
 

@@ -2,7 +2,7 @@ job_files = static_library('job-files', 'job_files.cpp', dependencies: slurm_ins
 
 shared_module(
   'spank_slices',
-  files('client.cpp', 'spank_slices.cpp', 'step.cpp'),
+  files('client.cpp', 'exit_status.cpp', 'spank_slices.cpp', 'step.cpp'),
   link_with: job_files,
   dependencies: [slurm_plugin, libtask, dependency('dl')],
   kwargs: plugin_options,

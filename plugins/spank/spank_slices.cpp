@@ -1,6 +1,7 @@
 // spank/slices: adds --layout to sbatch, salloc and srun, and sets up a job's tasks on its hosts.
 #include "spank/client.hpp"
 #include "spank/entry.hpp"
+#include "spank/exit_status.hpp"
 #include "spank/job_files.hpp"
 #include "spank/step.hpp"
 

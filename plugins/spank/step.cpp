@@ -4,6 +4,7 @@
 #include "common/names.hpp"
 #include "host/binding.hpp"
 #include "host/environment.hpp"
+#include "host/inheritance.hpp"
 #include "spank/job_files.hpp"
 
 #include <unistd.h>
@@ -44,7 +45,7 @@ std::vector<std::uint32_t> chips_in(const Environment& variables, const Step& of
     return chips;
 }
 
-std::uint32_t gpus_in(const Environment& variables) {
+std::uint32_t visible_gpus(const Environment& variables) {
     return static_cast<std::uint32_t>(
         split(value_in(variables, "CUDA_VISIBLE_DEVICES"), ',').size());
 }
@@ -99,7 +100,8 @@ void bind_task(const std::vector<std::uint32_t>& chips, const Environment& varia
     if (step->user_binds_memory) {
         binding.memory_nodes.clear();
     }
-    if (const auto bound = bind_to(binding); !bound) {
+    const auto bound = check_numa_node(step->briefing).and_then([&] { return bind_to(binding); });
+    if (!bound) {
         dprintf(STDERR_FILENO, "slices: %s; the task runs without\n",
                 bound.error().message.c_str());
     }
@@ -143,7 +145,7 @@ Environment seat_task(spank_t spank, const Environment& variables) {
         if (!step->briefing.job.layout.empty() && step->briefing.near_chips.empty()) {
             bind_task({}, variables);
         }
-        return gpu_environment(step->gpus, gpus_in(variables), local_tasks, task.local_id);
+        return gpu_environment(step->gpus, visible_gpus(variables), local_tasks, task.local_id);
     }
     auto ours = tpu_environment(**seat);
     if (!ours) {
@@ -167,12 +169,15 @@ void study_step(spank_t spank) {
         return;
     }
     const Environment variables = environment_of(spank);
+    const bool is_script = id == SLURM_BATCH_SCRIPT || id == SLURM_INTERACTIVE_STEP;
+    // So far Slurm's variables are as srun or sbatch set them, from the user's options.
+    const auto has = [&](std::string_view name) { return !value_in(variables, name).empty(); };
     step = Step{.briefing = std::move(*briefing),
-                .is_script = id == SLURM_BATCH_SCRIPT || id == SLURM_INTERACTIVE_STEP,
-                .gpus = gpus_in(variables),
-                // So far these are as srun set them, from the user's options.
-                .user_binds_cpus = !value_in(variables, "SLURM_CPU_BIND_TYPE").empty(),
-                .user_binds_memory = !value_in(variables, "SLURM_MEM_BIND_TYPE").empty()};
+                .is_script = is_script,
+                .gpus = visible_gpus(variables),
+                .user_binds_cpus = !is_script && has("SLURM_CPU_BIND_TYPE") &&
+                                   value_in(variables, user_binding_variable) != "0",
+                .user_binds_memory = has(is_script ? "SLURM_MEM_BIND" : "SLURM_MEM_BIND_TYPE")};
     step->task.step_chips = chips_in(variables, *step);
     step->task.jax_port = jax_port_for(variables);
     step->task.is_alone =
@@ -191,6 +196,7 @@ Result<> prepare_task(spank_t spank) {
     }
     Changes changes = changes_to(variables, ours);
     changes[layout_variable] = std::nullopt;
+    changes[user_binding_variable] = std::nullopt;
     if (step) {
         correct_slurm(changes, variables);
     }

@@ -1,8 +1,8 @@
 // topology/slices shows which hosts form a slice. It has no say in placement: that is the select
 // plugin's, in the same way on every release.
 #include "base/text.hpp"
+#include "config/syntax.hpp"
 
-#include <fstream>
 #include <map>
 
 #include "common/topology_interface.hpp"
@@ -28,27 +28,21 @@ std::string describe(const Slice& slice) {
 Base site_base() {
     std::string name = "topology.conf";
     char* path = get_extra_conf_path(name.data());
-    std::ifstream file(path);
+    const auto document = read_document(path, Dialect::slurm);
     xfree(path);
-    for (std::string line; std::getline(file, line);) {
-        const std::string words = lower(trim(line));
-        if (words.starts_with("blockname") || words.starts_with("blocksizes")) {
-            return Base::blocks;
-        }
-        if (words.starts_with("ringname")) {
-            return Base::rings;
-        }
-        if (!words.empty() && !words.starts_with('#')) {
-            return Base::tree;
-        }
+    if (!document || document->statements.empty()) {
+        return Base::flat;
     }
-    return Base::flat;
+    const Setting& first = document->statements.front().settings.front();
+    return first.is("BlockName") || first.is("BlockSizes") ? Base::blocks
+           : first.is("RingName")                          ? Base::rings
+                                                           : Base::tree;
 }
 
 std::optional<Address> address_of(const char* node) {
     std::string name = node;
     const node_record_t* configured = find_node_record2(name.data());
-    if (configured == nullptr || !has_our_feature(configured->config_ptr->feature)) {
+    if (configured == nullptr || !has_our_feature(text_of(configured->config_ptr->feature))) {
         return std::nullopt;
     }
     // A slurmd lives no longer than its slice, so it need ask only once.

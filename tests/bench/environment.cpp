@@ -1,5 +1,5 @@
 // From the prolog's file to a task's variables, on the last host of a slice of 1,024.
-#include "host/environment.hpp"
+#include "host/inheritance.hpp"
 
 #include "../unit/host/steps.hpp"
 

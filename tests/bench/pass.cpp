@@ -1,5 +1,5 @@
 // Stands in for slurmctld in pass.py, which could not hold 10,000 hosts up without their slurmds:
-// the real ledger on the real socket, with jobs of four hosts on all of the first node set.
+// the real ledger on the real socket, with jobs on all of the first node set.
 #include "lifecycle/ledger.hpp"
 #include "lifecycle/link.hpp"
 #include "quiet_cluster.hpp"
@@ -15,7 +15,8 @@ namespace {
 
 using namespace slices;
 
-constexpr std::uint32_t hosts_per_job = 4;
+/// Google takes ten batches at once, so smaller ones would be long in coming.
+constexpr std::uint32_t gpu_vms_per_job = 100;
 
 double cpu_milliseconds() {
     return 1000.0 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
@@ -60,11 +61,14 @@ public:
     }
 
 private:
-    [[nodiscard]] JobId places() const { return set_.hosts / hosts_per_job; }
+    [[nodiscard]] std::uint32_t hosts_per_job() const {
+        return set_.family != nullptr ? set_.topology->hosts() : gpu_vms_per_job;
+    }
+    [[nodiscard]] JobId places() const { return set_.hosts / hosts_per_job(); }
 
     void start_job() {
-        std::vector<HostIndex> hosts(hosts_per_job);
-        std::iota(hosts.begin(), hosts.end(), jobs_++ % places() * hosts_per_job);
+        std::vector<HostIndex> hosts(hosts_per_job());
+        std::iota(hosts.begin(), hosts.end(), jobs_++ % places() * hosts_per_job());
         const Lodger job{.id = jobs_, .gang = jobs_, .time_limit = Seconds(86'400)};
         if (set_.family == nullptr) {
             ledger_.share(job, set_, hosts, wall_clock());

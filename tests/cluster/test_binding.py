@@ -66,6 +66,14 @@ def test_the_whole_host_is_left_to_one_task_and_to_whoever_asks(lab, all_cpus, o
     assert memory_policies(unbound) == {"default"}
 
 
+def test_a_hint_is_no_binding_of_the_users(lab):
+    assert memory_policies(tasks(lab, "--layout=v5p,numa=0", "--hint=nomultithread")) == {"bind"}
+
+
+def test_a_numa_node_that_a_gpu_host_lacks_is_named(lab):
+    assert "has no NUMA node 7" in lab.run("srun", "--layout=t4,numa=7", "true").stderr
+
+
 def test_the_users_mem_bind_wins(lab):
     bound = tasks(lab, "--layout=v5p", "-n2", "--mem-bind=none")
     assert column(bound, "cpus") == CPUS[:2]

@@ -112,6 +112,35 @@ def test_plan_shows_what_sliced_would_do_and_does_none_of_it(start_lab):
     assert lab.calls()[INSERT] == 1 and DELETE not in lab.calls()
 
 
+def test_the_bill_can_be_stopped_while_slices_conf_is_broken(start_lab):
+    lab = start_lab(config(s=STATIC))
+    await_slice(lab, "s", "ready")
+    (lab.conf / "slices.conf").write_text("Projekt=typo\n")
+    assert "going on with the project" in lab.run("sslice", "usage").stderr
+    lab.run("sslice", "teardown", "--yes")
+    await_empty(lab, "s")
+    assert_cloud_is_empty(lab)
+
+
+def test_the_project_cannot_change_under_slices(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_start(lab, job)
+    before, file = slices(lab), lab.conf / "slices.conf"
+    file.write_text(config(a="").replace("lab-project", "other-project"))
+    lab.run("lab", "kill", "sliced")
+    lab.run("lab", "start", "sliced")
+    assert plan(lab) == set()
+
+    lab.run("scontrol", "reconfigure")
+    wait_until(lambda: "put Project=lab-project back" in lab.log("sliced"), "a refusal")
+    file.write_text(config(a=""))
+    lab.run("scontrol", "reconfigure")
+    wait_until(lambda: "slurmctld: well again" in lab.log("sliced"), "sliced to go on")
+    assert slices(lab) == before
+    assert finish(lab, job)["Restarts"] == "0"
+
+
 def test_other_users_and_wrong_names_are_refused(start_lab):
     lab = start_lab(config(a=""))
     for command in (["pause", "a"], ["resume", "a"], ["teardown", "--yes"], ["plan"]):

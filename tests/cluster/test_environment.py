@@ -67,6 +67,27 @@ def test_tasks_that_cannot_divide_the_chips_are_refused_with_ways_out(job, count
     assert set(column(job.tasks(count, "--gres=none"), "TPU_WORKER_ID")) == {None}
 
 
+def test_such_a_count_is_told_of_before_any_vm_is_made(lab):
+    options = ["--layout=tpu7x=2x2x2", "-n6"]
+    refused = lab.run("srun", *options, "true", check=False)
+    assert "3 tasks a host cannot share" in refused.stderr and "queued" not in refused.stderr
+    assert "Unable to allocate" in refused.stderr
+    warned = lab.run("sbatch", "--hold", *options, "--wrap=true")
+    assert "3 tasks a host cannot share" in warned.stderr
+
+
+@pytest.mark.parametrize("layout", ["v6e", "nonsense"])
+def test_a_step_from_outside_its_job_can_have_no_layout(job, layout):
+    refused = job.srun(f"--layout={layout}", "true", check=False)
+    assert refused.returncode != 0 and f"layout {layout}: " in refused.stderr
+
+
+def test_a_step_cannot_change_its_jobs_keys(lab):
+    script = "srun --layout=tpu7x,numa=0 true 2>&1 || srun --layout=tpu7x echo same"
+    output = batch(lab, script, "--layout=tpu7x=2x2x2")
+    assert "and this job has tpu7x=2x2x2; leave out" in output and output.endswith("same\nsame\n")
+
+
 def test_a_step_on_part_of_the_slice_waits_for_nobody(job):
     tasks = job.tasks("-N2")
     assert column(tasks, "TPU_WORKER_HOSTNAMES") == ["localhost"] * 2

@@ -60,8 +60,22 @@ def test_jax_starts_with_no_arguments_on_one_slice_and_on_two(lab, python_with_j
         ("v4=2x2x2", "2 processes, 2 devices, sum 3"),  # Its nodes' names do not resolve.
     ]:
         command = ["srun", f"--layout={layout}", python_with_jax, EXAMPLES / "jax_sum.py"]
-        done = lab.run(*command, env={"JAX_PLATFORMS": "cpu", "TPU_SKIP_MDS_QUERY": "true"})
+        done = lab.run(*command, env={"JAX_PLATFORMS": "cpu"})
         assert answer in done.stdout.splitlines()
+
+
+def test_jax_waits_for_nobody_in_a_script_or_at_a_prompt(lab, python_with_jax):
+    code = "import jax; print('processes', jax.process_count(), os.environ['TPU_WORKER_HOSTNAMES'])"
+    code, env = f"import os, sys; {code}", {"JAX_PLATFORMS": "cpu"}
+    job = lab.sbatch("--layout=v5p=2x2x2", script=f'{python_with_jax} -c "{code}"', env=env)
+    lab.wait_for_job(job)
+    assert "processes 1 localhost" in lab.output(job)
+
+    prompt = f"salloc --layout=v5p=2x2x2 srun -N1 --pty {python_with_jax}"
+    started = code.replace("import jax;", "import jax; jax.distributed.initialize();")
+    typed = f"{started}; sys.stdout.flush(); os._exit(0)\n"
+    seen = lab.run("script", "-qec", prompt, "/dev/null", input=typed, env=env).stdout
+    assert "processes 1 localhost" in seen
 
 
 def test_a_job_that_is_warned_goes_on_from_its_checkpoint(lab):

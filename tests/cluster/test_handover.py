@@ -47,6 +47,17 @@ def test_a_process_and_a_lock_that_a_job_left_are_gone_for_the_next(start_lab):
     assert slice_id(lab) == first
 
 
+def test_on_a_shared_host_a_job_takes_its_own_processes_with_it(start_lab):
+    lab = start_lab(CONFIG.replace("dynamic Hosts=2", "static Topology=2x2x1 Hosts=1"))
+    half = ["-p", "p", "--gres=tpu:2"]
+    (lab.home / "leave.py").write_text(LEAVE_A_HOLDER)
+    neighbour = lab.sbatch(*half, script="/usr/bin/python3 leave.py 0; sleep infinity")
+    staying = int(lab.wait_until(lambda: lab.output(neighbour), "the neighbour to start"))
+    leaving = int(lab.run("srun", *half, "/usr/bin/python3", "leave.py", 0).stdout)
+    alive = f"grep -ls leave.py /proc/{staying}/cmdline /proc/{leaving}/cmdline; true"
+    assert lab.run("srun", *half, "sh", "-c", alive).stdout == f"/proc/{staying}/cmdline\n"
+
+
 def test_a_slice_whose_chip_somebody_else_holds_is_replaced(start_lab):
     lab = start_lab(CONFIG)
     first = slice_id(lab)

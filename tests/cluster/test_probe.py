@@ -19,7 +19,7 @@ def job(start_module_lab):
 def probe_with(job, bad_task, mischief, *options):
     """The probe's complaints, after one task has run a command."""
     script = f'[ $SLURM_PROCID != {bad_task} ] || {mischief}; exec sslice probe "$@"'
-    done = job.srun("--mpi=pmix", "-K", "sh", "-c", script, "sh", *options, check=False)
+    done = job.srun("--mpi=pmix", "sh", "-c", script, "sh", *options, check=False)
     assert done.returncode != 0
     return [line for line in done.stderr.splitlines() if line.startswith("sslice: ")]
 

@@ -285,6 +285,25 @@ def test_check_accepts_lines_of_the_same_effect(site):
     assert "agrees" in site.run("check").stdout
 
 
+def test_check_warns_of_what_is_missing_beside_slurm_conf(site):
+    site.generate()
+    assert "--merge mends" not in site.run("check").stderr
+    site.edit("slurm-slices.conf", "PluginDir", "#")
+    site.edit("gres.conf", "Include", "#")
+    site.write("plugstack.conf", "")
+    warnings = site.run("check").stderr
+    for cause in ["without PluginDir", "nodes of NodeSet=p32", "does not name spank_slices.so"]:
+        assert cause in warnings
+
+
+def test_a_merge_follows_plugstackconfig_in_and_out(site):
+    site.write("slurm.conf", f"ClusterName=lab\nPlugStackConfig={site.folder}/spank.conf\n")
+    site.run("config", "--merge")
+    assert "spank_slices.so" in site.read("spank.conf")
+    site.run("config", "--undo")
+    assert site.read("spank.conf") == ""
+
+
 def test_check_says_how_to_begin(site):
     site.write("slurm.conf", "ClusterName=lab\n")
     errors = "\n".join(site.errors())

@@ -1,5 +1,5 @@
 // The inputs that are kept, seeds and findings alike, as an ordinary test.
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 #include "targets.hpp"
 #include "unit.hpp"
 

@@ -1,5 +1,6 @@
 """How the removal guard reads slurm.conf. tests/cluster/test_removal.py has it on real state."""
 
+import re
 import subprocess
 
 import pytest
@@ -46,12 +47,17 @@ def test_a_slurm_conf_that_names_our_plugins_stops_it(ask, lines):
         "",
         "#SelectType=select/cons_tres_slices\n",
         "SelectType=select/cons_tres_slices\nSelectType=select/cons_tres\n",
-        "JobSubmitPlugins=timeslices\nPluginDir=/usr/lib/slurm-slices\n",
+        "JobSubmitPlugins=timeslices\nPluginDir=/opt/not-slurm-slices\n",
         "Include slurm.conf\nInclude missing.conf\n",
     ],
 )
 def test_any_other_does_not(ask, lines):
     assert ask(lines) == ""
+
+
+def test_so_does_our_folder_in_plugin_dir(ask, build):
+    folder = re.search("plugin_dir=(.*)", (build / "packaging/may-remove").read_text())[1]
+    assert "Only step 4 is left" in ask(f"PluginDir=/usr/lib/slurm:{folder}/\n")
 
 
 def test_includes_are_followed(ask, tmp_path):

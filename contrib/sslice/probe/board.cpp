@@ -66,8 +66,7 @@ std::string Board::host_of(std::uint32_t rank) const {
     return text_of(look_up(process(space_, rank), PMIX_HOSTNAME).get()).value_or("an unknown host");
 }
 
-Result<bool> Board::post_and_fence(const char* key, const std::string& text,
-                                   Deadline deadline) const {
+Result<> Board::post_and_fence(const char* key, const std::string& text, Deadline deadline) const {
     std::string copy = text;
     pmix_value_t value{.type = PMIX_STRING, .data = {.string = copy.data()}};
     pmix_status_t status = PMIx_Put(PMIX_GLOBAL, key, &value);
@@ -88,7 +87,8 @@ Result<bool> Board::post_and_fence(const char* key, const std::string& text,
     if (status != PMIX_SUCCESS) {
         fulfil(promise, status == PMIX_OPERATION_SUCCEEDED);
     }
-    return await(passed, deadline);
+    await(passed, deadline);
+    return {};
 }
 
 std::vector<Text> Board::read(const char* key, Deadline deadline) const {
@@ -110,6 +110,10 @@ std::vector<Text> Board::read(const char* key, Deadline deadline) const {
         texts.push_back(await(future, deadline));
     }
     return texts;
+}
+
+void Board::end_step() {
+    PMIx_Abort(EXIT_FAILURE, "a task of the probe does not answer", nullptr, 0);
 }
 
 void Board::leave() {

@@ -22,13 +22,16 @@ public:
     [[nodiscard]] std::uint32_t rank() const { return rank_; }
     [[nodiscard]] std::string host_of(std::uint32_t rank) const;
 
-    /// Posts `text`, and says whether every task has done so in time.
-    [[nodiscard]] Result<bool> post_and_fence(const char* key, const std::string& text,
-                                              Deadline deadline) const;
+    /// Posts `text`, and waits until every task has done so, or the deadline.
+    [[nodiscard]] Result<> post_and_fence(const char* key, const std::string& text,
+                                          Deadline deadline) const;
 
     /// By rank; empty for a task whose text does not come in time.
     [[nodiscard]] std::vector<std::optional<std::string>> read(const char* key,
                                                                Deadline deadline) const;
+
+    /// Kills every task, and has srun fail.
+    static void end_step();
 
     /// Slurm ends the whole step at once if a task exits without this.
     static void leave();

@@ -25,6 +25,7 @@ using Posts = std::vector<std::optional<std::string>>;
 struct Findings {
     std::vector<Claim> claims;
     std::vector<std::string> faults;
+    bool has_silent_task = false;
 };
 
 Claim own_claim(const Board& board) {
@@ -55,6 +56,7 @@ std::vector<std::string> try_peers(const Board& board, const Posts& claims, Dead
 void name_the_silent(Findings& findings, const Board& board, const Posts& posts) {
     for (std::uint32_t rank = 0; rank < posts.size(); ++rank) {
         if (!posts[rank]) {
+            findings.has_silent_task = true;
             findings.faults.push_back(
                 fmt::format("{}: task {} does not answer", board.host_of(rank), rank));
         }
@@ -85,21 +87,21 @@ Result<std::optional<Findings>> probe(const Board& board, Seconds timeout) {
         return pass_on(listener);
     }
     const Claim own = own_claim(board);
-    auto all_came = board.post_and_fence(claim_key, own.fields().add("port", listener->port).line(),
-                                         after(timeout));
-    if (!all_came) {
-        return pass_on(all_came);
+    auto posted = board.post_and_fence(claim_key, own.fields().add("port", listener->port).line(),
+                                       after(timeout));
+    if (!posted) {
+        return pass_on(posted);
     }
     const Posts claims = board.read(claim_key, after(timeout));
     Findings findings;
     name_the_silent(findings, board, claims);
     if (findings.faults.empty()) {
         const auto missed = join(try_peers(board, claims, after(timeout)), ",");
-        all_came = board.post_and_fence(reach_key,
-                                        Fields().add("host", own.host).add("missed", missed).line(),
-                                        after(2 * timeout));
-        if (!all_came) {
-            return pass_on(all_came);
+        posted = board.post_and_fence(reach_key,
+                                      Fields().add("host", own.host).add("missed", missed).line(),
+                                      after(2 * timeout));
+        if (!posted) {
+            return pass_on(posted);
         }
     }
     const auto first = std::ranges::find_if(claims, [](auto& post) { return post.has_value(); });
@@ -162,7 +164,7 @@ int complain(const std::vector<std::string>& complaints) {
     if (complaints.empty()) {
         return EXIT_SUCCESS;
     }
-    // Under srun -K our exit ends the step, and Slurm drops the output that is still on its way.
+    // When the step is ended, Slurm drops the output that is still on its way.
     std::this_thread::sleep_for(Seconds(2));
     return EXIT_FAILURE;
 }
@@ -176,7 +178,12 @@ int probe_and_report(const Board& board, Seconds timeout, bool json) {
         return EXIT_SUCCESS;
     }
     (json ? print_as_json : print_as_table)(**findings);
-    return complain((*findings)->faults);
+    const int status = complain((*findings)->faults);
+    // It may hang for ever, and srun with it.
+    if ((*findings)->has_silent_task) {
+        Board::end_step();
+    }
+    return status;
 }
 
 } // namespace

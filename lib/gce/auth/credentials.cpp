@@ -1,7 +1,7 @@
 #include "gce/auth/credentials.hpp"
 
 #include "base/text.hpp"
-#include "config/text_file.hpp"
+#include "base/text_file.hpp"
 #include "gce/auth/grant.hpp"
 #include "json/json.hpp"
 

@@ -1,7 +1,7 @@
 // Keeps slices.conf(5) true.
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "config/keys.hpp"
-#include "config/text_file.hpp"
 #include "fixtures.hpp"
 
 using namespace slices;

@@ -1,3 +1,5 @@
+#include "host/inheritance.hpp"
+
 #include "steps.hpp"
 #include "unit.hpp"
 

@@ -6,7 +6,7 @@
 #include "controller/relayout.hpp"
 #include "select/packing.hpp"
 #include "select/patience.hpp"
-#include "select/plain_job.hpp"
+#include "select/sharing_job.hpp"
 
 namespace slices::select {
 namespace {
@@ -18,7 +18,7 @@ void withhold_powered_down(bitstr_t* nodes) {
         if (node != nullptr &&
             (IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node) ||
              IS_NODE_POWERING_DOWN(node)) &&
-            has_our_feature(node->features)) {
+            has_our_feature(text_of(node->features))) {
             bit_clear(nodes, index);
         }
     }
@@ -203,7 +203,7 @@ bool is_better_off_waiting(const Site& site, const JobTest& test, const Layout& 
 
 } // namespace
 
-int test_plain_job(const Site* site, JobTest test) {
+int test_sharing_job(const Site* site, JobTest test) {
     const bool is_ever = test.mode == SELECT_MODE_TEST_ONLY;
     const auto layout = layout_of(*test.job);
     if (layout) {
@@ -240,13 +240,12 @@ int test_plain_job(const Site* site, JobTest test) {
     return pack(test, spares);
 }
 
-bool begin_plain_job(Site& site, job_record_t& job) {
+void begin_sharing_job(Site& site, job_record_t& job) {
     const Time now = wall_clock();
     site.ledger.end(job.job_id, now);
     for (const NodeSet* set : site.sets_among(job.node_bitmap)) {
         site.ledger.share(lodger_of(job), *set, site.hosts.listed(*set, job.node_bitmap), now);
     }
-    return true;
 }
 
 } // namespace slices::select

@@ -4,7 +4,7 @@
 
 #include "controller/jobs.hpp"
 #include "controller/relayout.hpp"
-#include "select/layout_job.hpp"
+#include "select/slice_job.hpp"
 #include "select/patience.hpp"
 
 namespace slices::select {
@@ -228,7 +228,7 @@ int confirm(const Site& site, const Choice& choice, JobTest test) {
 
 } // namespace
 
-int test_layout_job(Controller& controller, const JobTest& test) {
+int test_slice_job(Controller& controller, const JobTest& test) {
     job_record_t& job = *test.job;
     const auto demand = demand_of(job);
     if (controller.site() == nullptr || !demand || is_unsettled(job.job_id)) {
@@ -256,7 +256,7 @@ int test_layout_job(Controller& controller, const JobTest& test) {
     return confirm(*controller.site(), *choice, test);
 }
 
-bool begin_layout_job(Site& site, job_record_t& job) {
+bool begin_slice_job(Site& site, job_record_t& job) {
     const auto demand = demand_of(job);
     const auto sets = site.sets_among(job.node_bitmap);
     if (!demand || sets.size() != 1 ||

@@ -1,4 +1,4 @@
-#include "gres/node_state.hpp"
+#include "common/node_state.hpp"
 
 namespace slices {
 namespace {

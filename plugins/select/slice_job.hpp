@@ -6,9 +6,9 @@
 
 namespace slices::select {
 
-int test_layout_job(Controller& controller, const JobTest& test);
+int test_slice_job(Controller& controller, const JobTest& test);
 
 /// Enters the slices that the job's nodes stand for into the ledger.
-bool begin_layout_job(Site& site, job_record_t& job);
+bool begin_slice_job(Site& site, job_record_t& job);
 
 } // namespace slices::select
