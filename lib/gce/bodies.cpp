@@ -15,10 +15,6 @@ Blueprint blueprint(std::string_view cluster, Path path, std::string_view key,
 
 Blueprint instance_template(std::string_view cluster, const SliceOrder& order) {
     const Json properties = node_properties(cluster, order, Form::shared);
-    if (!order.type.is_tpu()) {
-        properties["metadata"]["items"].append(
-            Json::object({{"key", node_name_key}, {"value", "pending"}}));
-    }
     const std::string name =
         fmt::format("{}-{:016x}", name_prefix(cluster), fingerprint(properties.compact()));
     return blueprint(cluster, {"global", templates, name}, "properties", properties);

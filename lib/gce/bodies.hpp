@@ -7,9 +7,6 @@
 
 namespace slices::gce {
 
-/// The metadata in which a VM with a name of Google's waits to be told its node's.
-inline constexpr std::string_view node_name_key = "slices-node";
-
 /// A resource that is to be inserted.
 struct Blueprint {
     Path path;

@@ -18,11 +18,7 @@ ORDERS = {
 MAKING = {
     "group": [f"{GROUPS}.insert", f"{GROUPS}.createInstances"],
     "bulk": ["compute.instances.bulkInsert"],
-    "flex": [
-        f"{GROUPS}.insert",
-        "compute.instanceGroupManagerResizeRequests.insert",
-        "compute.instances.setMetadata",
-    ],
+    "flex": [f"{GROUPS}.insert", "compute.instanceGroupManagerResizeRequests.insert"],
     "queue": [f"{REQUESTS}.create"],
 }
 DELETING = {
@@ -149,8 +145,12 @@ def test_an_unreachable_zone_is_not_an_empty_one(cloud, start, kind):
 
 def test_an_outage_in_a_zone_that_is_not_used_stops_nothing(cloud, start):
     cloud.unreachable(OTHER_ZONE, True)
-    start().make(*(each | {"id": kind} for kind, each in ORDERS.items() if kind != "bulk"))
-    assert len(cloud.names("instances")) == 6
+    orders = [
+        each | {"id": kind, "hosts": order(hosts=2, first=2 * number)["hosts"]}
+        for number, (kind, each) in enumerate(ORDERS.items())
+    ]
+    start().make(*orders)
+    assert len(cloud.names("instances")) == 8
 
 
 @pytest.mark.parametrize("fault", ["crash", "preempt"])

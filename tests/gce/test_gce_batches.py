@@ -10,10 +10,6 @@ def vm_named(cloud, name):
     return cloud.api("GET", f"zones/{ZONE}/instances/{name}")
 
 
-def node_of(vm):
-    return {item["key"]: item["value"] for item in vm["metadata"]["items"]}["slices-node"]
-
-
 @pytest.mark.parametrize(
     "layout, machine, attached",
     [("a100x2", "a2-highgpu-2g", None), ("t4x2", "n1-standard-8", 2), ("cpu", "n2-standard-4", 0)],
@@ -61,11 +57,12 @@ def test_a_stockout_refuses_the_whole_batch_and_leaves_nothing(cloud, driver, le
     assert cloud.spending() == []
 
 
-def test_a_vm_of_that_name_that_is_not_ours_is_left_alone(cloud, start):
+@pytest.mark.parametrize("layout", ["a100x2", FLEX])
+def test_a_vm_of_that_name_that_is_not_ours_is_left_alone(cloud, start, layout):
     other = start(cluster="other")
     other.make(batch(hosts=1, first=1))
     ours = start()
-    ours.tell(create=[batch()])
+    ours.tell(create=[batch(layout=layout)])
     assert ours.reaches("refused", "a-1")["problem"]["kind"] == "conflict"
     ours.remove(*ids_of(batch()))
     assert cloud.names("instances") == ["lab-set-1"]
@@ -130,18 +127,17 @@ def test_a_crowded_zone_still_shows_a_loss_a_newcomer_and_no_impostor(cloud, sta
     assert "lab-set-8" in cloud.names("instances")
 
 
-def test_flex_start_vms_are_told_their_nodes_and_go_singly(cloud, start):
-    def addresses_by_node():
-        vms = [vm_named(cloud, name) for name in cloud.names("instances")]
-        return {node_of(vm): [vm["networkInterfaces"][0]["networkIP"]] for vm in vms}
-
+def test_two_calls_make_a_flex_start_batch_whose_vms_go_singly(cloud, start):
     first = start()
     made = first.make(batch(layout=FLEX))
-    addresses = {each["hosts"][0]: each["addresses"] for each in made}
-    assert addresses_by_node() == addresses
+    assert cloud.names("instances") == batch()["hosts"]
+    assert cloud.mutations() == {
+        "instanceTemplates.insert": 1,
+        "instanceGroupManagers.insert": 1,
+        "instanceGroupManagerResizeRequests.insert": 1,
+    }
     first.remove("a-0")
-    del addresses["lab-set-0"]
-    assert addresses_by_node() == addresses
+    assert cloud.names("instances") == batch()["hosts"][1:]
     first.kill()
 
     second = start()
@@ -149,6 +145,19 @@ def test_flex_start_vms_are_told_their_nodes_and_go_singly(cloud, start):
     second.remove("a-2")
     second.remove("a-1")
     assert cloud.spending() == []
+
+
+def test_the_host_of_a_removed_flex_start_vm_can_join_another_batch(cloud, start):
+    first = start()
+    first.make(batch(layout=FLEX))
+    first.remove("a-0")
+    first.make(batch("b", FLEX, hosts=1))
+    first.kill()
+
+    second = start()
+    assert list(second.listed()) == ["a-1", "a-2", "b-0"]
+    second.remove("a-1", "a-2")
+    assert cloud.names("instances") == ["lab-set-0"]
 
 
 def test_a_resize_request_names_the_lease(cloud, driver):

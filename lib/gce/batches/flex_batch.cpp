@@ -40,7 +40,7 @@ bool FlexBatch::is_wanted(const std::string& id) const {
 void FlexBatch::announce() {
     const Diagnosis of_all{state_.phase, state_.problem, state_.quota_allows};
     for (auto& [id, member] : members_) {
-        if (!paired_ || unwanted_) {
+        if (!split_ || unwanted_) {
             of_all.apply_to(member.state);
         }
         services_.changed(id);
@@ -49,7 +49,7 @@ void FlexBatch::announce() {
 
 void FlexBatch::take_windows() {
     for (auto& [id, member] : members_) {
-        const auto opens = services_.survey.window_of(state_.zone, member.vm, 0);
+        const auto opens = services_.survey.window_of(state_.zone, member.state.hosts[0], ordered_);
         if (std::exchange(member.state.maintenance, opens) != opens) {
             services_.changed(id);
         }
@@ -65,7 +65,7 @@ void FlexBatch::remove(const std::string& id) {
         members_, [](const auto& entry) { return entry.second.unwanted || entry.second.gone; });
     if (is_last) {
         withdraw();
-    } else if (!paired_) {
+    } else if (!split_) {
         state_.problem = {ErrorKind::transient,
                           "its batch was withdrawn with " + member.state.hosts[0]};
         withdraw();
@@ -77,7 +77,7 @@ void FlexBatch::remove(const std::string& id) {
 }
 
 Task<> FlexBatch::delete_member(Self /*self*/, Member& member) {
-    const Path vm{path_.scope, instances, member.vm};
+    const Path vm{path_.scope, instances, member.state.hosts[0]};
     const Change change{
         .target = path_,
         .body = Json::object(
@@ -105,8 +105,9 @@ Path FlexBatch::request_path() const {
 
 /// An adopted batch does not know its lease, and leaves it to the template, which has the same.
 Task<Result<>> FlexBatch::fill(std::vector<Quota>& quotas) {
-    Json body = Json::object(
-        {{"name", path_.name}, {"description", mark_}, {"resizeBy", state_.hosts.size()}});
+    Json body = named_vms_body(state_.hosts);
+    body.set("name", path_.name);
+    body.set("description", mark_);
     if (lease_) {
         body.set("requestedRunDuration", duration_body(*lease_));
     }
@@ -150,7 +151,8 @@ bool FlexBatch::is_up_to_date() const {
 }
 
 Task<> FlexBatch::follow(Self /*self*/) {
-    for (Backoff backoff(loop_, 100ms, 20s); !is_up_to_date();) {
+    // The group's listing brings the news, so the timer is only for what that cannot show.
+    for (Backoff backoff(loop_, 2s, 20s); !is_up_to_date();) {
         const std::uint64_t news = news_;
         Result<> looked;
         if (!granted_) {
@@ -206,117 +208,54 @@ Task<Result<>> FlexBatch::look_at_request() {
               quota_allows});
     } else if (!granted_) {
         const auto now = listed_.statuses.value_or(Group::Statuses());
-        const Error queued{ErrorKind::stockout, "queued for flex-start capacity"};
-        show(state == "CREATING" || now.starting + now.running > 0
-                 ? Diagnosis{Phase::booting}
-                 : Diagnosis{Phase::waiting, error.value_or(queued), quota_allows});
+        show(
+            state == "CREATING" || now.starting + now.running > 0
+                ? Diagnosis{Phase::booting}
+                : Diagnosis{Phase::waiting, error.value_or(queued_for_flex_start()), quota_allows});
     }
     co_return Result<>();
 }
 
 Task<Result<>> FlexBatch::look_at_vms() {
-    auto vms = co_await api_.list_vms(path_);
-    if (!vms || unwanted_) {
-        co_return vms.map([](const auto&) {});
+    const auto vms = co_await api_.list_vms(path_);
+    if (!vms) {
+        co_return pass_on(vms);
     }
-    Result<> outcome;
-    if (!paired_) {
-        std::ranges::sort(*vms, {}, &Vm::name);
-        outcome = co_await pair_up(*vms);
+    if (!split_ && !unwanted_) {
+        split_up(*vms);
     }
-    if (paired_ && !unwanted_) {
+    if (split_ && !unwanted_) {
         judge_members(*vms);
     }
-    co_return outcome;
+    co_return Result<>();
 }
 
-Task<Result<>> FlexBatch::pair_up(const std::vector<Vm>& vms) {
-    const auto is_told = [this](const Vm& vm) {
-        return std::ranges::any_of(members_,
-                                   [&](const auto& entry) { return entry.second.vm == vm.name; });
+void FlexBatch::split_up(const std::vector<Vm>& vms) {
+    const auto is_missing = [&](const auto& entry) {
+        return std::ranges::count(vms, entry.second.state.hosts[0], &Vm::name) == 0;
     };
-    const auto is_leaving = [](const Vm& vm) {
-        return vm.action == "DELETING" || (vm.action == "NONE" && vm.status.empty());
-    };
-    const bool is_whole =
-        vms.size() == state_.hosts.size() && std::ranges::none_of(vms, is_leaving);
-    Result<> outcome;
-    std::vector<Task<>> tasks;
-    for (std::size_t i = 0; i < vms.size(); ++i) {
-        if (!is_told(vms[i]) && !vms[i].status.empty()) {
-            tasks.push_back(pair(vms[i].name, is_whole ? state_.hosts[i] : "", outcome));
-        }
-    }
-    co_await together(loop_, std::move(tasks));
-    if (!outcome || unwanted_) {
-        co_return outcome;
-    }
-    paired_ = std::ranges::any_of(vms, is_told) &&
-              std::ranges::all_of(vms, [&](const Vm& vm) { return is_told(vm) || is_leaving(vm); });
-    if (paired_) {
-        // Hosts that are left over were removed by the process before us.
-        for (auto& [id, member] : members_) {
-            member.gone = member.vm.empty();
-        }
-        state_.phase = Phase::active;
-        judged_ = true;
-        announce();
-        take_windows();
-    } else if (is_whole) {
-        show({Phase::booting});
-    } else {
+    if (std::ranges::all_of(members_, is_missing)) {
         show({Phase::broken, Error{ErrorKind::transient, "VMs of its batch have been deleted"}});
+        return;
     }
-    co_return outcome;
-}
-
-Task<> FlexBatch::pair(std::string vm, std::string host_if_untold, Result<>& outcome) {
-    const Path path{path_.scope, instances, vm};
-    const auto found = co_await api_.get(path, "metadata,networkInterfaces/networkIP");
-    if (!found) {
-        outcome = pass_on(found);
-        co_return;
+    // The process before us may have removed some, and their hosts may have new VMs by now.
+    for (auto& entry : members_) {
+        entry.second.gone = ordered_ == 0 && is_missing(entry);
     }
-    const Json metadata = (*found)["metadata"];
-    const auto interfaces = (*found)["networkInterfaces"].elements();
-    const std::string address = interfaces.empty() ? "" : interfaces[0]["networkIP"].text();
-    Json name;
-    for (const auto& item : metadata["items"].elements()) {
-        name = item["key"].text() == node_name_key ? item : name;
-    }
-    std::string host = name["value"].text();
-    if (address.empty()) {
-        co_return;
-    }
-    if (std::ranges::find(state_.hosts, host) == state_.hosts.end()) {
-        if (host_if_untold.empty()) {
-            co_return;
-        }
-        host = host_if_untold;
-        name.set("value", host);
-        // The fingerprint in it makes the call fail if anything has changed since.
-        const Change change{.target = path,
-                            .body = metadata,
-                            .seen = [this] { return unwanted_; },
-                            .first_poll = 500ms};
-        if (const auto told = co_await api_.invoke(change, "setMetadata"); !told) {
-            outcome = told;
-            co_return;
-        }
-    }
-    Member& member = members_.at(batch_member(state_.id, host));
-    member.vm = vm;
-    member.state.addresses = {address};
+    split_ = true;
+    show({Phase::active});
 }
 
 void FlexBatch::judge_members(const std::vector<Vm>& vms) {
     for (auto& [id, member] : members_) {
-        const auto vm = std::ranges::find(vms, member.vm, &Vm::name);
-        member.status = vm == vms.end() ? "" : vm->status;
+        const auto vm = std::ranges::find(vms, member.state.hosts[0], &Vm::name);
+        const bool is_listed = vm != vms.end();
+        const bool is_to_come = is_listed && vm->status.empty() && vm->action == "CREATING";
+        member.status = is_to_come ? "PENDING" : is_listed ? vm->status : "";
         if (member.gone) {
             continue;
         }
-        member.gone = member.unwanted && vm == vms.end();
+        member.gone = member.unwanted && !is_listed;
         if (member.gone ||
             (!member.unwanted && judge_vm(member.state, member.status).apply_to(member.state))) {
             services_.changed(id);

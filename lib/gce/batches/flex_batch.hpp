@@ -1,9 +1,7 @@
-// A batch of flex-start VMs without TPUs. Only a resize request queues for all of them at once, and
-// its VMs get names of Google's. So the batch is a group, and once the request is granted, the
-// i-th VM by name is told through its metadata that it is the i-th host. That is also the record
-// from which a new process learns which VM is which.
+// A batch of flex-start VMs without TPUs. Only a resize request queues for all of them at once, so
+// the batch is a group with one such request, which gives the VMs their hosts' names.
 //
-// Until all have been told, removing one member withdraws the batch. After that they go singly,
+// Until the request is granted, removing one member withdraws the batch. After that they go singly,
 // and the group goes with the last.
 #pragma once
 
@@ -25,7 +23,6 @@ public:
 private:
     struct Member {
         CloudSlice state;
-        std::string vm;     ///< Empty until one is known to have been told.
         std::string status; ///< The VM's.
         bool unwanted = false;
         bool gone = false;
@@ -39,8 +36,7 @@ private:
     [[nodiscard]] bool is_up_to_date() const;
     Task<Result<>> look_at_request();
     Task<Result<>> look_at_vms();
-    Task<Result<>> pair_up(const std::vector<Vm>& vms);
-    Task<> pair(std::string vm, std::string host_if_untold, Result<>& outcome);
+    void split_up(const std::vector<Vm>& vms);
     void judge_members(const std::vector<Vm>& vms);
     Task<> delete_member(Self self, Member& member);
     [[nodiscard]] Path request_path() const;
@@ -49,7 +45,7 @@ private:
     std::string requests_;                  ///< The collection of the group's resize requests.
     std::map<std::string, Member> members_; ///< By id.
     bool granted_ = false;
-    bool paired_ = false;
+    bool split_ = false; ///< Its VMs have been listed, and each member has a phase of its own.
     bool following_ = false;
     std::uint64_t news_ = 0; ///< Counts the reasons to look again.
     Group listed_;

@@ -46,7 +46,7 @@ Diagnosis while_queued(const CloudSlice& slice, const Group& group, const std::v
         return {may_pass ? waiting : refused, error, orders_allowed(slice, *quotas, *error)};
     }
     if (slice.capacity == Capacity::flex_start && group.statuses && group.statuses->pending > 0) {
-        return {waiting, Error{ErrorKind::stockout, "queued for flex-start capacity"}};
+        return {waiting, queued_for_flex_start()};
     }
     return {booting};
 }
@@ -160,6 +160,10 @@ std::optional<Diagnosis> judge(const CloudSlice& slice, bool was_filled, const G
         return std::nullopt; // An ordinary group records a stockout on the VM alone.
     }
     return while_queued(slice, group, vms);
+}
+
+Error queued_for_flex_start() {
+    return {ErrorKind::stockout, "queued for flex-start capacity"};
 }
 
 bool is_shutting_down(const CloudSlice& slice, const Group& group) {

@@ -10,6 +10,9 @@ namespace slices::gce {
 std::optional<Diagnosis> judge(const CloudSlice& slice, bool was_filled, const Group& group,
                                const std::vector<Vm>* vms = nullptr);
 
+/// Why a flex-start order waits, where Google gives no reason.
+Error queued_for_flex_start();
+
 /// Whether all that the slice has lost are VMs whose systems have yet to stop.
 bool is_shutting_down(const CloudSlice& slice, const Group& group);
 
