@@ -9,8 +9,16 @@
 namespace slices::gce {
 namespace {
 
-/// The least that an order takes of a metric. TPU quotas count chips or cores, so at least chips.
+/// The Cloud TPU API's quotas of hardware do, such as TPUV4sPodPerProjectPerZoneForTPUAPI.
+bool counts_cores(std::string_view quota) {
+    return quota.starts_with("TPUV") && quota.ends_with("ForTPUAPI");
+}
+
+/// The least that an order takes of a metric. Compute Engine's TPU quotas count at least chips.
 std::uint64_t least_use(const SliceType& type, std::uint64_t hosts, std::string_view metric) {
+    if (type.is_tpu() && counts_cores(metric)) {
+        return hosts * type.machine->chips * type.family->chip.tensor_cores;
+    }
     std::string name = lower(last_segment(metric));
     std::ranges::replace(name, '-', '_');
     const auto words = split(name, '_');
@@ -25,6 +33,20 @@ std::uint64_t least_use(const SliceType& type, std::uint64_t hosts, std::string_
         return hosts * (type.is_tpu() ? type.machine->chips : type.gpus);
     }
     return has("instances") ? hosts : 1;
+}
+
+/// The Cloud TPU API leaves a violation's name and figure out, but for its description:
+/// "Quota 'NAME' exhausted. Limit 4 in zone us-east5-a". Any other wording gives nothing.
+std::optional<Quota> described_quota(const std::string& description) {
+    const auto parts = split(description, '\'');
+    constexpr std::string_view before_limit = " exhausted. Limit ";
+    if (parts.size() != 3 || parts[0] != "Quota " || !parts[2].starts_with(before_limit)) {
+        return std::nullopt;
+    }
+    const std::string_view rest = parts[2].substr(before_limit.size());
+    const auto limit = parse_number(rest.substr(0, rest.find(" in ")));
+    return limit ? std::optional(Quota{std::string(parts[1]), static_cast<double>(*limit)})
+                 : std::nullopt;
 }
 
 } // namespace
@@ -44,7 +66,13 @@ std::vector<Quota> quotas_in(const Json& error) {
     }
     for (const auto& detail : error["details"].elements()) {
         for (const auto& violation : detail["violations"].elements()) {
-            add(violation["quotaMetric"], violation["quotaValue"], violation["futureQuotaValue"]);
+            if (!violation["quotaValue"].is_null()) {
+                const bool by_id = counts_cores(violation["quotaId"].text());
+                add(violation[by_id ? "quotaId" : "quotaMetric"], violation["quotaValue"],
+                    violation["futureQuotaValue"]);
+            } else if (const auto described = described_quota(violation["description"].text())) {
+                quotas.push_back(*described);
+            }
         }
         const Json info = detail["metadata"];
         add(info["quota_metric"], info["quota_limit_value"], {});

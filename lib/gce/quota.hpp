@@ -1,5 +1,5 @@
-// How many orders can ever fit a quota. Only Google's structured details count, and an order is
-// taken to need 1 of a quota whose unit is not known: too low an answer holds a job.
+// How many orders can ever fit a quota. Only an error's details count, never its message, and an
+// order is taken to need 1 of a quota whose unit is not known: too low an answer holds a job.
 #pragma once
 
 #include "lifecycle/cloud.hpp"
@@ -8,7 +8,7 @@
 namespace slices::gce {
 
 struct Quota {
-    std::string metric; ///< "compute.googleapis.com/nvidia_a100_gpus"
+    std::string metric; ///< "compute.googleapis.com/nvidia_a100_gpus", or a TPU API quota's id.
     double limit = 0;
 };
 

@@ -95,6 +95,26 @@ def test_quota_that_can_never_suffice_holds_the_job_with_its_name(start_lab):
     assert (fields["Restarts"], fields["Requeue"]) == ("0", "0")
 
 
+def test_the_cloud_tpu_apis_quota_holds_only_the_jobs_that_can_never_fit(start_lab):
+    lab = start_lab(config() + f"NodeSet=a Type=v4 Hosts=4 KeepWarm=0 Zones={ZONE}\n")
+    cloud(lab, "quota", "chips", "4")
+    for layout in ("v4=2x2x2", "v4=2x2x1,slices=2"):
+        job = lab.sbatch(f"--layout={layout}")
+        wait_until(lambda: lab.job(job)["Priority"] == "0", "the job to be held")
+        await_empty(lab, "a")
+        reason = lab.run("squeue", "-h", "-j", job, "-o%r").stdout
+        assert reason.startswith("the quota can never suffice")
+        assert "TPUV4PerProjectPerZoneForTPUAPI" in reason
+
+    first = lab.sbatch("--layout=v4=2x2x1", script=PATIENT)
+    await_start(lab, first)
+    second = lab.sbatch("--layout=v4=2x2x1")
+    wait_until(lambda: "waiting for quota" in lab.log("sliced"), "the second job to wait")
+    finish(lab, first)
+    assert lab.wait_for_job(second)["Restarts"] == "0"
+    wait_until(lambda: not lab.cloud()["queuedResources"], "the cloud to be empty")
+
+
 def test_a_replacement_fits_in_the_quota_of_the_slice_that_was_lost(start_lab):
     lab = start_lab(config(a="Hosts=4 Capacity=spot"))
     cloud(lab, "quota", "chips", "8")

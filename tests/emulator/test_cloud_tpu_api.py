@@ -94,7 +94,18 @@ def test_stockout_fails_the_operation_and_quota_the_call(tpu, control):
     control.quota("chips", 12)
     with pytest.raises(Refused, match="^429 RESOURCE_EXHAUSTED") as refusal:
         tpu.make("n")
-    assert refusal.value.details[0]["violations"][0]["quotaValue"] == "12"
+    assert "Limit 24 in zone" in refusal.value.details[0]["violations"][0]["description"]
+
+
+def test_requests_that_wait_use_up_the_quota(tpu, control):
+    control.stockout("us-east5-a", True)
+    control.quota("chips", 16)
+    tpu.enqueue("first")
+    with pytest.raises(Refused, match="^429 RESOURCE_EXHAUSTED"):
+        tpu.enqueue("second")
+    tpu.do("DELETE", "queuedResources/first")
+    tpu.enqueue("second")
+    tpu.await_request("second", "WAITING_FOR_RESOURCES")
 
 
 def test_node_that_is_deleted_or_fails_while_it_boots_fails_its_operation(tpu, control):
@@ -172,12 +183,12 @@ def test_queued_resource_passes_through_each_stage(tpu, control, emulator):
 
 
 def test_withdrawn_and_expired_requests_never_boot(tpu, control, hypervisor):
-    control.quota("chips", 0)
+    control.stockout("us-east5-a", True)
     tpu.enqueue("withdrawn")
     tpu.enqueue("expired", queueingPolicy={"validUntilDuration": "0.01s"})
     tpu.do("DELETE", "queuedResources/withdrawn")
     assert tpu.await_request("expired", "FAILED")["failedData"]["error"]["code"] == 4
-    control.quota("chips", None)
+    control.stockout("us-east5-a", False)
     tpu.make("n", node("v4-8"))
     assert len(hypervisor.calls) == 1
 
@@ -195,11 +206,11 @@ def test_request_outlives_its_node(tpu, control, fault, initiator):
 
 
 def test_multislice_request_gets_all_its_nodes_or_none(tpu, control):
-    control.quota("chips", 16)
+    control.stockout("us-east5-a", True, left=4)
     spec = {"parent": LOCATION, "node": node(), "multisliceParams": {"nodeCount": 2}}
     tpu.do("POST", "queuedResources", {"tpu": {"nodeSpec": [spec]}}, queuedResourceId="q")
     tpu.await_request("q", "WAITING_FOR_RESOURCES")
-    control.quota("chips", 32)
+    control.stockout("us-east5-a", False)
     tpu.await_request("q", "ACTIVE")
     assert [each["name"] for each in control.list()["tpuNodes"]] == ["q-0", "q-1"]
 

@@ -197,7 +197,7 @@ def test_a_stockout_is_waited_out_or_withdrawn_from(cloud, driver, kind):
     assert len(cloud.names("instances")) == 2
 
 
-@pytest.mark.parametrize("kind, need", [("group", 8), ("bulk", 4), ("flex", 4)])
+@pytest.mark.parametrize("kind, need", [("group", 8), ("bulk", 4), ("flex", 4), ("queue", 8)])
 def test_only_an_order_that_can_never_fit_exceeds_the_quota(cloud, driver, kind, need):
     def short_of_quota(wanted):
         driver.tell(create=[wanted])

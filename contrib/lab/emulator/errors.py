@@ -56,6 +56,17 @@ def rate_limited(message: str, cause: str = "RATE_LIMIT_EXCEEDED") -> ApiError:
     return ApiError(403, "rateLimitExceeded", message, [error_info(cause)])
 
 
+def tpu_quota_exceeded(name: str, limit: int, zone: str, project: str) -> ApiError:
+    """As users of the Cloud TPU API have reported it: no field holds the name or the limit."""
+    violation = {
+        "subject": f"project:{project}",
+        "description": f"Quota '{name}' exhausted. Limit {limit} in zone {zone}",
+    }
+    message = f"Quota limit '{name}' has been exceeded. Limit: {limit} in zone {zone}."
+    details: list[Json] = [{"@type": _RPC_TYPES + "QuotaFailure", "violations": [violation]}]
+    return ApiError(429, "quotaExceeded", message, details)
+
+
 def invalid(field: str, value: object, why: str) -> ApiError:
     return ApiError(400, "invalid", f"Invalid value for field '{field}': '{value}'. {why}")
 
@@ -88,12 +99,8 @@ class Problem:
 
     def render_as_status(self) -> Json:
         _, code = _RPC_CODES.get(self.rpc_like or self.http_status, _INTERNAL)
-        details = {"details": self.status_details()} if self.quota else {}
-        return {"code": code, "message": self.message, **details}
-
-    def status_details(self) -> list[Json]:
         if not self.quota:
-            return []
+            return {"code": code, "message": self.message}
         violation = {
             "description": self.message,
             "quotaMetric": self.quota["metricName"],
@@ -101,7 +108,8 @@ class Problem:
             "quotaDimensions": self.quota["dimensions"],
             "quotaValue": str(self.quota["limit"]),
         }
-        return [{"@type": _RPC_TYPES + "QuotaFailure", "violations": [violation]}]
+        failure = {"@type": _RPC_TYPES + "QuotaFailure", "violations": [violation]}
+        return {"code": code, "message": self.message, "details": [failure]}
 
 
 def render_problems(problems: list[Problem]) -> Json:

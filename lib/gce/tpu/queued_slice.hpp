@@ -1,6 +1,7 @@
 // A slice of the Cloud TPU API: a queued resource, and the node that it makes. Unlike a bare node,
 // a queued resource takes a request id, waits for capacity and can name a reservation, and
-// deleting it by force takes its node along.
+// deleting it by force takes its node along. It counts against the quota from the start, so one
+// that does not fit is refused, and one that waits lacks capacity.
 #pragma once
 
 #include "gce/holding.hpp"

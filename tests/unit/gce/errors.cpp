@@ -77,6 +77,7 @@ TEST(a_quota_allows_its_limit_over_the_orders_size_in_the_quotas_unit) {
         {&gpus, "compute.googleapis.com/instances", 2},
         {&gpus, "compute.googleapis.com/novel", 1},
         {&tpus, "compute.googleapis.com/tpus_per_tpu_family", 16},
+        {&tpus, "TPUV5PPerProjectPerZoneForTPUAPI", 32},
         {&tpus, "tpu.googleapis.com/queued_resources", 1},
     };
     for (const auto& [slice, metric, need] : needs) {
@@ -87,7 +88,7 @@ TEST(a_quota_allows_its_limit_over_the_orders_size_in_the_quotas_unit) {
     check(!orders_allowed(tpus, {}) && !orders_allowed(tpus, {{"tpus", 0}}, {stockout, ""}));
 }
 
-TEST(quotas_come_from_details_and_never_from_text) {
+TEST(quotas_come_from_details_and_never_from_messages) {
     check(quotas_in(json(R"({"errors":[{"code":"QUOTA_EXCEEDED","message":"Limit: 0.0"}]})"))
               .empty());
     const auto quotas = quotas_in(json(R"({
@@ -95,4 +96,17 @@ TEST(quotas_come_from_details_and_never_from_text) {
         "details":[{"violations":[{"quotaMetric":"b","quotaValue":"16"},{"quotaMetric":"c"}]}]})"));
     check_equal(quotas.size(), 2);
     check(quotas[0].limit == 8 && quotas[1].metric == "b" && quotas[1].limit == 16);
+}
+
+TEST(the_tpu_api_describes_its_quotas_and_any_other_wording_holds_no_job) {
+    const auto described = [](std::string_view description) {
+        return quotas_in(json(fmt::format(
+            R"({{"details":[{{"violations":[{{"description":"{}"}}]}}]}})", description)));
+    };
+    const auto quotas = described("Quota 'TPUV4sForTPUAPI' exhausted. Limit 4 in zone us-east5-a");
+    check(quotas.size() == 1 && quotas[0].metric == "TPUV4sForTPUAPI" && quotas[0].limit == 4);
+    for (const char* other : {"", "Quota 'Q' exhausted. Limit ", "Quota 'Q' has 4 left",
+                              "Quota 'Q' exhausted. Limit 1,024 in zone us-east5-a"}) {
+        check(described(other).empty(), other);
+    }
 }

@@ -10,6 +10,8 @@ from .machines import GPUS, hardware_of
 from .reservations import Reservations, units_of
 from .resource import region_of
 
+_TPU_QUOTA = "TPUS_PER_TPU_FAMILY"
+
 
 @dataclass
 class Stockout:
@@ -21,12 +23,7 @@ class Stockout:
 def _charges(needs: Needs) -> dict[tuple[str, str], int]:
     """What one such VM counts for, by the kind of quota and Google's name for it."""
     hardware = needs.hardware
-    charges = {
-        (
-            "chips",
-            "GPUS_ALL_REGIONS" if hardware.gpu_type else "TPUS_PER_TPU_FAMILY",
-        ): hardware.chips
-    }
+    charges = {("chips", "GPUS_ALL_REGIONS" if hardware.gpu_type else _TPU_QUOTA): hardware.chips}
     if hardware.gpu_type:
         charges["gpus", GPUS[hardware.gpu_type].quota] = hardware.chips
     if not hardware.machine.tpu:
@@ -43,6 +40,10 @@ class Capacity:
         self._stockouts: dict[str, Stockout | None] = {}
         self._waiting: dict[Action, None] = {}  # An ordered set.
         self._retry_is_due = False
+
+    @property
+    def tpu_chips_in_use(self) -> int:
+        return self.usage[_TPU_QUOTA]
 
     def set_stockout(self, zone: str, how: Stockout | None) -> None:
         self._stockouts[zone] = how

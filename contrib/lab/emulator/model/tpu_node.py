@@ -39,6 +39,10 @@ class NodePlan:
     def hosts(self) -> int:
         return math.prod(self.tpu.hosts_along_axes(self.topology))
 
+    @property
+    def chips(self) -> int:
+        return self.hosts * self.needs.hardware.chips
+
 
 class Watcher:
     """Whoever had a node made, and is told what becomes of it. Each event is optional."""

@@ -40,6 +40,10 @@ class QueuedResource(Resource, Watcher):
         self._details: Json = {}
         self._when_empty: Action | None = None
 
+    @property
+    def waits_for(self) -> Sequence[NodePlan]:
+        return self._plans if self.state in ("CREATING", *_WAITING) else []
+
     def accept(self, patience: float | None) -> None:
         if self.state != "CREATING":
             return

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from ..errors import ApiError, Json, Problem, invalid
+from ..errors import Json, Problem, invalid
 from ..model.instance import Needs
 from ..model.machines import Hardware
 from ..model.operations import Operation, Operations
@@ -12,6 +12,7 @@ from ..rest.annotations import METADATA_KEY, check_labels, check_metadata
 from ..rest.shapes import require
 from .call import LISTING, LOCATION, Call, Method
 from .offers import ACCELERATOR_TYPES, FAMILIES, host_for
+from .quota import check_quota
 
 _PATH = LOCATION + "/nodes"
 _MOST_DESCRIPTION = 512
@@ -87,9 +88,7 @@ def plan_node(call: Call, name: str, body: Json, reservation_name: str = "") -> 
 def _create(call: Call) -> Json:
     fleet = call.cloud.fleet
     plan = plan_node(call, call.query.get("nodeId", ""), call.body)
-    for problem in fleet.capacity.shortage(plan.needs, plan.hosts):
-        if problem.quota:
-            raise ApiError(429, "quotaExceeded", problem.message, problem.status_details())
+    check_quota(call, [plan])
     fleet.check_addresses(plan.hosts)
     node = TpuNode(plan, fleet, call.cloud.tpu_nodes)
 

@@ -10,6 +10,7 @@ from ..model.tpu_queue import QueuedResource
 from ..rest.shapes import require
 from .call import LISTING, LOCATION, Call, Method
 from .nodes import plan_node
+from .quota import check_quota
 
 _COLLECTION = "queuedResources"
 _PATH = f"{LOCATION}/{_COLLECTION}"
@@ -58,6 +59,7 @@ def _create(call: Call) -> Json:
     cloud, name = call.cloud, call.query.get("queuedResourceId", "")
     path = call.free_path(cloud.queued_resources, _COLLECTION, "queuedResourceId", name)
     plans = _plans_of(call, name)
+    check_quota(call, plans)
     cloud.fleet.check_addresses(sum(plan.hosts for plan in plans))
     request = QueuedResource(path, call.body, plans, cloud.fleet, cloud.tpu_nodes)
     cloud.queued_resources[path] = request
