@@ -1,5 +1,6 @@
 #include "gce/bodies.hpp"
 
+#include "config/values.hpp"
 #include "gce/marks.hpp"
 #include "gce/properties.hpp"
 

@@ -33,16 +33,18 @@ std::string escaped(std::string_view text) {
     return result;
 }
 
-std::string region_of(std::string_view zone) {
-    return std::string(zone.substr(0, zone.rfind('-')));
-}
-
 std::string zone_scope(std::string_view zone) {
     return "zones/" + escaped(zone);
 }
 
 std::string region_scope(std::string_view region) {
     return "regions/" + escaped(region);
+}
+
+ReservationName reservation_named(std::string_view setting, std::string_view own_project) {
+    const auto path = split(setting, '/');
+    return path.size() > 3 ? ReservationName{path[1], path[3]}
+                           : ReservationName{own_project, setting};
 }
 
 std::string last_segment(std::string_view link) {

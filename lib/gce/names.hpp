@@ -35,9 +35,16 @@ inline constexpr std::string_view login_label = "slurm-slices-login";
 /// For one segment of a URL's path, or one value of its query.
 std::string escaped(std::string_view text);
 
-std::string region_of(std::string_view zone);
 std::string zone_scope(std::string_view zone);
 std::string region_scope(std::string_view region);
+
+struct ReservationName {
+    std::string_view owner;
+    std::string_view name;
+};
+
+/// The setting is NAME, or projects/OWNER/reservations/NAME for one that another project shares.
+ReservationName reservation_named(std::string_view setting, std::string_view own_project);
 
 /// What follows the last slash of a link, which in a reply need not name the host that we called.
 std::string last_segment(std::string_view link);

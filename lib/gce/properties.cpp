@@ -1,6 +1,7 @@
 #include "gce/properties.hpp"
 
 #include "boot/metadata.hpp"
+#include "config/values.hpp"
 #include "gce/names.hpp"
 
 #include <algorithm>

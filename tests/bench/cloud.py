@@ -1,7 +1,7 @@
-"""What each back end costs in calls, CPU time and memory, against the emulator alone.
+"""What each back end costs in calls, and how soon it sees a loss, against the emulator alone.
 
 The peer is Google's Cluster Toolkit, whose figures are read from its code. Arguments choose among
-the parts: one, hundred, idle and large.
+the parts: one, hundred and idle.
 """
 
 import os
@@ -30,12 +30,11 @@ BACK_ENDS = {
 }
 PATIENCE = 900
 LOSSES = 8
-PASSES = 10
 
 
-def orders_for(back_end, count, first=0):
+def orders_for(back_end, count):
     make, layout = BACK_ENDS[back_end]
-    return [make(f"s{n}", layout, HOSTS, HOSTS * n) for n in range(first, first + count)]
+    return [make(f"s{n}", layout, HOSTS, HOSTS * n) for n in range(count)]
 
 
 @contextmanager
@@ -114,24 +113,6 @@ def idle(cloud, back_end):
     return [calls, f"{sum(delays) / LOSSES:.1f} / {max(delays):.1f}"]
 
 
-def large(cloud, back_end):
-    with process(cloud) as driver:
-        for first in range(0, 10_000 // HOSTS, 500):
-            make(driver, orders_for(back_end, 500, first))
-    with process(cloud) as driver:  # A new process, so that its memory includes finding them all.
-        own = Path(f"/proc/{driver.process.pid}")
-
-        def progress():
-            nanoseconds = int((own / "schedstat").read_text().split()[0])
-            return driver.tell(brief=True)["passes"], nanoseconds
-
-        first_pass, first_cpu = progress()
-        while (last := progress())[0] < first_pass + PASSES:
-            time.sleep(2)
-        peak = (own / "status").read_text().partition("VmHWM:")[2].split()[0]
-    return [round((last[1] - first_cpu) / 1e6 / (last[0] - first_pass)), round(int(peak) / 1024)]
-
-
 PARTS = {
     one: {
         "make / delete 4 VMs: calls that change anything": "2 / 1",
@@ -146,10 +127,6 @@ PARTS = {
     idle: {
         "1,000 idle VMs: calls a minute": "-",
         "  seconds to see a loss, mean / worst": "30+",
-    },
-    large: {
-        "10,000 VMs: ms of CPU a pass": "-",
-        "  peak MiB": "-",
     },
 }
 

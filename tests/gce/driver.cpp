@@ -133,7 +133,7 @@ Json to_json(const CloudView& view) {
                          {"trouble", to_json(view.trouble)}});
 }
 
-Json summary(const CloudView& view, int passes) {
+Json summary(const CloudView& view) {
     std::array<int, phases.size()> counts{};
     for (const auto& [id, slice] : view.slices) {
         ++counts.at(static_cast<std::size_t>(slice.phase));
@@ -142,8 +142,7 @@ Json summary(const CloudView& view, int passes) {
     for (std::size_t i = 0; i < phases.size(); ++i) {
         by_phase.set(phases.at(i), counts.at(i));
     }
-    return Json::object(
-        {{"listed", view.listed_at.has_value()}, {"phases", by_phase}, {"passes", passes}});
+    return Json::object({{"listed", view.listed_at.has_value()}, {"phases", by_phase}});
 }
 
 /// Adds what has arrived on standard input. False at its end.
@@ -162,17 +161,13 @@ bool read_more(std::string& input) {
 
 void serve(const gce::Site& site) {
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
-    std::optional<Time> listed_at;
-    int passes = 0;
     for (std::string input; read_more(input); cloud.wait(Seconds(60), STDIN_FILENO)) {
-        passes += cloud.view().listed_at != listed_at ? 1 : 0;
-        listed_at = cloud.view().listed_at;
         for (auto end = input.find('\n'); end != std::string::npos; end = input.find('\n')) {
             const Json command = Json::parse(input.substr(0, end)).value();
             obey(cloud, command);
             input.erase(0, end + 1);
             Json answer =
-                command["brief"].is_true() ? summary(cloud.view(), passes) : to_json(cloud.view());
+                command["brief"].is_true() ? summary(cloud.view()) : to_json(cloud.view());
             answer.set("notices", cloud.take_notices());
             fmt::print("{}\n", answer.compact());
             std::fflush(stdout);

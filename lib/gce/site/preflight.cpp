@@ -189,7 +189,7 @@ private:
             }
             return Result<>();
         };
-        const std::string path = fmt::format("locations/{}/acceleratorTypes", zone);
+        const std::string path = tpu_dialect.scope(zone) + "/acceleratorTypes";
         auto listed = co_await tpu_.list(path, "pageSize=500", "acceleratorTypes/type", read_page);
         if (listed && !offered) {
             listed = fail(ErrorKind::not_found, "it is not listed");
@@ -199,7 +199,7 @@ private:
     }
 
     Task<Answer> try_runtime(std::string version, std::string zone) {
-        const Path path{"locations/" + zone, "runtimeVersions", version};
+        const Path path{tpu_dialect.scope(zone), "runtimeVersions", version};
         const auto found = co_await tpu_.get(path, "name");
         co_return unless_absent(found, "the zone does not offer it; set Image to one of `gcloud "
                                        "compute tpus tpu-vm versions list`");
@@ -207,16 +207,13 @@ private:
 
     /// A reservation lies in one zone, so one of the set's is enough.
     Task<Answer> try_reservation(const NodeSet& set) {
-        const auto parts = split(set.reservation, '/'); // NAME or projects/OWNER/reservations/NAME
-        const bool is_shared = parts.size() > 1;
-        Api owner(loop_, transport_, tokens_, endpoints_.compute,
-                  is_shared ? parts[1] : config_.project);
+        const ReservationName named = reservation_named(set.reservation, config_.project);
+        Api owner(loop_, transport_, tokens_, endpoints_.compute, named.owner);
         const std::vector<std::string> zones = usable(set.zones);
         Answer answer =
             refuse("it is not in {}; see `gcloud compute reservations list`", either(zones));
         for (const std::string& zone : zones) {
-            const Path path{zone_scope(zone), "reservations",
-                            std::string(parts[is_shared ? 3 : 0])};
+            const Path path{zone_scope(zone), "reservations", std::string(named.name)};
             const auto found = co_await owner.get(path, "status,specificReservation");
             if (failed_as(found, ErrorKind::not_found)) {
                 continue;

@@ -1,7 +1,7 @@
 #include "gce/tpu/request.hpp"
 
-#include "base/text.hpp"
 #include "boot/metadata.hpp"
+#include "gce/names.hpp"
 #include "gce/properties.hpp"
 
 namespace slices::gce {
@@ -69,14 +69,6 @@ Json node_body(std::string_view cluster, std::string_view mark, const SliceOrder
     return node;
 }
 
-/// The setting is NAME, or projects/OWNER/reservations/NAME for a shared one.
-std::string reservation_name(std::string_view project, const SliceOrder& order) {
-    const auto path = split(order.reservation, '/');
-    const bool is_shared = path.size() > 3 && path[0] == "projects";
-    return fmt::format("projects/{}/locations/{}/reservations/{}", is_shared ? path[1] : project,
-                       order.zone, is_shared ? path[3] : order.reservation);
-}
-
 } // namespace
 
 Result<> check_tpu_order(const SliceOrder& order) {
@@ -105,7 +97,9 @@ Json queued_resource_body(std::string_view project, std::string_view cluster, st
         body.set("spot", Json::object());
     } else if (order.capacity == Capacity::reservation) {
         body.set("guaranteed", Json::object());
-        body.set("reservationName", reservation_name(project, order));
+        const auto [owner, reservation] = reservation_named(order.reservation, project);
+        body.set("reservationName", fmt::format("projects/{}/locations/{}/reservations/{}", owner,
+                                                order.zone, reservation));
     }
     return body;
 }
