@@ -187,6 +187,11 @@ Task<Result<>> Api::carry_out(const Change& change, std::string method, std::str
         if (change.withdrawn()) {
             co_return fail(ErrorKind::transient, "{} was withdrawn", change.target.name);
         }
+        if (holds_changes_) {
+            co_await loop_.until(
+                [&] { return !holds_changes_ || change.seen() || change.withdrawn(); });
+            continue;
+        }
         if (call.query.empty()) {
             call.query =
                 fmt::format("{}{}{}&requestId={}", change.query, change.query.empty() ? "" : "&",

@@ -45,6 +45,8 @@ public:
         std::string_view project, const Dialect& dialect = compute_dialect);
 
     [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+    /// While changes are held, they wait and nothing is sent for them.
+    void hold_changes(bool held) { holds_changes_ = held; }
 
     /// Reads give up after a few tries, since their callers ask again anyway.
     Task<Result<Json>> get(const Path& path, std::string_view fields);
@@ -90,6 +92,7 @@ private:
     const Dialect& dialect_;
     std::string project_url_;
     int calls_in_flight_ = 0;
+    bool holds_changes_ = false;
 };
 
 } // namespace slices::gce

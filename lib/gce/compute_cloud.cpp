@@ -1,9 +1,8 @@
 #include "gce/compute_cloud.hpp"
 
+#include "base/random.hpp"
 #include "gce/auth/curl_transport.hpp"
 #include "gce/tracker.hpp"
-
-#include <sys/random.h>
 
 #include <cstdlib>
 
@@ -13,14 +12,6 @@ namespace {
 std::string setting(const char* variable, const char* otherwise) {
     const char* value = std::getenv(variable);
     return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
-std::uint64_t fresh_seed() {
-    std::uint64_t seed = 0;
-    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0) {
-        return static_cast<std::uint64_t>(wall_clock().time_since_epoch().count());
-    }
-    return seed;
 }
 
 struct CountingTransport final : Transport {
@@ -57,7 +48,7 @@ Endpoints Endpoints::from_environment() {
 
 struct ComputeCloud::Parts {
     Parts(const Endpoints& endpoints, const Site& site)
-        : tracker(transport, endpoints, site, wall_clock(), fresh_seed()) {}
+        : tracker(transport, endpoints, site, wall_clock(), random_seed()) {}
 
     CountingTransport transport;
     Tracker tracker;
@@ -90,6 +81,10 @@ void ComputeCloud::wait(Duration at_most, int wake_fd) {
 
 bool ComputeCloud::holds_stock() const {
     return parts_->tracker.holds_stock();
+}
+
+bool ComputeCloud::has_looked_for_logins() const {
+    return parts_->tracker.has_looked_for_logins();
 }
 
 const CallCounts& ComputeCloud::calls() const {

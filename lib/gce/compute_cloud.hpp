@@ -29,6 +29,7 @@ struct Site {
     std::vector<std::string> zones;
     Seconds template_retention;
     std::vector<std::string> tpu_api_zones; ///< Those of node sets that need the Cloud TPU API.
+    bool only_looks = false; ///< Calls that change anything wait until this is cleared.
 };
 
 /// By HTTP method and status, which is 0 for no reply.
@@ -48,6 +49,8 @@ public:
     void wait(Duration at_most, int wake_fd);
     /// Whether a template or policy of ours may still exist.
     [[nodiscard]] bool holds_stock() const;
+    /// Whether each VM of `keep_logins` has been looked for, so that the view tells if it runs.
+    [[nodiscard]] bool has_looked_for_logins() const;
     [[nodiscard]] const CallCounts& calls() const;
     /// One-line events for the daemon's log: failed calls, logins made, things swept.
     std::vector<std::string> take_notices();

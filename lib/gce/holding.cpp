@@ -6,11 +6,28 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration listing_lag = 5s;
+constexpr int passing_failures = 3;
 
 } // namespace
 
+void FailedDeletions::add(const std::string& id, const Error& why) {
+    auto& [count, last] = by_id_[id];
+    ++count;
+    last = why;
+}
+
+std::optional<Error> FailedDeletions::trouble() const {
+    for (const auto& [id, failures] : by_id_) {
+        if (const auto& [count, last] = failures; count > passing_failures) {
+            return Error{last.kind, fmt::format("slice {} cannot be deleted, and may be billed: {}",
+                                                id, last.message)};
+        }
+    }
+    return std::nullopt;
+}
+
 Api& Services::api_for(Subject subject) const {
-    return is_of_tpu_api(subject) ? tpu : compute;
+    return api_of(subject) == TpuApi::cloud_tpu ? tpu : compute;
 }
 
 bool Diagnosis::apply_to(CloudSlice& slice) const {
@@ -129,6 +146,11 @@ void Holding::withdraw() {
     }
 }
 
+void Holding::deletion_failed(const std::string& id, const Error& why) {
+    loop_.notice(fmt::format("deleting slice {} will be tried again: {}", id, why.message));
+    services_.failed_deletions.add(id, why);
+}
+
 Task<> Holding::delete_resource(Self /*self*/) {
     const Change change{
         .target = path_,
@@ -136,6 +158,7 @@ Task<> Holding::delete_resource(Self /*self*/) {
         .seen = [this] { return gone_; },
         .progressing = [this] { return is_going(); },
         .accepted = [this] { look_soon(); },
+        .delayed = [this](const Error& why) { services_.failed_deletions.add(state_.id, why); },
         .first_poll = late_first_poll,
         .operation_limit = 15min,
     };
@@ -143,6 +166,9 @@ Task<> Holding::delete_resource(Self /*self*/) {
     for (Backoff backoff(loop_, 500ms, 30s);;) {
         co_await loop_.until([this] { return gone_ || (exists_ && !ordering_); });
         const auto removed = co_await api_.remove(change);
+        if (removed || gone_) {
+            services_.failed_deletions.forget(state_.id);
+        }
         if (gone_) {
             co_return;
         }
@@ -152,8 +178,7 @@ Task<> Holding::delete_resource(Self /*self*/) {
             has_changed_cloud();
         } else {
             // Even a 400 only means "not yet", and the bill runs until this succeeds.
-            loop_.notice(fmt::format("deleting slice {} will be tried again: {}", state_.id,
-                                     removed.error().message));
+            deletion_failed(state_.id, removed.error());
             show({Phase::deleting, removed.error()});
         }
         co_await loop_.until([this] { return gone_; }, backoff.next());

@@ -13,6 +13,18 @@
 
 namespace slices::gce {
 
+/// Deletions that have failed and are still being tried, by slice.
+class FailedDeletions {
+public:
+    void add(const std::string& id, const Error& why);
+    void forget(const std::string& id) { by_id_.erase(id); }
+    /// Empty unless one has failed too often to be a passing matter.
+    [[nodiscard]] std::optional<Error> trouble() const;
+
+private:
+    std::map<std::string, std::pair<int, Error>> by_id_; ///< How often, and why the last time.
+};
+
 struct Services {
     Loop& loop;
     Api& compute;
@@ -24,6 +36,7 @@ struct Services {
     std::string cluster;
     std::function<void(const std::string& id)> changed;
     int bulk_inserts = 0; ///< Under way now.
+    FailedDeletions failed_deletions;
 
     [[nodiscard]] Api& api_for(Subject subject) const;
 };
@@ -105,6 +118,8 @@ protected:
     void allow_for_lag();
     void end_order(const Result<>& placed, std::optional<std::uint32_t> quota_allows = {});
     void withdraw();
+    /// Tells the log and, if it goes on, the view.
+    void deletion_failed(const std::string& id, const Error& why);
 
     void show(const Diagnosis& diagnosis);
     void show_delay(const Error& why);

@@ -66,14 +66,14 @@ std::optional<Error> Lookout::trouble() const {
     return std::nullopt;
 }
 
-std::set<std::string> Lookout::barred_zones() const {
-    std::set<std::string> zones;
+std::set<Lookout::Key> Lookout::barred() const {
+    std::set<Key> keys;
     for (const auto& [key, watch] : watches_) {
         if (watch.barred) {
-            zones.insert(key.first);
+            keys.insert(key);
         }
     }
-    return zones;
+    return keys;
 }
 
 Task<> Lookout::keep_watch(Key key, Watch& watch) {
@@ -87,12 +87,10 @@ Task<> Lookout::keep_watch(Key key, Watch& watch) {
             if (listed) {
                 break;
             }
+            watch.barred = watch.trouble || !failed_as(listed, ErrorKind::transient);
             watch.trouble = listed.error();
             loop_.notice(listed.error().message);
-            if (is_of_tpu_api(key.second) && !failed_as(listed, ErrorKind::transient)) {
-                watch.barred = true;
-                reckon_freshness();
-            }
+            reckon_freshness();
             co_await loop_.until(nullptr, backoff.next());
         }
         watch.trouble.reset();

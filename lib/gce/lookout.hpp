@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/result.hpp"
+#include "catalog/catalog.hpp"
 #include "gce/loop.hpp"
 
 #include <map>
@@ -14,8 +15,10 @@ namespace slices::gce {
 
 enum class Subject { instance_groups, vms, tpu_requests, tpu_nodes };
 
-inline bool is_of_tpu_api(Subject subject) {
-    return subject == Subject::tpu_requests || subject == Subject::tpu_nodes;
+inline TpuApi api_of(Subject subject) {
+    return subject == Subject::tpu_requests || subject == Subject::tpu_nodes
+               ? TpuApi::cloud_tpu
+               : TpuApi::compute_engine;
 }
 
 struct Listing {
@@ -39,6 +42,8 @@ public:
 
 class Lookout {
 public:
+    using Key = std::pair<std::string, Subject>; ///< A zone, and what is listed there.
+
     Lookout(Loop& loop, std::function<Lister&(Subject)> lister_of);
 
     /// Something has changed there: looks almost at once, then less and less often.
@@ -53,12 +58,10 @@ public:
     /// As in `CloudView`, but by the loop's clock.
     [[nodiscard]] std::optional<Time> listed_at() const { return listed_at_; }
     [[nodiscard]] std::optional<Error> trouble() const;
-    /// Where the Cloud TPU API refuses to be listed. These neither hold up the view nor age it.
-    [[nodiscard]] std::set<std::string> barred_zones() const;
+    /// What is refused, or keeps failing. That neither holds up the view nor ages it.
+    [[nodiscard]] std::set<Key> barred() const;
 
 private:
-    using Key = std::pair<std::string, Subject>;
-
     struct Watch {
         Time due = never;
         Duration pace{0};
@@ -67,7 +70,7 @@ private:
         Interest interest = Interest::none;
         bool suspected = false;
         bool real = false;
-        bool barred = false; ///< From a refusal by the Cloud TPU API until the next listing.
+        bool barred = false; ///< From a refusal or a second failure until the next listing.
         std::optional<Error> trouble;
     };
 

@@ -40,19 +40,26 @@ void Stock::release(const std::string& path) {
 }
 
 Task<Result<std::uint64_t>> Stock::provide(const std::vector<Blueprint>& needed,
-                                           Condition withdrawn) {
+                                           const Change& needed_for) {
+    const Condition& withdrawn = needed_for.withdrawn;
     co_await loop_.until([this] { return has_looked_; });
     std::vector<const Item*> awaited;
     for (const auto& blueprint : needed) {
         Item& item = items_.at(blueprint.path.text());
         if ((!item.exists || item.sweeping) && !item.making) {
             item.making = true;
+            item.last_making = {};
             loop_.spawn(make(item, blueprint));
         }
         awaited.push_back(&item);
     }
     for (const Item* item : awaited) {
-        co_await loop_.until([&] { return !item->making || withdrawn(); });
+        const Condition is_over = [&] { return !item->making || withdrawn(); };
+        co_await loop_.until([&] { return is_over() || !item->last_making; });
+        if (!is_over()) {
+            needed_for.delayed(item->last_making.error());
+            co_await loop_.until(is_over);
+        }
         if (withdrawn()) {
             co_return fail(ErrorKind::transient, "the order was withdrawn");
         }
@@ -78,6 +85,7 @@ Task<> Stock::make(Item& item, Blueprint blueprint) {
         .target = blueprint.path,
         .body = blueprint.body,
         .withdrawn = [&item] { return item.claims == 0; },
+        .delayed = [&item](const Error& why) { item.last_making = tl::unexpected(why); },
         .operation_limit = 30s,
     };
     const auto is_ours = [this](const std::string& mark) { return bears_mark(mark, cluster_); };

@@ -24,8 +24,10 @@ public:
     void release(const std::string& path);
 
     /// Makes those of these that are missing, all at once, or joins whoever is making them. The
-    /// caller must have claimed them. Gives a `Loop::stamp` for `doubt`.
-    Task<Result<std::uint64_t>> provide(const std::vector<Blueprint>& needed, Condition withdrawn);
+    /// caller must have claimed them. Gives a `Loop::stamp` for `doubt`. The change that they are
+    /// `needed_for` can withdraw the wait, and hears of delays.
+    Task<Result<std::uint64_t>> provide(const std::vector<Blueprint>& needed,
+                                        const Change& needed_for);
     /// What `provide` vouched for at that stamp may have been deleted behind our back.
     void doubt(const std::vector<Blueprint>& needed, std::uint64_t provided);
 
@@ -38,7 +40,7 @@ private:
         bool sweeping = false;
         std::uint64_t changed = 0; ///< A stamp: listings that began earlier are out of date.
         Time unused_since;
-        Result<> last_making;
+        Result<> last_making; ///< While `making`, why the last try failed.
 
         [[nodiscard]] bool is_idle() const { return claims == 0 && !making && !sweeping; }
     };

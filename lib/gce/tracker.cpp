@@ -39,7 +39,7 @@ Tracker::Tracker(Transport& transport, const Endpoints& endpoints, const Site& s
       api_(loop_, transport, tokens_, endpoints.compute, site.project),
       tpu_api_(loop_, transport, tokens_, endpoints.tpu + "v2/", site.project, tpu_dialect),
       stock_(loop_, api_, site.cluster, site.template_retention,
-             [this] { return lookout_.listed_at().has_value(); }),
+             [this] { return has_found_all_groups(); }),
       lookout_(loop_,
                [this](Subject subject) -> Lister& {
                    return subject == Subject::tpu_nodes ? static_cast<Lister&>(tpu_nodes_)
@@ -79,6 +79,8 @@ void Tracker::reconfigure(const Site& site) {
                                  "its slices and restart",
                                  services_.cluster, services_.project));
     }
+    api_.hold_changes(site.only_looks);
+    tpu_api_.hold_changes(site.only_looks);
     stock_.set_retention(site.template_retention);
     survey_.reconfigure(site);
     for (const auto& zone : site.zones) {
@@ -96,6 +98,7 @@ bool Tracker::advance(Time now) {
     const std::optional<Time> listed = listed_at();
     std::optional<Error> trouble = lookout_.trouble();
     trouble = trouble ? trouble : survey_.trouble();
+    trouble = trouble ? trouble : services_.failed_deletions.trouble();
     const bool news = std::exchange(published_, false) || listed != view_.listed_at ||
                       were_unlisted != view_.unlisted ||
                       trouble.has_value() != view_.trouble.has_value() ||
@@ -106,14 +109,19 @@ bool Tracker::advance(Time now) {
     return news || loop_.has_notices();
 }
 
+bool Tracker::has_found_all_groups() const {
+    return lookout_.listed_at() &&
+           std::ranges::none_of(lookout_.barred(), [](const Lookout::Key& key) {
+               return key.second == Subject::instance_groups;
+           });
+}
+
 /// Whether the phase of a slice in such a place takes a further call to learn. A running slice that
 /// showed as anything but active would cost its job.
 bool Tracker::awaits_verdict(const std::function<bool(const Place&)>& where) const {
     for (const auto& [id, rivals] : by_id_) {
         for (const auto& holding : rivals) {
-            const TpuApi api =
-                is_of_tpu_api(holding->subject()) ? TpuApi::cloud_tpu : TpuApi::compute_engine;
-            if (!holding->is_judged() && where({api, view_.slices.at(id).zone})) {
+            if (!holding->is_judged() && where({api_of(holding->subject()), holding->zone()})) {
                 return true;
             }
         }
@@ -124,8 +132,8 @@ bool Tracker::awaits_verdict(const std::function<bool(const Place&)>& where) con
 /// A place that opens again has a first view of its own to wait for.
 std::set<Tracker::Place> Tracker::unlisted() const {
     std::set<Place> places;
-    for (const auto& zone : lookout_.barred_zones()) {
-        places.emplace(TpuApi::cloud_tpu, zone);
+    for (const auto& [zone, subject] : lookout_.barred()) {
+        places.emplace(api_of(subject), zone);
     }
     for (const Place& place : view_.unlisted) {
         if (!places.contains(place) &&

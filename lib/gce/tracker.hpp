@@ -26,6 +26,7 @@ public:
     bool advance(Time now);
     [[nodiscard]] Time next_deadline() const { return loop_.next_deadline(); }
     [[nodiscard]] bool holds_stock() const { return stock_.holds_any(); }
+    [[nodiscard]] bool has_looked_for_logins() const { return logins_.has_looked(); }
     std::vector<std::string> take_notices() { return loop_.take_notices(); }
 
     [[nodiscard]] const CloudView& view() const override { return view_; }
@@ -40,6 +41,7 @@ private:
     Roster::Hooks hooks();
     void track(const std::shared_ptr<Holding>& holding);
     void take_windows();
+    [[nodiscard]] bool has_found_all_groups() const;
     [[nodiscard]] bool awaits_verdict(const std::function<bool(const Place&)>& where) const;
     [[nodiscard]] std::set<Place> unlisted() const;
     [[nodiscard]] std::optional<Time> listed_at() const;

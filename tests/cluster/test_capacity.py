@@ -79,6 +79,17 @@ def test_a_stockout_moves_on_to_the_next_kind_of_capacity(start_lab):
     assert f" capacity={await_slice(lab, 'a', 'ready')['capacity']}" in fields["AdminComment"]
 
 
+def test_a_shared_reservation_serves_until_it_is_full_and_then_the_next_kind(start_lab):
+    kinds = "Capacity=reservation,on-demand Reservation=projects/lender/reservations/big"
+    lab = start_lab(config(a=f"{kinds} CapacityWait=0:01"))
+    shared = ["--owner=lender", "--shared-with=lab-project"]
+    cloud(lab, "reserve", "big", ZONE, "ct5p-hightpu-4t", "1", *shared)
+    first = lab.sbatch(ONE_HOST, script=PATIENT)
+    await_start(lab, first)
+    assert " capacity=on-demand" in lab.wait_for_job(lab.sbatch(ONE_HOST))["AdminComment"]
+    assert " capacity=reservation" in finish(lab, first)["AdminComment"]
+
+
 def test_quota_that_can_never_suffice_holds_the_job_with_its_name(start_lab):
     lab = start_lab(config(a=f"Zones={ZONE},{OTHER_ZONE} KeepWarm=0"))
     cloud(lab, "quota", "chips", "4")

@@ -148,7 +148,7 @@ class Driver:
         return eventually(probe, lambda: (self.tell(), self.notices))
 
     def listed(self):
-        return self.until(lambda view: view["listed"])["slices"]
+        return self.until(lambda view: view["listed"] and not view["unlisted"])["slices"]
 
     def reaches(self, phase, slice_id="a"):
         return self.all_reach(phase, [slice_id])[slice_id]

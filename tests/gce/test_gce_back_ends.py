@@ -117,6 +117,15 @@ def test_lost_replies_make_nothing_twice(cloud, driver, kind):
     assert cloud.spending() == []
 
 
+@pytest.mark.parametrize("kind, method", [*STEPS, ("group", "compute.resourcePolicies.insert")])
+def test_an_order_shows_the_failure_that_delays_it(cloud, driver, kind, method):
+    cloud.fail(method, 503, times=1000)
+    driver.tell(create=[ORDERS[kind]])
+    view = driver.until(lambda view: all(each["problem"] for each in view["slices"].values()))
+    for each in view["slices"].values():
+        assert (each["phase"], each["problem"]["kind"]) == ("ordering", "transient")
+
+
 @each_back_end
 def test_429s_lose_no_slice_and_no_notice_holds_a_token(cloud, driver, kind):
     for method in MAKING[kind]:
@@ -131,14 +140,17 @@ def test_429s_lose_no_slice_and_no_notice_holds_a_token(cloud, driver, kind):
 
 
 @each_back_end
-def test_an_unreachable_zone_is_not_an_empty_one(cloud, start, kind):
+def test_an_unreachable_zone_is_not_an_empty_one_and_holds_up_no_other(cloud, start, kind):
     first = start()
     made = first.make(ORDERS[kind])
     cloud.unreachable(ZONE, True)
     assert list(first.until(lambda view: view["trouble"])["slices"].values()) == made
     first.kill()
-    second = start(tpu_zones=[ZONE])
-    assert not second.until(lambda view: view["trouble"])["listed"]
+    second = start(zones=[ZONE, OTHER_ZONE], tpu_zones=[ZONE])
+    view = second.until(lambda view: view["listed"])
+    assert (view["unlisted"], view["slices"]) == ([ZONE] * 2, {})
+    second.make(order("b", first=2, zone=OTHER_ZONE))
+    second.remove("b")
     cloud.unreachable(ZONE, False)
     assert list(second.listed().values()) == made
 

@@ -84,6 +84,7 @@ Task<> FlexBatch::delete_member(Self /*self*/, Member& member) {
             {{"instances", Json::array({vm.text()})}, {"skipInstancesOnValidationError", true}}),
         .seen = [&] { return member.gone || unwanted_ || gone_; },
         .accepted = [this] { look_soon(); },
+        .delayed = [&](const Error& why) { services_.failed_deletions.add(member.state.id, why); },
         .first_poll = late_first_poll,
     };
     ++news_;
@@ -92,11 +93,11 @@ Task<> FlexBatch::delete_member(Self /*self*/, Member& member) {
     for (Backoff backoff(loop_, 20s, 2min); !change.seen();) {
         const auto removed = co_await api_.invoke(change, "deleteInstances");
         if (!removed) {
-            loop_.notice(fmt::format("deleting slice {} will be tried again: {}", member.state.id,
-                                     removed.error().message));
+            deletion_failed(member.state.id, removed.error());
         }
         co_await loop_.until(change.seen, backoff.next());
     }
+    services_.failed_deletions.forget(member.state.id);
 }
 
 Path FlexBatch::request_path() const {

@@ -106,7 +106,7 @@ Task<Result<>> GroupHolding::insert_group(const std::vector<Blueprint>& prerequi
     change.accepted = [&] { impatient = loop_.now() + wait_for_insert; };
     const auto is_ours = [this](const std::string& mark) { return bears(mark); };
     for (bool doubted = false;; doubted = true) {
-        const auto provided = co_await services_.stock.provide(prerequisites, change.withdrawn);
+        const auto provided = co_await services_.stock.provide(prerequisites, change);
         if (!provided) {
             co_return pass_on(provided);
         }

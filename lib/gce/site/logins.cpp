@@ -47,6 +47,10 @@ void Logins::found(std::map<std::string, std::string> zone_by_name) {
     name_strays();
 }
 
+bool Logins::has_looked() const {
+    return std::ranges::all_of(logins_, [](const auto& entry) { return entry.second->looked_for; });
+}
+
 void Logins::name_strays() {
     std::erase_if(strays_, [this](const std::string& name) { return logins_.contains(name); });
     for (const auto& [name, zone] : found_) {
@@ -98,6 +102,7 @@ Task<> Logins::tend(Shared login) {
 /// Succeeds if the VM is running in the end.
 Task<Result<>> Logins::look_and_mend(Shared login) {
     auto status = co_await find(*login);
+    login->looked_for = true;
     const bool missing = failed_as(status, ErrorKind::not_found);
     if (missing || status == "TERMINATED" || status == "STOPPED") {
         note(*login, false);

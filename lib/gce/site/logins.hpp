@@ -21,11 +21,14 @@ public:
     void found(std::map<std::string, std::string> zone_by_name);
     /// Those that were running when last seen. A look that fails changes nothing.
     [[nodiscard]] const std::set<std::string>& running() const { return running_; }
+    /// Whether the first look at each is over, however it went.
+    [[nodiscard]] bool has_looked() const;
 
 private:
     struct Login {
         LoginOrder order;
         Path place; ///< Where it was last found or made, which a change of `order` leaves alone.
+        bool looked_for = false;
         bool dropped = false;
         bool changing = false; ///< It is being made or started.
     };

@@ -161,16 +161,72 @@ TEST(a_copy_of_our_group_is_not_ours) {
     check_equal(rig.count(Call::erase), 1);
 }
 
-TEST(the_view_is_not_whole_while_a_zone_is_out_of_reach) {
+TEST(a_zone_that_is_out_of_reach_is_named_and_holds_up_no_other) {
     Rig rig;
     rig.script[Call::survey] = {HttpReply{200, R"({"warning":{"code":"PARTIAL_SUCCESS"}})"},
                                 HttpReply{200, R"({"unreachables":["zones/us-east5-a"]})"}};
     rig.script[Call::list].assign(100, refusal(503));
+    const CloudView& view = rig.cloud().view();
+    rig.run_for(500ms);
+    check(!view.listed_at);
     rig.run_for(30s);
-    check(!rig.cloud().view().listed_at && rig.cloud().view().trouble);
+    check(view.listed_at && view.trouble);
+    check(view.unlisted.contains({TpuApi::compute_engine, "us-east5-a"}));
     rig.script[Call::list].clear();
     rig.run_for(20s);
-    check(rig.cloud().view().listed_at && !rig.cloud().view().trouble);
+    check(view.listed_at && !view.trouble && view.unlisted.empty());
+}
+
+TEST(no_template_is_swept_while_the_group_that_uses_it_is_out_of_reach) {
+    Rig rig;
+    rig.make();
+    const std::string made = json(rig.sent[Call::make_stock][0].body).compact();
+    rig.script[Call::stock] = {HttpReply{200, R"({"items":[)" + made + "]}"}};
+    rig.script[Call::list].assign(100, refusal(503));
+    rig.restart(0s);
+    rig.run_for(1min);
+    check(rig.cloud().view().listed_at && rig.tracker->holds_stock());
+    check_equal(rig.count(Call::sweep), 0);
+}
+
+TEST(a_deletion_that_keeps_failing_is_trouble_until_it_succeeds) {
+    for (const int status : {403, 503}) {
+        Rig rig;
+        rig.make();
+        rig.script[Call::erase].assign(100, refusal(status));
+        rig.cloud().remove("a");
+        rig.run_for(0s);
+        check(!rig.cloud().view().trouble);
+        rig.run_for(1min);
+        check(rig.cloud().view().trouble.has_value());
+        check_contains(
+            rig.cloud().view().trouble->message,
+            fmt::format("slice a cannot be deleted, and may be billed: HTTP {}", status));
+        rig.script[Call::erase].clear();
+        rig.run_for(1min);
+        check(!rig.shows() && !rig.cloud().view().trouble);
+    }
+}
+
+TEST(a_tracker_that_only_looks_deletes_nothing_until_it_may) {
+    Rig rig;
+    rig.make();
+    rig.restart();
+    Site site{.project = "project", .cluster = "lab", .zones = {"us-east5-a"}, .only_looks = true};
+    rig.tracker->reconfigure(site);
+    rig.run_for(1s);
+    check(rig.slice().phase == Phase::active);
+    rig.cloud().remove("a");
+    rig.cloud().create(order("b"));
+    rig.sent.clear();
+    rig.run_for(10min);
+    for (const Call call : {Call::make_stock, Call::sweep, Call::insert, Call::erase}) {
+        check_equal(rig.count(call), 0);
+    }
+    site.only_looks = false;
+    rig.tracker->reconfigure(site);
+    rig.run_for(10s);
+    check(!rig.shows() && rig.slice("b").phase == Phase::active);
 }
 
 TEST(an_order_for_a_zone_that_does_not_exist_can_be_removed) {

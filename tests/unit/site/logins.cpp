@@ -104,6 +104,20 @@ TEST(a_stopped_login_vm_is_started) {
     check_contains(cloud.notices(), "started the stopped login VM lab-login-0");
 }
 
+TEST(a_login_vm_is_looked_for_but_not_mended_while_changes_are_held) {
+    for (const std::string status : {"", "TERMINATED", "RUNNING"}) {
+        OneLogin cloud("RUNNING");
+        cloud.logins.keep({});
+        cloud.status = status;
+        cloud.api.hold_changes(true);
+        cloud.keep_in("us-east5-a");
+        check(!cloud.logins.has_looked());
+        cloud.run_for(10min);
+        check(cloud.logins.has_looked() && cloud.changes() == 0, status);
+        check(cloud.running() == (status == "RUNNING"), status);
+    }
+}
+
 TEST(a_login_vm_in_any_other_state_is_waited_for) {
     for (const std::string status : {"STOPPING", "REPAIRING", "SUSPENDED", "NEW_IN_2030"}) {
         OneLogin cloud("RUNNING");
