@@ -205,7 +205,9 @@ goes on costing money, and *sliced* names it in its log.
 	*LoginSeries*. It is never a TPU machine type. Default: *n2-standard-4*.
 
 *Zones*=_zone_,...
-	The zones over which the VMs are spread. Required.
+	The zones over which the VMs are spread. One whose zone has no capacity or
+	quota is made in the next that has, and stays there. So that there are never
+	two, none is made while one of these zones cannot be reached. Required.
 
 *Price*=_number_
 	What one VM costs for an hour. By default, it is unknown.

@@ -71,12 +71,12 @@ Json named_vms_body(const std::vector<std::string>& hosts) {
     return Json::object({{"instances", vms}});
 }
 
-Blueprint login_vm(std::string_view cluster, const LoginOrder& order) {
-    Json body = login_properties(cluster, order);
+Blueprint login_vm(std::string_view cluster, const LoginOrder& order, std::string_view zone) {
+    Json body = login_properties(cluster, order, zone);
     body.set("name", order.name);
     body.set("description", cluster_mark(cluster));
     body["labels"].set(login_label, name_prefix(cluster));
-    return {{zone_scope(order.zone), instances, order.name}, body};
+    return {{zone_scope(zone), instances, order.name}, body};
 }
 
 } // namespace slices::gce

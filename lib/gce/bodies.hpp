@@ -22,6 +22,6 @@ Json group_body(std::string_view project, std::string_view name, std::string_vie
                 const std::vector<Blueprint>& prerequisites);
 Json named_vms_body(const std::vector<std::string>& hosts);
 
-Blueprint login_vm(std::string_view cluster, const LoginOrder& order);
+Blueprint login_vm(std::string_view cluster, const LoginOrder& order, std::string_view zone);
 
 } // namespace slices::gce

@@ -181,11 +181,11 @@ Json node_properties(std::string_view cluster, const SliceOrder& order, Form for
     return properties;
 }
 
-Json login_properties(std::string_view cluster, const LoginOrder& order) {
+Json login_properties(std::string_view cluster, const LoginOrder& order, std::string_view zone) {
     return properties_from(cluster, {.vm = order.vm,
                                      .role = VmRole::login,
                                      .form = Form::lone,
-                                     .zone = order.zone,
+                                     .zone = zone,
                                      .machine_type = order.machine_type});
 }
 

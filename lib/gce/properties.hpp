@@ -13,7 +13,7 @@ inline constexpr std::string_view cloud_platform_scope =
 enum class Form { shared, lone };
 
 Json node_properties(std::string_view cluster, const SliceOrder& order, Form form);
-Json login_properties(std::string_view cluster, const LoginOrder& order);
+Json login_properties(std::string_view cluster, const LoginOrder& order, std::string_view zone);
 
 /// The site's labels and ours.
 Json labels_for(std::string_view cluster, const VmSettings& vm);

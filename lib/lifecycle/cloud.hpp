@@ -44,7 +44,7 @@ inline std::string_view batch_of(std::string_view id) {
 
 struct LoginOrder {
     std::string name;
-    std::string zone;
+    std::vector<std::string> zones; ///< In the order in which to try them. At least one.
     std::string machine_type;
     VmSettings vm;
 };

@@ -205,8 +205,10 @@ void Reconciler::Step::order_logins() {
     auto& logins = actions_.logins.emplace();
     for (const LoginSet& set : config_.login_sets) {
         for (std::uint32_t i = 0; i < set.count; ++i) {
+            std::vector<std::string> zones = set.zones;
+            std::ranges::rotate(zones, zones.begin() + i % std::ssize(zones));
             logins.push_back({.name = host_name(memory_.cluster_, set.name, i),
-                              .zone = set.zones[i % set.zones.size()],
+                              .zones = std::move(zones),
                               .machine_type = set.machine_type,
                               .vm = set.vm});
         }

@@ -6,7 +6,9 @@ from driver import wait_until
 from lifecycle import (
     INSERT,
     ONE_HOST,
+    OTHER_ZONE,
     PATIENT,
+    ZONE,
     await_empty,
     await_start,
     cloud,
@@ -67,6 +69,19 @@ def test_a_stopped_login_vm_is_started_and_not_replaced(start_lab):
     await_login(lab, SECOND)
     calls = lab.calls()
     assert (calls["compute.instances.insert"], calls["compute.instances.start"]) == (2, 1)
+
+
+def test_login_vms_are_spread_and_one_whose_zone_is_full_takes_another(start_lab):
+    zones = f"Zones={ZONE},{OTHER_ZONE}"
+    lab = start_lab(with_two_logins(config(tpu="")).replace(f"Zones={ZONE}", zones, 1))
+    await_login(lab, SECOND)
+    assert {vm["name"]: vm["zone"] for vm in vms(lab, "login")} == {FIRST: ZONE, SECOND: OTHER_ZONE}
+    cloud(lab, "stockout", OTHER_ZONE, "on", "--cpus")
+    cloud(lab, "fault", "delete", SECOND)
+    wait_until(lambda: len(vms(lab, "login")) == 1, "the VM to go")
+    look_at_once(lab)
+    await_login(lab, SECOND)
+    assert [vm["zone"] for vm in vms(lab, "login")] == [ZONE, ZONE]
 
 
 def test_a_deleted_login_vm_comes_back_and_takes_only_interactive_jobs_with_it(start_lab):

@@ -84,7 +84,7 @@ void fuzz::cloud(std::string_view input) {
         }
     }
     if (wishes.find('l') != std::string_view::npos) {
-        tracker.keep_logins({{"lab-login-0", "us-east5-a", "n2-standard-4"}});
+        tracker.keep_logins({{"lab-login-0", {"us-east5-a", "us-east5-b"}, "n2-standard-4"}});
     }
     run_for(4s);
     for (const CloudView view = tracker.view(); const auto& [id, slice] : view.slices) {

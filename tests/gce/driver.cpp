@@ -86,7 +86,7 @@ void obey(gce::ComputeCloud& cloud, const Json& command) {
     }
     if (const Json login = command["login"]; login.is_object()) {
         cloud.keep_logins(
-            {{login["name"].text(), login["zone"].text(), "n2-standard-4", read_vm(login)}});
+            {{login["name"].text(), texts(login["zones"]), "n2-standard-4", read_vm(login)}});
     }
     if (command["site"].is_object()) {
         cloud.reconfigure(read_site(command["site"]));
@@ -128,6 +128,7 @@ Json to_json(const CloudView& view) {
         unlisted.append(zone);
     }
     return Json::object({{"listed", view.listed_at.has_value()},
+                         {"logins", view.running_logins.size()},
                          {"unlisted", unlisted},
                          {"slices", slices},
                          {"trouble", to_json(view.trouble)}});

@@ -7,7 +7,7 @@ from gce_rig import OTHER_ZONE, ZONE, order
 
 LOGIN = {
     "name": "lab-login-0",
-    "zone": ZONE,
+    "zones": [ZONE, OTHER_ZONE],
     "image": "projects/debian-cloud/global/images/family/debian-12",
 }
 ENDPOINTS = [
@@ -138,6 +138,42 @@ def test_a_login_vm_is_made_once(cloud, start):
     second.until(lambda view: cloud.calls()["instances.get"] > looks)
     second.make(order())
     assert (cloud.calls()["instances.insert"], second.notices) == (1, [])
+
+
+def login_zones(cloud):
+    return [vm["zone"] for vm in cloud.list()["instances"]]
+
+
+def test_a_login_vm_goes_to_the_next_zone_with_room_and_is_found_there(cloud, start):
+    cloud.stockout(ZONE, True, cpus=True)
+    first = start()
+    first.tell(login=LOGIN)
+    first.reports(f"made login VM lab-login-0 in {OTHER_ZONE}")
+    first.kill()
+    cloud.stockout(ZONE, False)
+
+    cloud.unreachable(OTHER_ZONE, True)
+    second = start()
+    second.tell(login=LOGIN)
+    second.reports("login VM lab-login-0: ")
+    cloud.unreachable(OTHER_ZONE, False)
+    second.until(lambda view: view["logins"])
+    assert (login_zones(cloud), cloud.calls()["instances.insert"]) == ([OTHER_ZONE], 2)
+
+
+def test_a_lost_reply_does_not_send_a_login_vm_to_the_next_zone(cloud, driver):
+    cloud.fail("compute.instances.insert", 0, times=2, lose_reply=True)
+    driver.tell(login=LOGIN)
+    driver.until(lambda view: view["logins"])
+    assert login_zones(cloud) == [ZONE]
+
+
+def test_a_login_vm_with_room_nowhere_says_so_for_each_zone(cloud, driver):
+    for zone in LOGIN["zones"]:
+        cloud.stockout(zone, True, cpus=True)
+    driver.tell(login=LOGIN)
+    driver.reports(f"; no room in {OTHER_ZONE}: ZONE_RESOURCE_POOL_EXHAUSTED")
+    assert f"no room in {ZONE}" in "".join(driver.notices) and login_zones(cloud) == []
 
 
 def test_a_login_vm_that_is_no_longer_wanted_is_named_once_and_stays(cloud, start):

@@ -1,5 +1,6 @@
 #include "gce/site/logins.hpp"
 
+#include "base/text.hpp"
 #include "gce/bodies.hpp"
 #include "gce/errors.hpp"
 #include "gce/marks.hpp"
@@ -30,7 +31,7 @@ void Logins::keep(const std::vector<LoginOrder>& orders) {
         auto& login = logins_[order.name];
         if (!login) {
             login = std::make_shared<Login>();
-            login->place = {zone_scope(order.zone), instances, order.name};
+            login->place = {zone_scope(order.zones.front()), instances, order.name};
             loop_.spawn(tend(login));
         }
         login->order = order;
@@ -109,7 +110,7 @@ Task<Result<>> Logins::look_and_mend(Shared login) {
         if (const auto mended = co_await mend(login, missing); !mended) {
             co_return mended;
         }
-        status = co_await status_of(*login);
+        status = co_await status_at(login->place);
     }
     if (status || failed_as(status, ErrorKind::conflict) ||
         failed_as(status, ErrorKind::not_found)) {
@@ -121,8 +122,7 @@ Task<Result<>> Logins::look_and_mend(Shared login) {
     co_return status.map([](const std::string&) {});
 }
 
-Task<Result<std::string>> Logins::status_of(const Login& login) {
-    const Path place = login.place;
+Task<Result<std::string>> Logins::status_at(Path place) {
     const auto vm = co_await api_.get(place, "name,description,status");
     if (!vm) {
         co_return pass_on(vm);
@@ -137,12 +137,27 @@ Task<Result<std::string>> Logins::status_of(const Login& login) {
 
 /// The VM's status, wherever it is: it stays where it was made when the set's zones are changed.
 Task<Result<std::string>> Logins::find(Login& login) {
-    const auto status = co_await status_of(login);
+    const auto status = co_await status_at(login.place);
     if (!failed_as(status, ErrorKind::not_found)) {
         co_return status;
     }
     note(login, false);
     const std::string missing_from = login.place.scope;
+    // The list below may lack a new VM, and leaves out a zone that cannot be reached.
+    const std::vector<std::string> zones = login.order.zones;
+    for (const std::string& zone : zones) {
+        const Path place{zone_scope(zone), instances, login.order.name};
+        if (place.scope == missing_from) {
+            continue;
+        }
+        const auto there = co_await status_at(place);
+        if (there) {
+            login.place = place;
+        }
+        if (there || failed_as(there, ErrorKind::transient)) {
+            co_return there;
+        }
+    }
     const std::string query = "filter=" + escaped(fmt::format("name=\"{}\"", login.order.name));
     const Api::ScopedPageReader read_page = [&](const ScopedPage& page) {
         for (const auto& vm : page.items) {
@@ -160,7 +175,7 @@ Task<Result<std::string>> Logins::find(Login& login) {
     if (login.place.scope == missing_from) {
         co_return status;
     }
-    co_return co_await status_of(login);
+    co_return co_await status_at(login.place);
 }
 
 Task<Result<>> Logins::mend(Shared login, bool missing) {
@@ -176,11 +191,7 @@ Task<Result<>> Logins::mend(Shared login, bool missing) {
     };
     Result<> outcome;
     if (missing) {
-        const Blueprint vm = login_vm(cluster_, login->order);
-        const auto is_ours = [this](const std::string& mark) { return bears_mark(mark, cluster_); };
-        change.target = login->place = vm.path;
-        change.body = vm.body;
-        outcome = co_await api_.insert(change, is_ours);
+        outcome = co_await make(*login, change);
     } else {
         change.target = login->place;
         outcome = co_await api_.invoke(change, "start");
@@ -193,6 +204,23 @@ Task<Result<>> Logins::mend(Shared login, bool missing) {
     co_return outcome;
 }
 
+Task<Result<>> Logins::make(Login& login, Change& change) {
+    const LoginOrder order = login.order; // `keep` may replace it meanwhile.
+    const auto is_ours = [this](const std::string& mark) { return bears_mark(mark, cluster_); };
+    std::vector<std::string> refusals;
+    for (const std::string& zone : order.zones) {
+        const Blueprint vm = login_vm(cluster_, order, zone);
+        change.target = login.place = vm.path;
+        change.body = vm.body;
+        const auto made = co_await api_.insert(change, is_ours);
+        if (!failed_as(made, ErrorKind::stockout) && !failed_as(made, ErrorKind::quota)) {
+            co_return made;
+        }
+        refusals.push_back(fmt::format("no room in {}: {}", zone, made.error().message));
+    }
+    co_return fail(ErrorKind::stockout, "{}", join(refusals, "; "));
+}
+
 /// Operations are polled ever more slowly, and new TPU slices may be waiting for this VM.
 Task<> Logins::watch_change(Shared login) {
     Backoff backoff(loop_, first_login_look, slowest_look_at_change);
@@ -201,7 +229,7 @@ Task<> Logins::watch_change(Shared login) {
         if (!login->changing) {
             co_return;
         }
-        const auto status = co_await status_of(*login);
+        const auto status = co_await status_at(login->place);
         if (login->changing && status == "RUNNING") {
             note(*login, true);
         }

@@ -1,6 +1,9 @@
 // Login VMs: each is looked at now and then, made if it is missing and started if it is stopped.
 // None is ever deleted or changed, since people work on them. One that is no longer wanted is
 // named.
+//
+// A VM is made in the first of its zones that has room. So that there are never two, it counts as
+// missing only when each of them has said so, and the next is tried only after a plain refusal.
 #pragma once
 
 #include "gce/api.hpp"
@@ -36,9 +39,10 @@ private:
 
     Task<> tend(Shared login);
     Task<Result<>> look_and_mend(Shared login);
-    Task<Result<std::string>> status_of(const Login& login);
+    Task<Result<std::string>> status_at(Path place);
     Task<Result<std::string>> find(Login& login);
     Task<Result<>> mend(Shared login, bool missing);
+    Task<Result<>> make(Login& login, Change& change);
     Task<> watch_change(Shared login);
     void note(const Login& login, bool is_running);
     void name_strays();

@@ -51,7 +51,8 @@ TEST(other_capacity_is_deleted_after_its_lease_where_google_can_do_that) {
 
 TEST(a_vm_that_reads_a_secret_or_a_bucket_gets_the_scope_for_it) {
     const auto account = [](const VmSettings& vm) {
-        const Json body = login_vm("lab", {"lab-login-0", "us-east5-a", "n2-standard-4", vm}).body;
+        const Json body =
+            login_vm("lab", {"lab-login-0", {}, "n2-standard-4", vm}, "us-east5-a").body;
         const auto accounts = body["serviceAccounts"].elements();
         return accounts.empty() ? "" : accounts[0]["email"].text();
     };

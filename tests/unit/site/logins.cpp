@@ -20,7 +20,7 @@ public:
     }
 
     void keep_in(const std::string& wanted) {
-        logins.keep({{"lab-login-0", wanted, "n2-standard-4"}});
+        logins.keep({{"lab-login-0", {wanted}, "n2-standard-4"}});
     }
     [[nodiscard]] bool running() const { return logins.running().contains("lab-login-0"); }
     [[nodiscard]] std::size_t changes() const { return count("POST") + count("DELETE"); }
