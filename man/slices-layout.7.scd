@@ -118,8 +118,9 @@ Each of these may be given once, and needs an item that names hardware.
 *twisted=yes*|*no*
 	A twisted torus, which has more bisection bandwidth. v4 and v5p have them,
 	in the shapes AxAx2A and Ax2Ax2A where A is a multiple of 4, such as 4x4x8
-	and 4x8x8. Google makes them only through the Cloud TPU API, so a node set
-	can serve them only for v4.
+	and 4x8x8. Google makes them only through the Cloud TPU API, which any
+	dynamic v4 set uses, and a v5p set if it has *Twisted=yes* in
+	*slices.conf*(5). Google documents no way to twist TPU7x.
 
 *numa=auto*|*off*|_N_
 	Bind tasks beside their TPU chips (the default), not at all, or to NUMA node

@@ -83,9 +83,10 @@ These may be global, or stand on a *NodeSet* or *LoginSet* line. A set's own
 value replaces the global one, but for *Labels* and *Mounts*, which add up. A
 changed value holds for new VMs, and leaves running ones alone.
 
-Slices of v3, v4 and v5e are made by the Cloud TPU API, which takes no image and
-has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
-*DiskType* or *LocalSSDs*, and the last three are refused on their lines.
+Slices of v3, v4 and v5e, and those of a *Twisted* set, are made by the Cloud
+TPU API, which takes no image and has no settings for disks. Their sets ignore a
+global *Image*, *DiskSize*, *DiskType* or *LocalSSDs*, and the last three are
+refused on their lines.
 
 *Image*=_name_|_path_
 	The boot image, such as *projects/my-project/global/images/family/slurm*.
@@ -94,7 +95,7 @@ has no settings for disks. Their sets ignore a global *Image*, *DiskSize*,
 	that does, or for installing it at each boot. *sslice check --cloud* warns of
 	a set that does neither.
 
-	On a set of v3, v4 or v5e this is a runtime version, such as
+	On a set of the Cloud TPU API this is a runtime version, such as
 	*tpu-ubuntu2204-base*, and by default the one that Google names for the
 	family.
 
@@ -234,6 +235,13 @@ named _cluster_-_name_-0 and up.
 	The shape of a static TPU set's slices, such as *2x2x4*, where it is
 	required. On a dynamic set, the shape for a job that names only the family.
 	It must fit both *Hosts* and *MaxSliceHosts*. By default, there is none.
+
+*Twisted*=*yes*|*no*
+	Whether the set makes twisted tori, and nothing else. It is for v4 and v5p,
+	and needs a *Topology* that can be twisted, such as *4x4x8*. Google twists a
+	torus only through the Cloud TPU API, so such a v5p set uses that API: it
+	draws on that API's quota, boots no image of your own, and has no flex-start.
+	A dynamic v4 set twists on request without this. Default: *no*.
 
 *Hosts*=_number_
 	How many nodes the set has. On a static TPU set, a multiple of the hosts in
@@ -391,6 +399,10 @@ Cloud:
 - Flex-start for a TPU slice of one host, which is ordered as an instance group
   in bulk mode.
 - The spelling of a twisted topology in the Cloud TPU API, *4x4x8\_twisted*.
+- That a v4 shape without that suffix is not twisted. A training recipe for v5p
+  says that this API twists by default.
+- A resize request that names its VMs, which is how flex-start GPUs are ordered.
+  Compute Engine v1 has the field, but Google's guide still calls it a preview.
 - *maxRunDuration* on the instance group of a TPU slice that is not flex-start,
   which is how *MaxLifetime* is passed on.
 

@@ -11,7 +11,8 @@
 namespace slices {
 
 /// A legal slice. Two slices of one type are interchangeable. A VM with GPUs, or with no
-/// accelerator, is a slice of one host; it has no `family`, and only `hosts` and `text` apply.
+/// accelerator, is a slice of one host; it has no `family`, and only `hosts`, `api` and `text`
+/// apply.
 struct SliceType {
     const TpuFamily* family = nullptr;
     Shape shape;
@@ -23,6 +24,10 @@ struct SliceType {
     [[nodiscard]] bool is_tpu() const { return family != nullptr; }
     [[nodiscard]] std::uint32_t hosts() const {
         return is_tpu() ? shape.chips() / machine->chips : 1;
+    }
+    /// The one that makes it. Only the Cloud TPU API twists a torus.
+    [[nodiscard]] TpuApi api() const {
+        return twisted ? TpuApi::cloud_tpu : is_tpu() ? family->api : TpuApi::compute_engine;
     }
     /// The layout that asks for it: "v5p=2x2x4", with machine= and twisted= where they are needed.
     /// Other VMs always have their machine type: "t4x2,machine=n1-standard-16".

@@ -69,6 +69,7 @@ struct NodeSet {
     std::uint32_t chips_per_host = 0;
     const MachineType* machine = nullptr;
     std::optional<SliceType> topology; ///< Always set on a static set.
+    bool twisted = false;              ///< All its slices are twisted tori.
     std::uint32_t hosts = 0;
     std::vector<std::string> zones;
     std::vector<Capacity> capacity{Capacity::on_demand};

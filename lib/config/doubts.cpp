@@ -61,8 +61,8 @@ void doubt_munge_secret(const Section& section, Mistakes& doubts) {
 
 std::vector<std::string> doubts_about_booting(const Config& config) {
     std::vector<std::string> doubts;
-    const auto look_at = [&](std::string_view key, const auto& set, const TpuFamily* family) {
-        const bool takes_image = family == nullptr || family->api != TpuApi::cloud_tpu;
+    const auto look_at = [&](std::string_view key, const auto& set, const TpuFamily* family,
+                             bool takes_image) {
         if (set.vm.startup_script.empty() &&
             (!takes_image || set.vm.image == usual_image(family))) {
             doubts.push_back(fmt::format("{}={}: Google's images have no Slurm, so its VMs cannot "
@@ -72,10 +72,10 @@ std::vector<std::string> doubts_about_booting(const Config& config) {
         }
     };
     for (const LoginSet& set : config.login_sets) {
-        look_at("LoginSet", set, nullptr);
+        look_at("LoginSet", set, nullptr, true);
     }
     for (const NodeSet& set : config.node_sets) {
-        look_at("NodeSet", set, set.family);
+        look_at("NodeSet", set, set.family, !needs_tpu_api(set));
     }
     return doubts;
 }

@@ -253,6 +253,7 @@ constexpr auto keys = std::to_array<Key>({
     {"Type", node_scope, read_type},
     {"Mode", node_scope, read_mode},
     {"Topology", node_scope, INTO(topology, Shape::parse(lower(text)))},
+    {"Twisted", node_scope, INTO(nodes.twisted, parse_yes_no(text))},
     {"Hosts", node_scope, INTO(nodes.hosts, parse_count(text, 1, max_nodes))},
     {"Capacity", node_scope, read_capacity},
     {"Reservation", node_scope, INTO(nodes.reservation, parse_reservation(text))},

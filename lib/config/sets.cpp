@@ -14,7 +14,7 @@ void finish_common(Set& set, Section& section, const Section& global) {
     section.require("Zones", "name at least one, such as Zones=us-east5-a");
     set.name = section.draft.name;
     set.zones = section.draft.zones;
-    set.vm = finish_vm(section, global.draft.site.project, section.draft.nodes.family);
+    set.vm = finish_vm(section, global.draft.site.project);
 }
 
 /// The one of `offered` that MachineType names. Null if that is left out, or wrong.
@@ -72,7 +72,11 @@ Result<SliceType> slice_to_make(const NodeSet& set, const Shape& shape) {
         return refuse("the Cloud TPU API makes this shape only on {}; leave MachineType out",
                       made.machine->name);
     }
-    return made;
+    if (set.twisted && !can_twist(*set.family, shape)) {
+        return refuse("this shape cannot be twisted; `sslice list {}` shows those that can",
+                      set.family->name);
+    }
+    return set.twisted ? twist(made) : made;
 }
 
 void finish_tpus(NodeSet& set, Section& section, const Section& global) {
@@ -80,6 +84,13 @@ void finish_tpus(NodeSet& set, Section& section, const Section& global) {
         section.require("Topology", fmt::format("a static set has slices of one shape, which "
                                                 "`sslice list {}` helps to choose",
                                                 set.family->name));
+    }
+    if (set.twisted && !set.family->pod.twists) {
+        section.blame("Twisted",
+                      fmt::format("{} has no twisted torus; remove it", set.family->name));
+        set.twisted = false;
+    } else if (set.twisted && set.mode == NodeSet::Mode::dynamic) {
+        section.require("Topology", "a twisted set needs a default shape, such as Topology=4x4x8");
     }
     std::vector<const MachineType*> offered;
     for (const MachineType& machine : set.family->machines) {
@@ -127,6 +138,9 @@ void finish_single_vms(NodeSet& set, Section& section) {
     if (section.draft.topology) {
         section.blame("Topology", "only TPUs have a topology; remove it");
     }
+    if (set.twisted) {
+        section.blame("Twisted", "only TPUs form a torus; remove it");
+    }
     const bool has_gpus = set.gpu != nullptr;
     if (const MachineType* machine = chosen_machine(
             has_gpus ? machines_with_gpus_of(set) : machines_without_chips(), section)) {
@@ -150,8 +164,7 @@ void check_flex_start(const NodeSet& set, Section& section) {
         section.blame("Capacity", fmt::format("{}; remove flex-start", cause));
     };
     if (needs_tpu_api(set)) {
-        blame(fmt::format("{} is made by the Cloud TPU API, which has no flex-start",
-                          set.family->name));
+        blame(made_by_tpu_api(set) + ", which has no flex-start");
     } else if (set.family == nullptr && set.gpu == nullptr) {
         blame("Google Cloud sells only accelerators this way");
     } else if (set.mode == NodeSet::Mode::fixed) {
@@ -239,7 +252,12 @@ void refuse_ai_zones(Section& section, std::string_view what) {
 }
 
 bool needs_tpu_api(const NodeSet& set) {
-    return set.family != nullptr && set.family->api == TpuApi::cloud_tpu;
+    return set.family != nullptr && (set.twisted || set.family->api == TpuApi::cloud_tpu);
+}
+
+std::string made_by_tpu_api(const NodeSet& set) {
+    return fmt::format("{}{} is made by the Cloud TPU API", set.twisted ? "twisted " : "",
+                       set.family->name);
 }
 
 } // namespace slices

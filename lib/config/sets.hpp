@@ -13,5 +13,7 @@ LoginSet finish_login_set(Section& section, const Section& global);
 void refuse_ai_zones(Section& section, std::string_view what);
 
 bool needs_tpu_api(const NodeSet& set);
+/// How a refusal starts that is due to that API.
+std::string made_by_tpu_api(const NodeSet& set);
 
 } // namespace slices

@@ -1,6 +1,7 @@
 #include "config/vm_rules.hpp"
 
 #include "base/text.hpp"
+#include "config/sets.hpp"
 #include "config/values.hpp"
 
 #include <algorithm>
@@ -47,7 +48,7 @@ void finish_image(VmSettings& vm, Section& section, const TpuFamily* family) {
 /// The Cloud TPU API has runtime versions for images, and no say in disks. Global settings of
 /// either are meant for the other sets.
 void finish_for_tpu_api(VmSettings& vm, const TpuFamily& family, Section& section) {
-    const std::string made_by = fmt::format("{} is made by the Cloud TPU API", family.name);
+    const std::string made_by = made_by_tpu_api(section.draft.nodes);
     if (!section.has("Image")) {
         vm.image = family.runtime_version;
     } else if (section.sound({"Image"}) && vm.image.find('/') != std::string::npos) {
@@ -71,13 +72,14 @@ std::string_view usual_image(const TpuFamily* family) {
     return family != nullptr ? family->image : plain_image;
 }
 
-VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily* family) {
+VmSettings finish_vm(Section& section, std::string_view project) {
+    const TpuFamily* family = section.draft.nodes.family;
     VmSettings vm = section.draft.vm;
     if (std::ranges::count(vm.munge_secret, '/') == 2) { // NAME/versions/V
         vm.munge_secret = fmt::format("projects/{}/secrets/{}", project, vm.munge_secret);
     }
     check_interfaces(vm, section, project);
-    if (family != nullptr && family->api == TpuApi::cloud_tpu) {
+    if (needs_tpu_api(section.draft.nodes)) {
         finish_for_tpu_api(vm, *family, section);
     } else {
         finish_image(vm, section, family);

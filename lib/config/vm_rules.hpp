@@ -8,7 +8,7 @@ namespace slices {
 /// Google's image for Compute Engine VMs of this family, or for those without TPUs if it is null.
 std::string_view usual_image(const TpuFamily* family);
 
-/// Fills in defaults, and blames in `section` what is wrong. `family` is null for VMs without TPUs.
-VmSettings finish_vm(Section& section, std::string_view project, const TpuFamily* family);
+/// Fills in defaults, and blames in `section` what is wrong.
+VmSettings finish_vm(Section& section, std::string_view project);
 
 } // namespace slices

@@ -9,7 +9,7 @@ namespace slices::gce {
 namespace {
 
 Holdings place(Services& services, const SliceOrder& order) {
-    if (order.type.is_tpu() && order.type.family->api == TpuApi::cloud_tpu) {
+    if (order.type.api() == TpuApi::cloud_tpu) {
         return QueuedSlice::order(services, order);
     }
     if (order.type.is_tpu() || order.capacity == Capacity::flex_start) {

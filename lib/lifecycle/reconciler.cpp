@@ -235,8 +235,7 @@ const CloudSlice* Reconciler::Step::in_cloud(const Slice& slice) const {
 }
 
 bool Reconciler::Step::is_out_of_sight(const Slice& slice) const {
-    return cloud_.unlisted.contains(
-        {slice.type.is_tpu() ? slice.type.family->api : TpuApi::compute_engine, slice.zone});
+    return cloud_.unlisted.contains({slice.type.api(), slice.zone});
 }
 
 bool Reconciler::Step::is_forgotten(const CloudSlice& made) const {

@@ -41,8 +41,10 @@ std::optional<SliceType> nearest_on(const NodeSet& set, const SliceType& wanted,
         return set.topology;
     }
     std::optional<SliceType> best;
-    for (const Shape& shape : default_shapes(*set.family)) {
-        const auto type = slice_type(*set.family, shape, set.machine);
+    const TpuFamily& family = *set.family;
+    for (const Shape& shape : set.twisted ? twisted_shapes(family) : default_shapes(family)) {
+        auto type = slice_type(family, shape, set.machine);
+        type = set.twisted ? type.and_then(twist) : type;
         if (type && type->hosts() <= max_hosts && can_serve(set, *type, 1) &&
             (!best || shape.chips() <= wanted.shape.chips())) {
             best = *type;
@@ -125,7 +127,8 @@ std::string what_it_offers(const NodeSet& set) {
         set.mode == NodeSet::Mode::fixed
             ? fmt::format("{} of {}", counted(set.hosts / set.topology->hosts(), "slice"),
                           set.topology->text())
-            : fmt::format("{} of {}", counted(set.hosts, "host"), set.machine->name);
+            : fmt::format("{} of {}{}", counted(set.hosts, "host"), set.machine->name,
+                          set.twisted ? " for twisted tori" : "");
     return fmt::format("{} has {} ({})", set.name, hardware, capacities_of(set));
 }
 
@@ -169,6 +172,14 @@ tl::unexpected<Error> nothing_serves(const Config& config, const Layout& resolve
     const auto nearest = nearest_requests(config, resolved);
     const std::string way_out =
         nearest.empty() ? "ask the admin for a TPU node set" : "try " + either(nearest);
+    if (!offers.empty() && type.api() != type.family->api &&
+        std::ranges::none_of(config.node_sets, [&](const NodeSet& set) {
+            return set.family == type.family && set.twisted;
+        })) {
+        return refuse("only the Cloud TPU API twists a torus, and no {} node set uses it "
+                      "(Twisted=yes in slices.conf); {}",
+                      type.family->name, way_out);
+    }
     if (!offers.empty()) {
         return refuse("no node set can ever serve it ({} of {}): {}; {}",
                       counted(std::uint64_t{type.hosts()} * resolved.slices, "host"),

@@ -1,6 +1,7 @@
 #include "placement/pool.hpp"
 
 #include "base/fields.hpp"
+#include "config/sets.hpp"
 
 #include <algorithm>
 
@@ -27,10 +28,12 @@ bool can_serve(const NodeSet& set, const SliceType& type, std::uint32_t count,
     if (!type.is_tpu()) {
         return type == host_type(set);
     }
-    // Only the Cloud TPU API twists a torus, but it has no choice of hosts for a shape.
-    return type.family->api == TpuApi::cloud_tpu
-               ? sized_slice(*type.family, type.shape).machine == type.machine
-               : !type.twisted;
+    if (!needs_tpu_api(set)) {
+        return type.api() == TpuApi::compute_engine;
+    }
+    // The Cloud TPU API has no choice of hosts for a shape.
+    return (type.twisted || !set.twisted) &&
+           sized_slice(*type.family, type.shape).machine == type.machine;
 }
 
 std::optional<SliceType> lone_host_type(const NodeSet& set) {

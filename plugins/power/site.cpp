@@ -41,7 +41,7 @@ gce::Site cloud_site(const Config& config, const std::string& cluster, const Slu
     }
     for (const SliceReport& report : slurm.slices) {
         if (const Slice& slice = report.slice; !slice.zone.empty()) {
-            const bool is_node = slice.type.is_tpu() && slice.type.family->api == TpuApi::cloud_tpu;
+            const bool is_node = slice.type.api() == TpuApi::cloud_tpu;
             add_zones(is_node ? site.tpu_api_zones : site.zones, {slice.zone});
         }
     }

@@ -37,6 +37,7 @@ def lab(start_module_lab):
     types = [f"{layout.split('=')[0]} {more}" for layout, more, _, _ in TPUS]
     types += [f"{layout} Hosts=1" for layout, _ in GPUS]
     types.append("v5p Hosts=2 Capacity=spot,flex-start CapacityWait=0:01")
+    types.append("v5p Hosts=32 Twisted=yes Topology=4x4x8")
     sets = [f"s{number} KeepWarm=0 Type={text}" for number, text in enumerate(types)]
     return start_module_lab(cluster(*sets), slurm_conf=QUICK)
 
@@ -82,6 +83,18 @@ def test_a_tpu_job_gets_flex_start_by_name_or_for_want_of_spot(lab, layout):
         lab.run("lab", "cloud", "stockout", ZONE, "off")
     assert " capacity=flex-start" in job["AdminComment"] and job["Restarts"] == "0"
     wait_for_an_empty_cloud(lab)
+
+
+def test_a_twisted_v5p_slice_is_ordered_from_the_cloud_tpu_api(lab):
+    lab.run("lab", "cloud", "hold", "boot", "on")  # Its 32 hosts need not start.
+    try:
+        job = lab.sbatch("--layout=v5p-256,twisted=yes")
+        (node,) = lab.wait_until(lambda: lab.cloud()["tpuNodes"], "the order")
+        lab.run("scancel", job)
+        wait_for_an_empty_cloud(lab)
+    finally:
+        lab.run("lab", "cloud", "hold", "boot", "off")
+    assert (node["acceleratorType"], node["topology"]) == ("v5p-256", "4x4x8_twisted")
 
 
 def test_slices_of_the_cloud_tpu_api_make_one_job(lab):

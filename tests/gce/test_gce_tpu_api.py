@@ -1,4 +1,4 @@
-"""Slices of v3, v4 and v5e, which the Cloud TPU API makes."""
+"""Slices of v3, v4 and v5e, and twisted ones of v5p, which the Cloud TPU API makes."""
 
 import pytest
 from gce_rig import ZONE, batch, order
@@ -18,6 +18,7 @@ def only(cloud, collection):
         ("v3-8", 1, "2x2"),
         ("v3=4x8", 8, "4x8"),
         ("v4=4x4x8,twisted=yes", 32, "4x4x8_twisted"),
+        ("v5p=4x4x8,twisted=yes", 32, "4x4x8_twisted"),
         ("v5e-1", 1, "1x1"),
         ("v5e-8", 1, "2x4"),
         ("v5e=4x4", 4, "4x4"),
@@ -57,7 +58,6 @@ def test_spot_and_a_shared_reservation(cloud, driver):
     [
         ("v4=2x2x2,capacity=flex-start", 2, "no flex-start"),
         ("v5e=2x4", 2, "only on ct5lp-hightpu-8t"),
-        ("v5p=4x4x8,twisted=yes", 32, "no twisted tori"),
     ],
 )
 def test_what_cannot_be_made_as_asked_is_refused(cloud, driver, layout, hosts, cause):

@@ -34,11 +34,7 @@ GroupHolding::GroupHolding(Services& services, const CloudSlice& state,
 
 Holdings GroupHolding::order(Services& services, const SliceOrder& order) {
     const CloudSlice state = state_of(order);
-    Result<std::string> mark = slice_mark(services.cluster, state);
-    if (order.type.twisted) {
-        mark = refuse("Compute Engine has no twisted tori; ask for {} without twisted=yes",
-                      order.type.family->name);
-    }
+    const auto mark = slice_mark(services.cluster, state);
     auto blueprints = prerequisites_of(services.cluster, order);
     std::vector<std::string> paths;
     paths.reserve(blueprints.size());

@@ -4,6 +4,9 @@
 #include "gce/names.hpp"
 #include "gce/properties.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 namespace slices::gce {
 namespace {
 
@@ -37,8 +40,11 @@ void set_hardware(Json& node, const SliceType& type) {
         node.set("acceleratorType", type.google_name());
         return;
     }
+    std::string family(type.family->name);
+    std::ranges::transform(family, family.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
     node.set("acceleratorConfig",
-             Json::object({{"type", fmt::format("V{}", type.family->name.substr(1))},
+             Json::object({{"type", family},
                            {"topology", type.shape.text() + (type.twisted ? "_twisted" : "")}}));
 }
 
@@ -75,7 +81,7 @@ Result<> check_tpu_order(const SliceOrder& order) {
     const SliceType& type = order.type;
     if (order.capacity == Capacity::flex_start) {
         return refuse("the Cloud TPU API has no flex-start for {}; use another kind of capacity",
-                      type.family->name);
+                      type.text());
     }
     if (const SliceType made = sized_slice(*type.family, type.shape);
         made.machine != type.machine) {

@@ -163,3 +163,16 @@ TEST(the_number_of_sets_is_limited) {
     }
     refused(text, "1002: LoginSet=l999", "limit of 1000 sets");
 }
+
+TEST(twisted_sets) {
+    const auto twisted = [](std::string_view settings) {
+        return set(fmt::format("Twisted=yes Hosts=32 {}", settings));
+    };
+    refused(twisted("Type=v5p"), "3: NodeSet=s", "Topology is missing");
+    refused(twisted("Type=v5p Topology=4x4x4"), "3: Topology=4x4x4", "cannot be twisted");
+    refused(twisted("Type=tpu7x Topology=4x4x8"), "3: Twisted=yes", "tpu7x has no twisted torus");
+    refused(twisted("Type=l4"), "3: Twisted=yes", "only TPUs");
+    refused(twisted("Type=v5p Topology=4x4x8 Capacity=flex-start"), "3: Capacity=flex-start",
+            "twisted v5p is made by the Cloud TPU API");
+    refused(twisted("Type=v5p Topology=4x4x8 DiskSize=50"), "3: DiskSize=50", "no such setting");
+}

@@ -109,7 +109,20 @@ TEST(a_torus_is_twisted_only_where_the_cloud_can_twist_it) {
     const Cluster cluster(
         {"old Type=v4 Mode=dynamic Hosts=32", "d Type=v5p Mode=dynamic Hosts=32"});
     check_equal(cluster.outcome("v4=4x4x8,twisted=yes"), "v4=4x4x8,twisted=yes in old");
-    check_contains(error_of(cluster.admit("v5p=4x4x8,twisted=yes")), "try v5p=4x4x8");
+    check_contains(error_of(cluster.admit("v5p=4x4x8,twisted=yes")),
+                   "(Twisted=yes in slices.conf); try v5p=4x4x8");
+}
+
+TEST(a_twisted_set_serves_twisted_tori_and_nothing_else) {
+    const std::string twisted = "t Type=v5p Twisted=yes Topology=4x4x8 Hosts=64";
+    const Cluster both({"d Type=v5p Hosts=64", twisted});
+    check_equal(both.outcome("v5p=4x8x8,twisted=yes"), "v5p=4x8x8,twisted=yes in t");
+    check_equal(both.outcome("v5p=4x8x8"), "v5p=4x8x8 in d");
+    for (const char* mode : {" Mode=static", " Mode=dynamic"}) {
+        const Cluster alone({twisted + mode});
+        check_equal(alone.outcome("v5p"), "v5p=4x4x8,twisted=yes in t");
+        check_contains(error_of(alone.admit("v5p=4x4x8")), "try v5p=4x4x8,twisted=yes");
+    }
 }
 
 TEST(whatever_a_refusal_suggests_is_admitted) {
