@@ -98,8 +98,7 @@ Result<> add_nodes(Survey& survey, SlicesById& slices) {
         survey.nodes_are_private = errno == ESLURM_ACCESS_DENIED;
         return survey.nodes_are_private ? Result<>() : slurm_failure("nodes");
     }
-    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> owner(
-        nodes, slurm_free_node_info_msg);
+    const OwnedReply<node_info_msg_t> owner(nodes);
     for (const node_info_t& node : std::span(nodes->node_array, nodes->record_count)) {
         add_node(survey, slices, node);
     }
@@ -196,8 +195,7 @@ Result<Survey> survey_cluster() {
     if (slurm_load_jobs(0, &reply, SHOW_ALL) != SLURM_SUCCESS) {
         return slurm_failure("jobs");
     }
-    const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> owner(
-        reply, slurm_free_job_info_msg);
+    const OwnedReply<job_info_msg_t> owner(reply);
     const std::span jobs(reply->job_array, reply->record_count);
     for (const slurm_job_info_t& job : jobs) {
         add_job(survey, slices, job);

@@ -8,7 +8,6 @@
 #include "lifecycle/sourcing.hpp"
 
 #include <cstdio>
-#include <memory>
 #include <thread>
 
 namespace {
@@ -90,8 +89,7 @@ Result<> report(char* node, const std::string& cause) {
     if (slurm_load_node_single(&found, node, SHOW_ALL) != SLURM_SUCCESS) {
         return refuse("cannot ask slurmctld about {}: {}", node, slurm_strerror(errno));
     }
-    const std::unique_ptr<node_info_msg_t, decltype(&slurm_free_node_info_msg)> owner(
-        found, slurm_free_node_info_msg);
+    const OwnedReply<node_info_msg_t> owner(found);
     const char* comment = found->record_count > 0 ? found->node_array->comment : nullptr;
     const auto record = HostRecord::find_in(comment != nullptr ? comment : "");
     // While the slice is being deleted, the node may pass to another at any moment.
