@@ -112,7 +112,7 @@ _/usr/lib/tmpfiles.d/slurm-slices.conf_ in _/etc/tmpfiles.d_.
 # REMOVAL
 
 On a machine that has slurmctld's state, removal is refused while slurm.conf
-names our plugins, while slurmctld still runs them, and, before Slurm 25.05,
+names our plugins or their folder, while slurmctld still runs them, and, before Slurm 25.05,
 while its saved jobs can be read only with them. The refusal lists the steps to
 take. $SLURM_CONF names slurm.conf if it is not in _/etc/slurm_, and
 SLURM_SLICES_FORCE_REMOVAL=1 removes the packages regardless.
