@@ -156,8 +156,9 @@ def main():
             soak.run()
         finally:
             if options.keep:
-                (lab.logs / "jobs").write_text(lab.run("scontrol", "show", "jobs").stdout)
-                (lab.logs / "nodes").write_text(lab.run("scontrol", "show", "nodes").stdout)
+                for kind in ("jobs", "nodes"):
+                    shown = lab.run("scontrol", "show", kind, check=False)
+                    (lab.logs / kind).write_text(shown.stdout)
                 for folder in (lab.logs, lab.home):
                     shutil.copytree(folder, options.keep, dirs_exist_ok=True)
         failures = soak.failures()
