@@ -22,7 +22,9 @@ Comment of their nodes, on their jobs and on the cloud's resources, so either
 daemon may be killed at any moment without harm to running jobs. While slurmctld
 does not answer, or its slices.conf is broken, no slice is made or deleted. The
 cloud is then not called at all, and is listed afresh afterwards. A failed
-listing of the cloud is never taken for an empty one.
+listing of the cloud is never taken for an empty one, and a zone that cannot be
+listed holds up only its own slices. A deletion that has failed four times shows
+as trouble in *sslice status*, since the VMs may still be billed.
 
 *slices-resume* and *slices-suspend*, Slurm's ResumeProgram and SuspendProgram,
 wake it, and pass the site's own nodes on to the site's own programs.
@@ -75,7 +77,8 @@ times, and so on up to an hour.
 
 If a job alone exceeds a quota in every zone and kind of capacity, a batch
 job is held with that quota as its reason, until *scontrol release*. Any other
-job ends.
+job ends. The Cloud TPU API gives a quota's limit only in the words of its
+error's details. Should those change, the job waits for quota instead.
 
 The longest wait is the *ResumeTimeout* of the node set's partition, counted
 from when the slice was asked for. *sslice config* sets it to 65000 seconds,
@@ -163,16 +166,18 @@ when they have been unused for *TemplateRetention*. Their names start with
 nodes, and that prefix as their label *slurm-slices*.
 
 GPU and CPU VMs are made by a bulk insert, or for flex-start by a group with a
-resize request. A v3, v4 or v5e slice is a queued resource of the Cloud TPU API.
-Google names the VMs of these last two, so they learn their nodes' names from
-their metadata, and the controller is told their addresses.
+resize request, and have their nodes' names too. A v3, v4 or v5e slice, or a
+twisted one, is a queued resource of the Cloud TPU API. Google names its VMs, so
+they learn their nodes' names from their metadata, and the controller is told
+their addresses.
 
 Only the mark proves ownership. It is a JSON object in a resource's description,
 with the keys *slurm-slices* and *cluster*, and for a group its slice's id,
 layout, hosts and lineage. Nothing without this cluster's mark is changed or
 deleted.
 
-Login VMs are made when they are missing and started when they have stopped.
+Login VMs are made when they are missing, in the first of their zones that has
+room, and started when they have stopped.
 They are never deleted, even if their set leaves slices.conf.
 
 # THE LOG

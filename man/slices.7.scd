@@ -56,7 +56,7 @@ gcloud services enable compute.googleapis.com \\
     secretmanager.googleapis.com
 ```
 
-For v3, v4 and v5e, also enable tpu.googleapis.com.
+For v3, v4, v5e and twisted v5p, also enable tpu.googleapis.com.
 
 ## 2. Roles
 

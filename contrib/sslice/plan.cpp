@@ -1,5 +1,6 @@
 // One step of the real reconciler, on views of its own, with the actions printed and not taken.
 #include "base/text.hpp"
+#include "config/values.hpp"
 #include "control.hpp"
 #include "helm.hpp"
 #include "lifecycle/reconciler.hpp"
@@ -10,6 +11,8 @@
 
 namespace slices {
 namespace {
+
+constexpr Seconds login_patience{20};
 
 struct Intent {
     std::string action;
@@ -46,10 +49,6 @@ std::optional<Intent> intent_of(const Command& command, const std::string& clust
         return Intent{"release", command.id, "it is gone, so its nodes are powered down"};
     }
     return std::nullopt;
-}
-
-std::string_view region_of(std::string_view zone) {
-    return zone.substr(0, zone.rfind('-'));
 }
 
 /// Quota is by region, kind of accelerator and kind of capacity, and is held until a VM is gone.
@@ -131,14 +130,22 @@ Result<> run(const PlanOptions& options) {
                     : pass_on(helm);
     }
     gce::Site site = cloud_site(helm->config, helm->cluster);
-    site.template_retention = forever;
+    site.only_looks = true;
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
     const auto slurm = await_listing(cloud).and_then([&] { return helm->tell_controller(); });
     if (!slurm) {
         return pass_on(slurm);
     }
-    const Actions actions =
-        Reconciler(helm->cluster, 0).step(helm->config, *slurm, cloud.view(), wall_clock());
+    const auto step = [&] {
+        return Reconciler(helm->cluster, 0).step(helm->config, *slurm, cloud.view(), wall_clock());
+    };
+    // The first step says which login VMs to look for.
+    cloud.keep_logins(step().logins.value_or(std::vector<LoginOrder>()));
+    for (const Time deadline = wall_clock() + login_patience;
+         !cloud.has_looked_for_logins() && wall_clock() < deadline;) {
+        cloud.wait(Duration(100), -1);
+    }
+    const Actions actions = step();
     const auto intents = intents_of(actions, *slurm, cloud.view(), helm->cluster);
     Json list = Json::array();
     for (const auto& [action, subject, detail] : intents) {

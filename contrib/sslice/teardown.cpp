@@ -105,8 +105,8 @@ Result<> run(const TeardownOptions& options) {
         return pass_on(helm);
     }
     gce::Site site = cloud_site(helm->config, helm->cluster);
-    // Until it is confirmed, looking must sweep nothing.
-    site.template_retention = forever;
+    site.only_looks = true;
+    site.template_retention = options.only_forgotten ? forever : Seconds(0);
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
     auto doomed = await_listing(cloud).and_then([&]() -> Result<Doomed> {
         return options.only_forgotten ? forgotten_among(cloud.view().slices, *helm)
@@ -116,7 +116,9 @@ Result<> run(const TeardownOptions& options) {
         doomed.and_then([&](const Doomed& slices) { return confirm(*helm, options, slices); });
     if (done && !options.only_forgotten) {
         done = stop_scheduling(*helm);
-        site.template_retention = Seconds(0);
+    }
+    if (done) {
+        site.only_looks = false;
         cloud.reconfigure(site);
     }
     if (done = done.and_then([&] { return delete_all(cloud, options, *doomed); }); !done) {

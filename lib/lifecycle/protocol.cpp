@@ -147,11 +147,11 @@ Result<bool> ViewReader::read(std::string message) {
     }
     // A message with slices is too long to lie inside its string object, so its lines stay put.
     message_.swap(message);
-    auto old_places = std::exchange(places_, {});
+    const auto old_lines = std::exchange(lines_, {});
     auto old_reports = std::exchange(view_, {}).slices;
     const auto refusal = [this](const Error& error) {
         message_.clear();
-        places_.clear();
+        lines_.clear();
         view_ = {};
         return tl::unexpected(error);
     };
@@ -161,15 +161,25 @@ Result<bool> ViewReader::read(std::string message) {
         return refusal(lines.error());
     }
     view_.slices.reserve(lines->size());
-    places_.reserve(lines->size());
+    lines_.reserve(lines->size());
+    // Slices keep their order, so each is looked for after the one before it.
+    auto old = old_reports.begin();
     for (const auto line : *lines) {
-        if (auto same = old_places.extract(line)) {
-            view_.slices.push_back(std::move(old_reports[same.mapped()]));
-            same.key() = line;
-            same.mapped() = view_.slices.size() - 1;
-            places_.insert(std::move(same));
-        } else if (const auto decoded = decode(line); !decoded) {
+        if (old != old_reports.end() &&
+            line == old_lines[static_cast<std::size_t>(old - old_reports.begin())]) {
+            lines_.push_back(line);
+            view_.slices.push_back(std::move(*old++));
+            continue;
+        }
+        const std::size_t before = view_.slices.size();
+        if (const auto decoded = decode(line); !decoded) {
             return refusal(decoded.error());
+        }
+        if (view_.slices.size() > before) {
+            const auto same = std::find_if(old, old_reports.end(), [&](const SliceReport& report) {
+                return report.slice.id == view_.slices.back().slice.id;
+            });
+            old = same != old_reports.end() ? same + 1 : old;
         }
     }
     return true;
@@ -187,7 +197,7 @@ Result<> ViewReader::decode(std::string_view line) {
     } else if (const auto first_host = fields.number("vacant")) {
         view_.vacant.push_back({fields.text("set"), *first_host});
     } else if (auto report = report_from(fields)) {
-        places_.emplace(line, view_.slices.size());
+        lines_.push_back(line);
         view_.slices.push_back(std::move(*report));
     } else {
         return pass_on(report);

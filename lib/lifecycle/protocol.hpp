@@ -8,7 +8,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace slices {
@@ -97,8 +96,7 @@ private:
     Result<> decode(std::string_view line);
 
     std::string message_;
-    /// For a line of `message_`, which of the view's slices it tells of.
-    std::unordered_map<std::string_view, std::size_t> places_;
+    std::vector<std::string_view> lines_; ///< In `message_`, for each of the view's slices.
     SlurmView view_;
 };
 

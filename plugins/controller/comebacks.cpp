@@ -83,7 +83,7 @@ std::optional<Time> Comebacks::tend(Site& site, Time now) {
             return job == nullptr || !IS_JOB_COMPLETING(job);
         }
         if (job->job_resrcs != nullptr) {
-            // Slurm leaves this out if the last host to be given up was a dead one.
+            // Slurm leaves this out if the last host to be given up was dead or still booting.
             batch_requeue_fini(job);
         }
         // Except for an srun that has slipped out of proctrack/linuxproc. As it gives up it kills

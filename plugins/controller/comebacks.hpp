@@ -18,6 +18,9 @@ public:
     /// A job that lost its hosts is being requeued.
     void note_requeued(JobId job);
 
+    /// Whether it may still have what Slurm gave its last run, which would spoil the next.
+    [[nodiscard]] bool is_unready(JobId job) const { return requeued_.contains(job); }
+
     /// Gives the time from which some job can start again, if this has made one.
     std::optional<Time> tend(Site& site, Time now);
 

@@ -13,7 +13,10 @@ namespace slices {
 namespace {
 
 /// The controller wakes us for what it changes; this is for what only time and Slurm itself do.
-constexpr Duration idle_wait{500};
+Duration idle_wait(std::size_t slices) {
+    // A round costs both daemons in proportion.
+    return std::clamp(Duration(slices / 10), Duration(500), Duration(1000));
+}
 
 /// Commands are answered with a view that calls for the next, so a slice goes through its first
 /// stages in one round. The limit is for a command that the controller keeps declining.
@@ -183,7 +186,7 @@ void Daemon::turn() {
     if (std::chrono::abs(wall_clock() - published_) >= publish_interval) {
         publish(view);
     }
-    wait(idle_wait);
+    wait(idle_wait(reader_.view().slices.size()));
 }
 
 } // namespace slices

@@ -22,6 +22,10 @@ int test_job(const JobTest& test) {
         return test.ask_cons_tres();
     }
     Controller& controller = Controller::get();
+    if (test.mode == SELECT_MODE_RUN_NOW &&
+        controller.keeper().comebacks().is_unready(test.job->job_id)) {
+        return ESLURM_NODES_BUSY;
+    }
     return has_layout(*test.job) ? test_slice_job(controller, test)
                                  : test_sharing_job(controller.site(), test);
 }
@@ -86,12 +90,17 @@ void job_leaves(const job_record_t& job, const node_record_t& node) {
 void end_job(job_record_t& job) {
     Controller& controller = Controller::get();
     Site* site = controller.site();
+    const bool was_waiting = holds_back(job);
     // A component on ordinary nodes is warned with the rest of its job.
     if (site == nullptr || !(site->ledger.end(job.job_id, wall_clock()) || record_of(job).warned)) {
         return;
     }
     set_wait(job, "", false);
     site->cluster.see_off(job);
+    // Slurm requeues of itself too, as when the launch of an earlier run times out.
+    if (was_waiting || IS_JOB_PENDING((&job))) {
+        controller.keeper().comebacks().note_requeued(job.job_id);
+    }
     controller.keeper().nudge();
 }
 

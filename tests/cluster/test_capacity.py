@@ -182,11 +182,35 @@ def test_lost_replies_make_one_slice_and_cost_the_job_nothing(start_lab):
     await_empty(lab, "a")
 
 
+def test_a_job_that_is_requeued_while_it_waits_has_its_chips_in_the_end(start_lab):
+    lab = start_lab(config(a=""))
+    cloud(lab, "stockout", ZONE, "on")
+    job = lab.sbatch(TWO_HOSTS, script="srun printenv SLURM_STEP_TPUS")
+    await_slice(lab, "a", "ordered", "waiting for capacity")
+    lab.run("scontrol", "requeue", job)
+    cloud(lab, "stockout", ZONE, "off")
+    lab.wait_for_job(job)
+    assert lab.output(job) == "0,1,2,3\n" * 2
+
+
+def test_the_plan_names_the_slices_that_hold_a_quota(start_lab):
+    lab = start_lab(config(a="", b=""))
+    cloud(lab, "quota", "chips", "8")
+    await_start(lab, lab.sbatch(TWO_HOSTS, "-p", "a", script=PATIENT))
+    lab.sbatch(TWO_HOSTS, "-p", "b")
+    await_slice(lab, "b", "ordered", "quota")
+    holder = await_slice(lab, "a", "ready")["id"]
+    wait_until(lambda: holder in lab.run("sslice", "plan").stdout, "the plan to name the holder")
+
+
 def test_more_shapes_than_the_quota_of_policies_all_run(start_lab):
     lab = start_lab(config(a="Hosts=4 KeepWarm=0"))
     cloud(lab, "quota", "policies", "1")
     for layout in (TWO_HOSTS, "--layout=v5p=2x2x4", ONE_HOST, TWO_HOSTS):
         assert lab.wait_for_job(lab.sbatch(layout))["Restarts"] == "0"
+    (lab.conf / "slices.conf").write_text(config("TemplateRetention=0", a="Hosts=4 KeepWarm=0"))
+    lab.run("scontrol", "reconfigure")
+    wait_until(lambda: sum(map(len, lab.cloud().values())) == 1, "only the login VM to be left")
 
 
 def test_late_and_repeated_resume_and_suspend_calls_change_nothing(start_lab, build):
