@@ -4,8 +4,8 @@
 
 #include "controller/jobs.hpp"
 #include "controller/relayout.hpp"
-#include "select/slice_job.hpp"
 #include "select/patience.hpp"
+#include "select/slice_job.hpp"
 
 namespace slices::select {
 namespace {

@@ -43,6 +43,14 @@ KINDS_OF_JOB = [
     ["--layout=tpu7x=2x2x2"],
     ["-p", "s", "-N1"],
 ]
+# Slurm's own srun gives up if the controller is killed in the middle of its call.
+SCRIPT = """
+until errors=$(srun sleep {seconds:.1f} 2>&1); do
+    echo "$errors"
+    case $errors in *"reset by peer"* | *"Zero Bytes"*) ;; *) exit 1 ;; esac
+done
+touch done-{name}
+"""
 QUEUE_DEPTH = 16
 SECONDS_BETWEEN_FAULTS = 6
 LONGEST_CALM = 900
@@ -69,7 +77,7 @@ class Soak:
         unknown = [name for name in self.jobs if name not in states]
         for name in unknown[: max(0, QUEUE_DEPTH - len(waiting))]:
             options, seconds = self.jobs[name]
-            script = f"srun sleep {seconds:.1f} && touch done-{name}"
+            script = SCRIPT.format(seconds=seconds, name=name)
             self.lab.sbatch(*options, "-J", name, "--time=2", script=script)
             self.tally["submissions"] += 1
         return waiting + unknown
