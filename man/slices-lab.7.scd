@@ -74,6 +74,11 @@ even by SIGKILL.
 	The cloud's VMs, login VMs included, have no slurm.conf and no $SLURM_CONF.
 	The controller's files are in /run/lab/etc.
 
+*--bare-nodes*
+	The cloud's nodes lack slices-boot.service, as on Google's own images, so
+	*StartupScript* first runs with SLICES_BOOT_STAGE=install. The unit is there
+	once that has succeeded.
+
 *--build* _DIR_
 	The build to run. The default is $SLICES_BUILD, or else build/.
 

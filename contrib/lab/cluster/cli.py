@@ -91,6 +91,9 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--configless", action="store_true", help="the cloud's VMs come without a slurm.conf"
     )
+    run.add_argument(
+        "--bare-nodes", action="store_true", help="the cloud's nodes lack slices-boot.service"
+    )
     run.add_argument("command", metavar="COMMAND", nargs=argparse.REMAINDER)
 
 

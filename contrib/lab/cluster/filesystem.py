@@ -36,6 +36,7 @@ class Image:
     role: Role
     hardware: Sequence[tuple[Path, Path]]  # Bind mounts, as (source, target).
     has_conf: bool = True
+    has_units: bool = True
 
 
 # The controller's folders that others see too. On a login VM they serve `sslice pause` and its kin.

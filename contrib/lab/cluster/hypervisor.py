@@ -13,6 +13,7 @@ from .errors import LabError, complain
 from .filesystem import Image, Role
 from .machine import Machine
 from .network import Network
+from .options import Options
 
 
 def node_name(vm: emulator.Vm) -> str:
@@ -21,9 +22,9 @@ def node_name(vm: emulator.Vm) -> str:
 
 
 class Hypervisor(emulator.Hypervisor):
-    def __init__(self, network: Network, configless: bool) -> None:
+    def __init__(self, network: Network, options: Options) -> None:
         self._network = network
-        self._configless = configless
+        self._options = options
         self._machines: dict[str, Machine] = {}
         self._boots: dict[str, subprocess.Popen[bytes]] = {}
         self._tpu_machines = {}
@@ -40,7 +41,8 @@ class Hypervisor(emulator.Hypervisor):
                 # This is how a test gets a VM that runs, but does not register.
                 script = "systemctl start munge"
             hardware = self._hardware(vm.machine_type, vm.gpu_count)
-            image = Image(role, hardware, has_conf=not self._configless)
+            is_bare = role is Role.NODE and self._options.bare_nodes
+            image = Image(role, hardware, not self._options.configless, has_units=not is_bare)
             self._start(vm.name, vm.address, image, node_name(vm), script)
         except (LabError, OSError, subprocess.CalledProcessError) as error:
             complain(f"cannot boot {vm.name}: {error}")
@@ -81,7 +83,7 @@ class Hypervisor(emulator.Hypervisor):
 
         def furnish() -> None:
             filesystem.mount_guest(image)
-            systemd.describe_vm(log_name)
+            systemd.describe_vm(log_name, image.has_units)
 
         machine = Machine(name, address, self._network, furnish)
         if not image.has_conf:
@@ -111,5 +113,4 @@ def _node_of(vm: emulator.Vm) -> str | None:
     if workers := _settings(vm, "worker"):
         numbered = {str(number): node for number, node in enumerate(workers)}
         return numbered.get(vm.metadata.get("agent-worker-number", "")) or None
-    node = vm.metadata.get("slices-node", vm.name)
-    return None if node == "pending" else node
+    return vm.name

@@ -23,6 +23,7 @@ class Options:
     stock: bool
     backup: bool
     configless: bool
+    bare_nodes: bool
 
     def check(self) -> None:
         """Refuses what would otherwise fail later, and less clearly."""

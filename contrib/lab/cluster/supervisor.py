@@ -62,7 +62,7 @@ class Lab:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._network = network.Network()
-        self._hypervisor = Hypervisor(self._network, options.configless)
+        self._hypervisor = Hypervisor(self._network, options)
         self._controller = Controller(with_sliced=not options.stock)
         self._controllers = [self._controller]
         self._backstage = Control(network.CLOUD_URL)

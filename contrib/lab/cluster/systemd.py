@@ -12,7 +12,7 @@ _EXITS = paths.LAB / "exits"
 _VM_SETTINGS = Path("/run/systemd/vm")
 
 
-def describe_vm(log_name: str) -> None:
+def describe_vm(log_name: str, has_units: bool) -> None:
     """To be called inside the VM. Tells the stand-in where things are."""
     settings = {
         "programs": paths.PROGRAMS,
@@ -26,6 +26,8 @@ def describe_vm(log_name: str) -> None:
     _VM_SETTINGS.parent.mkdir()
     lines = [f"{name}={shlex.quote(str(value))}\n" for name, value in settings.items()]
     _VM_SETTINGS.write_text("".join(lines) + "export TMPDIR\n")
+    if not has_units:
+        _VM_SETTINGS.with_name("bare").touch()
 
 
 def watch_daemons() -> None:
