@@ -30,9 +30,8 @@ out of that script.
 	Reads the settings from the metadata server.
 
 *name*
-	A node has the name of its VM. Where Google names the VM, a worker of the
-	Cloud TPU API looks its node up by its agent-worker-number, and a flex-start
-	GPU VM waits for sliced to set the attribute slices-node.
+	A node has the name of its VM. A worker of the Cloud TPU API, which Google
+	names, looks its node up by its agent-worker-number.
 
 *munge*
 	Restarts munged, with the key in *MungeSecret* or else the image's
@@ -76,9 +75,26 @@ slices-boot* show a line such as
 slices-boot: boot failed at mounts: nas:/home on /home: mount.nfs: access denied by server
 ```
 
-Once a node has munge and Slurm's configuration, it also sets itself down with
-that reason, which fails its slice at once. An earlier failure shows only on the
-VM, and the slice fails after *RegisterTimeout*.
+A node also passes that on, cut to 300 bytes of plain ASCII, in one of two ways:
+
+- Once it has munge and Slurm's configuration, it writes it into its node's
+  Extra. That fails the slice at once.
+- Before that, or if the controller does not answer, it sets its guest attribute
+  slices/failure. *sliced* reads that for a slice's first missing host after a
+  tenth of *RegisterTimeout*, and again after each further tenth, 15 seconds at
+  least. A host that registers sooner costs no call.
+
+The line then shows in the Reason of the slice's nodes, as *lost=* in the job's
+AdminComment, on a waiting srun's terminal and in sliced's log. FAULTS in
+*sliced*(8) says what becomes of the job.
+
+A step that hangs fails nothing by itself. A boot that lasts 3 seconds keeps the
+name of its step in the guest attribute slices/step, so the slice that fails
+after *RegisterTimeout* names the step too.
+
+Where an organization policy or sliced's permissions keep it from reading guest
+attributes, its log says so, and an early failure is only a host that did not
+register. A login VM's failure shows on that VM alone, which is not deleted.
 
 # SHUTDOWN
 
@@ -135,23 +151,28 @@ The Cloud TPU API, which makes v3, v4 and v5e slices, takes no image of the
 site's. On a VM that lacks slices-boot.service, the start-up script therefore
 first runs *StartupScript* with SLICES_BOOT_STAGE=install. That can fetch the
 packages and run *slices-prepare-image*; the boot then goes on as above. Allow
-for the time in *RegisterTimeout*.
+for the time in *RegisterTimeout*. This step is called *install*.
 
 # WHAT HAS BEEN TRIED
 
 None of this has run on Google Cloud. Every VM of *slices-lab*(7) boots through
 these scripts, with stand-ins for systemd and the mount helpers.
 
-*slices-prepare-image* has been run in a bare Debian 12 root, with Debian's Slurm
-22.05.8, *--slurm-uid*, *--nss-slurm* and *--no-gcsfuse*. That root was then
-booted under systemd 252 as a node of the lab. It took its key from the emulated
-Secret Manager and its configuration from the controller, and resolved a user
-that it did not know. A job that outlasted the start of a shutdown by 8 seconds
-completed, which it did not without the unit's wait.
+The tests run *slices-prepare-image* on a VM of the lab, from *StartupScript* as
+in WITHOUT AN IMAGE, with a stand-in for apt-get. They build nss_slurm with the
+command above, and that VM then runs a job of a user who is not in its
+/etc/passwd.
 
-Not tried: Google's images and their runner of start-up scripts, Ubuntu,
-SchedMD's packages, real NFS and gcsfuse mounts, the GPU driver, the timer of
-login VMs, and a shutdown with jobs in a cgroup v2 scope.
+Outside the tests, it has been run with the real apt-get in a bare Debian 12
+root, with Debian's Slurm 22.05.8, *--slurm-uid*, *--nss-slurm* and
+*--no-gcsfuse*. That root was then booted under systemd 252 as a node of the
+lab. A job that outlasted the start of a shutdown by 8 seconds completed, which
+it did not without the unit's wait.
+
+Not tried: Google's images and their runner of start-up scripts, real guest
+attributes, Ubuntu, SchedMD's packages, *--munge-key*, real NFS and gcsfuse
+mounts, the GPU driver, the timer of login VMs, and a shutdown with jobs in a
+cgroup v2 scope.
 
 # FILES
 

@@ -39,6 +39,7 @@ std::optional<Intent> intent_of(const Command& command, const std::string& clust
         return std::nullopt;
     case Kind::warn:
         return Intent{"warn", command.id, command.text};
+    case Kind::remake:
     case Kind::retire:
     case Kind::lose:
     case Kind::withdraw:

@@ -55,6 +55,10 @@ std::map<std::string, std::string> boot_metadata(std::string_view cluster, const
         {"startup-script", std::string(startup_script)},
         {"slices-boot", boot_settings(cluster, vm, role, workers)},
     };
+    // A boot that fails says so there. The Cloud TPU API enables them itself, for SSH's host keys.
+    if (role == VmRole::node && workers.empty()) {
+        metadata.emplace("enable-guest-attributes", "TRUE");
+    }
     if (!vm.startup_script.empty()) {
         metadata.emplace("slices-site-script", vm.startup_script);
     }

@@ -107,6 +107,12 @@ Task<Result<Json>> Api::get(const Path& path, std::string_view fields) {
     co_return co_await read(call);
 }
 
+Task<Result<Json>> Api::inquire(std::string path, std::string query, Json body) {
+    const Call call{body.is_null() ? "GET" : "POST", std::move(path), std::move(query),
+                    body.is_null() ? "" : body.compact()};
+    co_return co_await read(call);
+}
+
 Task<Result<std::vector<Vm>>> Api::list_vms(const Path& group) {
     // Unpaged, since our groups do not ask for pages.
     const Call call{"POST", group.text() + "/listManagedInstances", select(vm_fields)};

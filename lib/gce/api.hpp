@@ -50,6 +50,8 @@ public:
 
     /// Reads give up after a few tries, since their callers ask again anyway.
     Task<Result<Json>> get(const Path& path, std::string_view fields);
+    /// For a method that only reads. It is a POST if it has a body.
+    Task<Result<Json>> inquire(std::string path, std::string query, Json body);
     /// `fields` selects within a page. The pages read before a failure are not the whole list.
     Task<Result<>> list(std::string path, std::string query, std::string fields,
                         PageReader read_page);

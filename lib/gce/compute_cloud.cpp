@@ -107,6 +107,10 @@ void ComputeCloud::remove(const std::string& id) {
     parts_->tracker.remove(id);
 }
 
+void ComputeCloud::ask_after(const std::string& id, const std::string& host) {
+    parts_->tracker.ask_after(id, host);
+}
+
 void ComputeCloud::keep_logins(const std::vector<LoginOrder>& logins) {
     parts_->tracker.keep_logins(logins);
 }

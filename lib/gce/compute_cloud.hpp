@@ -58,6 +58,7 @@ public:
     [[nodiscard]] const CloudView& view() const override;
     void create(const SliceOrder& order) override;
     void remove(const std::string& id) override;
+    void ask_after(const std::string& id, const std::string& host) override;
     void keep_logins(const std::vector<LoginOrder>& logins) override;
 
 private:

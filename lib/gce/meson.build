@@ -1,6 +1,7 @@
 gce_sources = files(
   'api.cpp',
   'bodies.cpp',
+  'boot_news.cpp',
   'compute_cloud.cpp',
   'dialect.cpp',
   'errors.cpp',

@@ -1,6 +1,7 @@
 #include "gce/tracker.hpp"
 
 #include "gce/batches/lone_vm.hpp"
+#include "gce/boot_news.hpp"
 #include "gce/groups/group_holding.hpp"
 
 #include <algorithm>
@@ -179,6 +180,23 @@ void Tracker::remove(const std::string& id) {
     publish();
 }
 
+void Tracker::ask_after(const std::string& id, const std::string& host) {
+    if (const auto known = by_id_.find(id); known != by_id_.end()) {
+        loop_.spawn(await_boot_news(known->second.front()->subject(), view_.slices.at(id), host));
+    }
+}
+
+Task<> Tracker::await_boot_news(Subject subject, CloudSlice slice, std::string host) {
+    const auto news = co_await read_boot_news(services_, subject, slice, host);
+    if (!news) {
+        loop_.notice(
+            fmt::format("cannot learn why host {} is late: {}", host, news.error().message));
+    } else if (view_.slices.contains(slice.id)) {
+        view_.boots[slice.id] = *news;
+        published_ = true;
+    }
+}
+
 Roster& Tracker::roster_of(Subject subject) {
     return subject == Subject::instance_groups ? groups_
            : subject == Subject::vms           ? vms_
@@ -216,6 +234,7 @@ void Tracker::publish() {
         if (rivals.empty()) {
             by_id_.erase(id);
             view_.slices.erase(id);
+            view_.boots.erase(id);
             continue;
         }
         const auto best = std::ranges::max(rivals, {}, [&](const auto& holding) {

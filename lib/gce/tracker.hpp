@@ -32,6 +32,7 @@ public:
     [[nodiscard]] const CloudView& view() const override { return view_; }
     void create(const SliceOrder& order) override;
     void remove(const std::string& id) override;
+    void ask_after(const std::string& id, const std::string& host) override;
     void keep_logins(const std::vector<LoginOrder>& logins) override { logins_.keep(logins); }
 
 private:
@@ -40,6 +41,7 @@ private:
     Roster& roster_of(Subject subject);
     Roster::Hooks hooks();
     void track(const std::shared_ptr<Holding>& holding);
+    Task<> await_boot_news(Subject subject, CloudSlice slice, std::string host);
     void take_windows();
     [[nodiscard]] bool has_found_all_groups() const;
     [[nodiscard]] bool awaits_verdict(const std::function<bool(const Place&)>& where) const;

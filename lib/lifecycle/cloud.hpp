@@ -81,6 +81,14 @@ struct CloudSlice {
     std::optional<Time> maintenance; ///< When the first known window of any of its VMs opens.
 };
 
+/// What a VM that is late has said of its boot. Anybody on that VM could have written it.
+struct BootNews {
+    std::uint32_t attempt = 0;
+    std::string host;
+    std::string step;    ///< The last that it was seen to take.
+    std::string failure; ///< "STEP: why"; empty unless it has failed.
+};
+
 struct CloudView {
     /// When the oldest of the listings behind this view began. Empty until every zone has been
     /// listed once: before that, a slice that is missing here may well exist.
@@ -88,6 +96,7 @@ struct CloudView {
     /// By id. A failed listing leaves the entries as they were. A slice appears with the call to
     /// `create`, and leaves only when the cloud has confirmed that nothing of it remains.
     std::map<std::string, CloudSlice> slices;
+    std::map<std::string, BootNews> boots; ///< By slice: the latest answer to `Cloud::ask_after`.
     /// Zones in which an API refuses to be listed. What is missing there may well exist.
     std::set<std::pair<TpuApi, std::string>> unlisted;
     std::set<std::string> running_logins; ///< Of those that `keep_logins` was given.
@@ -105,6 +114,8 @@ public:
     virtual void create(const SliceOrder& order) = 0;
     /// Also withdraws an order that is still on its way.
     virtual void remove(const std::string& id) = 0;
+    /// Tries once to learn how the boot of one of a slice's hosts is going.
+    virtual void ask_after(const std::string& id, const std::string& host) = 0;
     /// Makes or starts those of these VMs that do not run.
     virtual void keep_logins(const std::vector<LoginOrder>& logins) = 0;
 };

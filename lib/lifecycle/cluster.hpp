@@ -18,6 +18,7 @@ struct HostView {
     bool barred = false;    ///< An admin has set it down.
     std::string_view fault; ///< Why Slurm will run nothing there. An admin's drain is no fault.
     bool is_mute = false;   ///< The fault is that it has stopped answering.
+    std::string_view boot_failure; ///< "STEP: why", as its VM has said since `await_boot`.
 };
 
 class Cluster {
@@ -47,17 +48,17 @@ public:
     virtual void explain(JobId job, std::string_view wait) = 0;
     /// Its slices are ready. False if Slurm itself still holds it back, for now.
     virtual bool launch(JobId job) = 0;
+    /// Tells a job why it has lost a slice, and keeps that on its record.
+    virtual void tell_of_loss(JobId job, std::string_view cause) = 0;
     /// These hosts are lost to the jobs on them. Each is requeued if it can be, and else ended;
-    /// `Ledger::end` is called for it before this returns.
+    /// `Ledger::end` is called for it before this returns. A batch job that has not been launched
+    /// is pending again as if it had never had the hosts.
     virtual void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                        const std::vector<HostIndex>& hosts, std::string_view cause) = 0;
-    /// The same for jobs that have not been launched. A batch job is pending again as if it had
-    /// never had the hosts, and with `held` stays so until somebody releases it.
-    virtual void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
-                          const std::vector<HostIndex>& hosts, std::string_view cause,
-                          bool held) = 0;
-    /// Tells a running job, once, to save its work, and requeues it however it then exits. A job
-    /// whose time is up by `deadline` is left in peace.
+    /// Keeps a job that has just been evicted pending until somebody releases it.
+    virtual void hold(JobId job, std::string_view cause) = 0;
+    /// Tells a running job to save its work, and requeues it however it then exits. It is told
+    /// again only if `deadline` has been put off. A job whose time is up by then is left in peace.
     virtual void warn(JobId job, std::string_view cause, Time deadline) = 0;
     /// Requeues a job that has just ended, if it failed.
     virtual void recall(JobId job, std::string_view cause) = 0;

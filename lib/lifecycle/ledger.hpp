@@ -128,12 +128,15 @@ private:
     [[nodiscard]] SliceReport report_on(const Slice& slice) const;
 
     void found(const Command& command, Time now);
+    [[nodiscard]] bool is_only_awaited(const Slice& slice) const;
     void aim(Slice& slice, const Command& command, Time now);
     void start_attempt(Slice& slice, std::uint32_t attempt, const Source& source, Time now);
     void activate(Slice& slice, const Command& command, Time now);
+    void remake(Slice& slice, const std::string& cause, Time now);
     void note(Slice& slice, const std::string& text);
     void warn(const Slice& slice, std::string_view cause, Time deadline);
     [[nodiscard]] bool has_mute_host(const Slice& slice) const;
+    void recall_departed(const Slice& slice, const std::string& cause, Time now);
     void lose(Slice& slice, const std::string& cause, Time now);
     void withdraw(Slice& slice, const std::string& cause, bool hold_jobs, Time now);
     void retire(Slice& slice, const std::string& cause, bool is_fault, Time now);

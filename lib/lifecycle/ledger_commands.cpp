@@ -48,6 +48,11 @@ void Ledger::apply(const Command& command, Time now) {
             activate(slice, command, now);
         }
         break;
+    case Command::Kind::remake:
+        if (is_at(State::ordered) || is_at(State::registering)) {
+            remake(slice, command.text, now);
+        }
+        break;
     case Command::Kind::note:
         if (slice.is_being_made()) {
             note(slice, command.text);
@@ -61,7 +66,12 @@ void Ledger::apply(const Command& command, Time now) {
         warn(slice, command.text, command.until.value_or(now));
         break;
     case Command::Kind::lose:
-        lose(slice, command.text, now);
+        if (is_at(State::ready) && is_only_awaited(slice)) {
+            recall_departed(slice, command.text, now);
+            remake(slice, command.text, now);
+        } else if (slice.attempt == command.attempt) {
+            lose(slice, command.text, now);
+        }
         break;
     case Command::Kind::withdraw:
     case Command::Kind::hold:
@@ -120,12 +130,16 @@ void Ledger::found(const Command& command, Time now) {
     make(slice, new_id(), "a static slice", now);
 }
 
+/// Whether it has jobs, and all of them still wait for other slices.
+bool Ledger::is_only_awaited(const Slice& slice) const {
+    return !slice.jobs.empty() &&
+           std::ranges::all_of(slice.jobs, [&](JobId job) { return holds_back(job); });
+}
+
 void Ledger::aim(Slice& slice, const Command& command, Time now) {
     // A ready slice follows the rest of its job to another zone, unless that job has begun.
     const bool may_move =
-        slice.is_being_made() ||
-        (slice.state == State::ready && !slice.jobs.empty() &&
-         std::ranges::all_of(slice.jobs, [&](JobId job) { return holds_back(job); }));
+        slice.is_being_made() || (slice.state == State::ready && is_only_awaited(slice));
     if (may_move && command.attempt > slice.attempt) {
         start_attempt(slice, command.attempt, {command.zone, command.capacity}, now);
     }
@@ -159,6 +173,17 @@ void Ledger::activate(Slice& slice, const Command& command, Time now) {
     move_to(slice, State::registering, now);
 }
 
+void Ledger::remake(Slice& slice, const std::string& cause, Time now) {
+    const std::string story = story_of(slice, cause);
+    for (const JobId job : slice.jobs) {
+        cluster_.tell_of_loss(job, story);
+    }
+    for (const HostIndex host : slice.hosts) {
+        cluster_.await_deletion(set_of(slice), host, story);
+    }
+    start_attempt(slice, slice.attempt + 1, {slice.zone, slice.capacity}, now);
+}
+
 void Ledger::note(Slice& slice, const std::string& text) {
     slice.note = text;
     write_records(slice);
@@ -179,21 +204,26 @@ bool Ledger::has_mute_host(const Slice& slice) const {
 }
 
 /// A program can notice the loss of a peer, and exit, seconds before the cloud tells anybody.
-void Ledger::lose(Slice& slice, const std::string& cause, Time now) {
+void Ledger::recall_departed(const Slice& slice, const std::string& cause, Time now) {
     for (const Departure& departure : std::exchange(departures_[slice.id], {})) {
         if (now - departure.at <= hindsight) {
             cluster_.recall(departure.job, story_of(slice, cause));
         }
     }
+}
+
+void Ledger::lose(Slice& slice, const std::string& cause, Time now) {
+    recall_departed(slice, cause, now);
     retire(slice, cause, true, now);
 }
 
 void Ledger::withdraw(Slice& slice, const std::string& cause, bool hold_jobs, Time now) {
+    const std::vector<JobId> jobs = slice.jobs;
+    cluster_.evict(jobs, set_of(slice), slice.hosts, cause);
     // It was ordered for its first job. Any others only meant to share it.
-    if (hold_jobs && !slice.jobs.empty()) {
-        cluster_.put_back({slice.jobs.front()}, set_of(slice), slice.hosts, cause, true);
+    if (hold_jobs && !jobs.empty()) {
+        cluster_.hold(jobs.front(), cause);
     }
-    cluster_.put_back(std::vector(slice.jobs), set_of(slice), slice.hosts, cause, false);
     retire(slice, cause, false, now);
 }
 

@@ -108,7 +108,7 @@ void Ledger::heed(Slice& slice, const Notice& notice, Time now) {
         slice.expires = now;
         write_records(slice);
     }
-    warn(slice, notice.cause, now);
+    warn(slice, notice.cause, slice.expires.value_or(now));
 }
 
 void Ledger::look_over(Slice& slice, Time now) {
@@ -178,6 +178,8 @@ SliceReport Ledger::report_on(const Slice& slice) const {
         }
         if (!seen.fault.empty()) {
             report.trouble = fmt::format("host {} is down: {}", name(host), seen.fault);
+        } else if (!seen.boot_failure.empty() && is_booting(slice)) {
+            report.trouble = failed_boot(name(host), seen.boot_failure);
         } else if (seen.power == Power::off || seen.power == Power::stopping) {
             report.trouble = fmt::format("host {} was powered down", name(host));
         } else if (seen.power == Power::starting && slice.state == State::registering &&

@@ -143,6 +143,10 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
         give_way_to_quota(set, report, "the quota can never suffice " + where);
         return;
     }
+    const auto has_waited_enough = [&] {
+        attempt.short_since = attempt.short_since.value_or(now_);
+        return age(*attempt.short_since) >= set.capacity_wait;
+    };
     switch (made.phase) {
     case Phase::unfinished:
         order(set, report);
@@ -153,14 +157,18 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
             try_again(report, "the cloud never finished booting it");
             break;
         }
-        [[fallthrough]];
-    case Phase::ordering:
         note(slice, "VMs being made " + where);
         break;
+    case Phase::ordering:
+        note(slice, "VMs being made " + where);
+        // A zone that keeps failing the order is no better than one without room.
+        if (made.problem && has_waited_enough()) {
+            move_on(set, report);
+        }
+        break;
     case Phase::waiting:
-        attempt.short_since = attempt.short_since.value_or(now_);
         note(slice, waiting);
-        if (age(*attempt.short_since) >= set.capacity_wait && !rest(set, report, waiting)) {
+        if (has_waited_enough() && !rest(set, report, waiting)) {
             move_on(set, report);
         }
         break;
@@ -173,28 +181,12 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
             .first->second.fail(now_, memory_.random_);
         break;
     case Phase::active:
-        await_hosts(set, report, made);
+        await_hosts(set, report, made, attempt);
         break;
     case Phase::broken:
     case Phase::deleting:
         try_again(report, cause_of_loss(&made));
         break;
-    }
-}
-
-void Reconciler::Step::await_hosts(const NodeSet& set, const SliceReport& report,
-                                   const CloudSlice& made) {
-    const Slice& slice = report.slice;
-    if (slice.state == State::ordered) {
-        Command& active = command(Kind::active, slice);
-        active.until = end_of_lease(set, slice, now_);
-        active.addresses = made.addresses;
-        note(slice, "VMs running, hosts registering");
-    } else if (!report.silent.empty() && age(slice.since) > config_.register_timeout) {
-        give_up(Kind::retire, slice,
-                fmt::format("host {} did not register within RegisterTimeout; see its start-up "
-                            "and slurmd logs",
-                            report.silent));
     }
 }
 
@@ -222,18 +214,39 @@ bool Reconciler::Step::rest(const NodeSet& set, const SliceReport& report, std::
         return source != source_of(slice) &&
                !memory_.shortages_.is_recent(source, slice.type, now_);
     };
-    const std::vector<Source> sources = sources_for(set, slice);
     if (report.gang == 0 || aimed_.contains(slice.id) ||
         std::ranges::none_of(waiting_jobs_.at(report.gang), is_dear) ||
-        std::ranges::any_of(sources, is_untried)) {
+        std::ranges::any_of(sources_for(set, slice), is_untried)) {
         return false;
     }
+    give_back(set, report, why);
+    return true;
+}
+
+/// For a ready slice whose job's other slices fail to come for any other reason.
+void Reconciler::Step::rest_if_kept_waiting(const NodeSet& set, const SliceReport& report) {
+    const Slice& slice = report.slice;
+    if (report.gang == 0 || !slice.type.is_tpu() || set.mode == NodeSet::Mode::fixed) {
+        return;
+    }
+    std::optional<Time>& since = memory_.rests_[report.gang].incomplete_since;
+    since = since.value_or(now_);
+    if (age(std::max(*since, slice.since)) >
+        std::max(set.capacity_wait, longest_boot + config_.register_timeout)) {
+        give_back(set, report, "some of them never came up");
+    }
+}
+
+void Reconciler::Step::give_back(const NodeSet& set, const SliceReport& report,
+                                 std::string_view why) {
+    const Slice& slice = report.slice;
     Rest& taken = memory_.rests_[report.gang];
+    taken.incomplete_since.reset();
     taken.count = std::min(taken.count + 1, 12U);
     taken.until =
         now_ + std::min(std::max(set.capacity_wait, Seconds(1)) * (1 << taken.count), longest_rest);
     memory_.shortages_.add(source_of(slice), slice.type, now_);
-    const Source next = memory_.shortages_.best(sources, slice.type, taken.until);
+    const Source next = memory_.shortages_.best(sources_for(set, slice), slice.type, taken.until);
     for (const SliceReport* other : waiting_jobs_.at(report.gang)) {
         const Slice& member = other->slice;
         if (member.attempt == 0) {
@@ -244,7 +257,6 @@ bool Reconciler::Step::rest(const NodeSet& set, const SliceReport& report, std::
                                  "back and will be asked for again; {}",
                                  why));
     }
-    return true;
 }
 
 void Reconciler::Step::try_again(const SliceReport& report, std::string_view cause) {

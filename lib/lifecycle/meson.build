@@ -1,4 +1,5 @@
 core_sources += files(
+  'booting.cpp',
   'ledger.cpp',
   'ledger_commands.cpp',
   'ledger_restore.cpp',

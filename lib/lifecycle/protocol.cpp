@@ -13,9 +13,9 @@ namespace {
 constexpr std::string_view opening = "slices/1\n";
 constexpr std::string_view closing = "end\n";
 
-constexpr std::array<std::string_view, 13> kind_names{
-    "found",  "aim",  "order",    "active", "note",   "foresee", "warn",
-    "retire", "lose", "withdraw", "hold",   "expire", "release"};
+constexpr std::array<std::string_view, 14> kind_names{
+    "found", "aim",    "order", "active",   "remake", "note",   "foresee",
+    "warn",  "retire", "lose",  "withdraw", "hold",   "expire", "release"};
 
 class Message {
 public:

@@ -18,6 +18,7 @@ struct Command {
         aim,      ///< Try `zone` and `capacity` next, as `attempt`.
         order,    ///< No older VM bears its hosts' names: expect them to boot.
         active,   ///< The cloud says that `attempt` is up, at `addresses`, and lent until `until`.
+        remake,   ///< A host of `attempt` failed to come up because of `text`: try the same again.
         note,     ///< Tell people `text`.
         foresee,  ///< The cloud plans to service it at `until`, or has no such plan.
         warn,     ///< It will go at `until` because of `text`: tell the jobs that would outlast it.
@@ -47,12 +48,22 @@ inline std::optional<Time> earliest(std::optional<Time> one, std::optional<Time>
     return one && (!other || *one < *other) ? one : other;
 }
 
+/// Whether any VM behind its hosts is one of its own, and has had no job yet.
+inline bool is_booting(const Slice& slice) {
+    return slice.state == Slice::State::ordered || slice.state == Slice::State::registering;
+}
+
+/// `failure` is "STEP: why", in the words of the host's VM.
+inline std::string failed_boot(std::string_view host, std::string_view failure) {
+    return fmt::format("host {}: boot failed at {}", host, failure);
+}
+
 struct SliceReport {
     Slice slice;
     JobId gang = 0;        ///< Slices that start together share this; 0 without a waiting job.
     bool clearing = false; ///< A job that has ended is still leaving its hosts.
     bool noticed = false;  ///< One of its VMs has been told that it is about to go.
-    std::string trouble;   ///< What Slurm has against one of its hosts.
+    std::string trouble;   ///< What Slurm has against one of its hosts, or why its boot failed.
     std::string silent;    ///< While it registers: the first host that has not.
 };
 

@@ -88,6 +88,7 @@ void Reconciler::Step::forget_the_gone() {
     std::erase_if(memory_.warnings_, is_gone);
     std::erase_if(memory_.shutdowns_, is_gone);
     std::erase_if(memory_.refusals_, is_gone);
+    std::erase_if(memory_.failed_boots_, is_gone);
     std::erase_if(memory_.rests_,
                   [&](const auto& entry) { return !waiting_jobs_.contains(entry.first); });
 }
@@ -108,6 +109,8 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
         } else {
             command(Kind::release, slice);
         }
+    } else if (!report.trouble.empty() && is_booting(slice)) {
+        give_up_boot(report, report.trouble);
     } else if (!report.trouble.empty()) {
         give_up(Kind::retire, slice, report.trouble);
     } else if (slice.state == State::ready && (made == nullptr || made->phase != Phase::active)) {
@@ -120,6 +123,7 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
         // Our slices.conf is older or newer than the controller's, until both are reloaded.
     } else if (slice.state == State::ready) {
         keep(*set, report, *made);
+        rest_if_kept_waiting(*set, report);
     } else if (slice.jobs.empty() && (set->mode == NodeSet::Mode::dynamic || is_paused)) {
         command(Kind::expire, slice, "its job has gone");
     } else {

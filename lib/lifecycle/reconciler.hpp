@@ -20,6 +20,7 @@ struct Actions {
     std::vector<Command> commands;
     std::vector<SliceOrder> create;
     std::vector<std::string> remove;
+    std::map<std::string, std::string> ask_after;  ///< A late host, by slice.
     std::optional<std::vector<LoginOrder>> logins; ///< All that there should be, if that is known.
     /// Slices of ours that Slurm does not know, seen for the first time. They go after a grace.
     std::vector<std::string> orphans;
@@ -44,12 +45,14 @@ private:
         bool placed = false;
         std::optional<Time> short_since;
         std::optional<Time> booting_since;
+        Time next_inquiry;
     };
 
-    /// A job's slices that could not all be had, and have been given back for a while.
+    /// A job's slices that cannot all be had are given back for a while.
     struct Rest {
         std::uint32_t count = 0;
         Time until;
+        std::optional<Time> incomplete_since; ///< With some of them ready.
     };
 
     struct Pace {
@@ -60,14 +63,15 @@ private:
     std::string cluster_;
     std::mt19937_64 random_;
     Shortages shortages_;
-    std::map<std::string, Attempt> attempts_;               ///< By slice.
-    std::map<std::string, Pace> paces_;                     ///< By node set.
-    std::map<std::string, Time> orphans_;                   ///< When each was first seen.
-    std::map<std::string, std::vector<Source>> over_quota_; ///< By slice.
-    std::map<std::string, Backoff> refusals_;               ///< By slice.
-    std::map<std::string, Time> warnings_;                  ///< When to repeat each slice's.
-    std::map<std::string, Time> shutdowns_;                 ///< When each slice's was first seen.
-    std::map<JobId, Rest> rests_;                           ///< By gang.
+    std::map<std::string, Attempt> attempts_;                     ///< By slice.
+    std::map<std::string, Pace> paces_;                           ///< By node set.
+    std::map<std::string, Time> orphans_;                         ///< When each was first seen.
+    std::map<std::string, std::vector<Source>> over_quota_;       ///< By slice.
+    std::map<std::string, Backoff> refusals_;                     ///< By slice.
+    std::map<std::string, std::set<std::uint32_t>> failed_boots_; ///< Those attempts, by slice.
+    std::map<std::string, Time> warnings_;                        ///< When to repeat each slice's.
+    std::map<std::string, Time> shutdowns_; ///< When each slice's was first seen.
+    std::map<JobId, Rest> rests_;           ///< By gang.
 };
 
 } // namespace slices

@@ -141,7 +141,7 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
                      .waits = fields->text("waits"),
                      .lost = fields->text("lost"),
                      .capacity = fields->text("capacity"),
-                     .warned = fields->number("warned") == 1};
+                     .warned = fields->time("warned")};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -153,7 +153,7 @@ std::string JobRecord::text() const {
                     .add("layout", layout)
                     .add("slices", join(slice_ids, ","))
                     .add("capacity", capacity)
-                    .add("warned", warned ? "1" : "")
+                    .add("warned", warned)
                     .add("waits", waits)
                     .add("lost", lost));
 }

@@ -52,8 +52,8 @@ struct JobRecord {
     std::string waits;    ///< What for, in words.
     std::string lost;     ///< Why it last lost a slice.
     std::string capacity; ///< The kinds that its slices got, such as "spot".
-    bool warned =
-        false; ///< This run has been told to save its work, and is to be followed by another.
+    /// The end that this run has been told to save its work by. It is to be followed by another.
+    std::optional<Time> warned;
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.

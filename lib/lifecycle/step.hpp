@@ -1,5 +1,5 @@
-// One step of the reconciler. making.cpp has its part for slices that are not up yet, and
-// reconciler.cpp the rest.
+// One step of the reconciler. making.cpp has its part for slices that are not up yet, booting.cpp
+// for their hosts, and reconciler.cpp the rest.
 #pragma once
 
 #include "lifecycle/reconciler.hpp"
@@ -40,9 +40,10 @@ private:
     void order(const NodeSet& set, const SliceReport& report);
     void follow(const NodeSet& set, const SliceReport& report, const CloudSlice& made,
                 Attempt& attempt);
-    void await_hosts(const NodeSet& set, const SliceReport& report, const CloudSlice& made);
     void give_way_to_quota(const NodeSet& set, const SliceReport& report, const std::string& why);
     bool rest(const NodeSet& set, const SliceReport& report, std::string_view why);
+    void rest_if_kept_waiting(const NodeSet& set, const SliceReport& report);
+    void give_back(const NodeSet& set, const SliceReport& report, std::string_view why);
     void try_again(const SliceReport& report, std::string_view cause);
     bool move_on(const NodeSet& set, const SliceReport& report);
     void aim(const Slice& slice, std::uint32_t attempt, const Source& source);
@@ -51,6 +52,10 @@ private:
     [[nodiscard]] const std::string& zone_of_gang(const SliceReport& report) const;
     [[nodiscard]] Source first_source(const NodeSet& set, const SliceReport& report) const;
     [[nodiscard]] std::set<const CloudSlice*> older_slices_under(const Slice& slice) const;
+
+    void await_hosts(const NodeSet& set, const SliceReport& report, const CloudSlice& made,
+                     Attempt& attempt);
+    void give_up_boot(const SliceReport& report, std::string cause);
 
     Command& command(Kind kind, const Slice& slice, std::string text = {});
     void note(const Slice& slice, std::string text);

@@ -11,7 +11,7 @@ namespace {
 /// Slurm looks at time limits twice a minute, so it is that exact about them itself.
 constexpr Seconds end_time_slack{60};
 
-void tell_of_loss(job_record_t& job, std::string cause) {
+void record_loss(job_record_t& job, std::string cause) {
     JobRecord record = record_of(job);
     record.lost = cause;
     set_record(job, record);
@@ -54,7 +54,11 @@ void signal_to_save(job_record_t& job, bool spare_script) {
     const auto flags = has_own && (job.warn_flags & KILL_JOB_BATCH) != 0 ? KILL_JOB_BATCH
                        : spare_script                                    ? KILL_STEPS_ONLY
                                                                          : KILL_FULL_JOB;
+    // Slurm takes any signal to a job of scrontab's for a wish to disable its lines.
+    const auto cron = job.bit_flags & CRON_JOB;
+    job.bit_flags &= ~cron;
     job_signal(&job, has_own ? job.warn_signal : SIGTERM, static_cast<uint16_t>(flags), 0, false);
+    job.bit_flags |= cron;
     job.warn_flags |= WARN_SENT;
 }
 
@@ -68,13 +72,45 @@ void append_to_log(job_record_t& job) {
     }
 }
 
+/// What a requeue would change in a job that has run nothing.
+struct Unstarted {
+    job_record_t* job;
+    uint16_t requeue = job->details->requeue;
+    uint16_t restarts = job->restart_cnt;
+    uint8_t open_mode = job->details->open_mode;
+
+    void restore() const {
+        job->details->requeue = requeue;
+        job->restart_cnt = restarts;
+        job->details->open_mode = open_mode;
+    }
+};
+
+std::vector<Unstarted> unstarted_among(const std::vector<JobId>& jobs) {
+    std::vector<Unstarted> unstarted;
+    for (const JobId id : jobs) {
+        if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
+            for (job_record_t* component : components_of(*job)) {
+                unstarted.push_back({component});
+            }
+        }
+    }
+    return unstarted;
+}
+
 } // namespace
+
+void SlurmCluster::tell_of_loss(JobId id, std::string_view cause) {
+    if (job_record_t* job = running_job(id)) {
+        record_loss(*job, std::string(cause));
+    }
+}
 
 void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
                          const std::vector<HostIndex>& hosts, std::string_view cause) {
     for (const JobId id : jobs) {
         if (job_record_t* job = running_job(id)) {
-            tell_of_loss(*job, std::string(cause));
+            record_loss(*job, std::string(cause));
             for (std::size_t i = 0; job->batch_flag == 0 && i < hosts.size(); ++i) {
                 if (node_record_t& node = hosts_.node(set, hosts[i]);
                     bit_test(job->node_bitmap, node.index) != 0) {
@@ -82,6 +118,11 @@ void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
                 }
             }
         }
+    }
+    // Even a --no-requeue job may be started again, if it has never been.
+    const std::vector<Unstarted> unstarted = unstarted_among(jobs);
+    for (const Unstarted& each : unstarted) {
+        each.job->details->requeue = 1;
     }
     for (const JobId id : jobs) {
         for (const HostIndex host : hosts) {
@@ -95,41 +136,30 @@ void SlurmCluster::evict(const std::vector<JobId>& jobs, const NodeSet& set,
             assign(job->state_desc, cause);
         }
     }
+    std::ranges::for_each(unstarted, &Unstarted::restore);
 }
 
-void SlurmCluster::put_back(const std::vector<JobId>& jobs, const NodeSet& set,
-                            const std::vector<HostIndex>& hosts, std::string_view cause,
-                            bool held) {
-    // Even a --no-requeue job may be started again, since it has never been.
-    std::vector<std::pair<job_record_t*, uint16_t>> requeue_settings;
-    for (const JobId id : jobs) {
-        if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
-            for (job_record_t* component : components_of(*job)) {
-                requeue_settings.emplace_back(component,
-                                              std::exchange(component->details->requeue, 1));
-            }
-        }
+void SlurmCluster::hold(JobId id, std::string_view cause) {
+    job_record_t* job = find_job_record(id);
+    if (job == nullptr || !IS_JOB_PENDING(job)) {
+        return;
     }
-    evict(jobs, set, hosts, cause);
-    for (const auto& [job, setting] : requeue_settings) {
-        job->details->requeue = setting;
-        if (!IS_JOB_PENDING(job)) {
-            continue;
-        }
-        job->restart_cnt -= std::min<uint16_t>(job->restart_cnt, 1);
-        if (held) {
-            job->priority = 0;
-            job->direct_set_prio = 1;
-            job->state_reason = WAIT_HELD_USER;
-            assign(job->state_desc, cause);
-        }
+    for (job_record_t* component : components_of(*job)) {
+        component->priority = 0;
+        component->direct_set_prio = 1;
+        component->state_reason = WAIT_HELD_USER;
+        assign(component->state_desc, cause);
     }
 }
 
 void SlurmCluster::warn(JobId id, std::string_view cause, Time deadline) {
     job_record_t* job = running_job(id);
-    if (job == nullptr || IS_JOB_CONFIGURING(job) || record_of(*job).warned ||
+    if (job == nullptr || IS_JOB_CONFIGURING(job) ||
         (deadline > wall_clock() && from_time_t(job->end_time) <= deadline + end_time_slack)) {
+        return;
+    }
+    if (const auto warned = record_of(*job).warned;
+        warned && deadline <= *warned + end_time_slack) {
         return;
     }
     const auto components = components_of(*job);
@@ -137,9 +167,9 @@ void SlurmCluster::warn(JobId id, std::string_view cause, Time deadline) {
         components, [](job_record_t* component) { return has_tasks(*component); });
     for (job_record_t* component : components) {
         JobRecord record = record_of(*component);
-        record.warned = true;
+        record.warned = deadline;
         set_record(*component, record);
-        tell_of_loss(*component, std::string(cause));
+        record_loss(*component, std::string(cause));
         signal_to_save(*component, spare_script);
     }
     schedule_job_save();
@@ -152,7 +182,7 @@ void SlurmCluster::recall(JobId id, std::string_view cause) {
     }
     const auto components = components_of(*job);
     for (job_record_t* component : components) {
-        tell_of_loss(*component, std::string(cause));
+        record_loss(*component, std::string(cause));
     }
     if (is_requeueable(*job) &&
         job_requeue(0, components.front()->job_id, nullptr, false, 0) == SLURM_SUCCESS) {
@@ -165,7 +195,7 @@ void SlurmCluster::recall(JobId id, std::string_view cause) {
 
 void SlurmCluster::see_off(job_record_t& job) const {
     JobRecord record = record_of(job);
-    const bool was_warned = std::exchange(record.warned, false);
+    const bool was_warned = std::exchange(record.warned, std::nullopt).has_value();
     if (was_warned) {
         set_record(job, record);
     }
@@ -190,8 +220,8 @@ void SlurmCluster::note_down_host(job_record_t& job) const {
         const auto [set, host] =
             bit_test(job.node_bitmap, index) != 0 ? hosts_.host_at(index) : Host();
         if (const auto fault = set != nullptr ? look_at(*set, host).fault : ""; !fault.empty()) {
-            tell_of_loss(job,
-                         fmt::format("host {} is down: {}", hosts_.node(*set, host).name, fault));
+            record_loss(job,
+                        fmt::format("host {} is down: {}", hosts_.node(*set, host).name, fault));
             return;
         }
     }

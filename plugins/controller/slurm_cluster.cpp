@@ -46,13 +46,25 @@ bool blames_its_vm(const node_record_t& node) {
            });
 }
 
+/// slices-boot leaves it in the node's Extra. Were it to set the node down, Slurm would end the
+/// job.
+std::string_view boot_failure_of(const node_record_t& node) {
+    constexpr std::string_view opening = R"({"slices_boot_failed_at":")";
+    std::string_view extra = text_of(node.extra);
+    if (!extra.starts_with(opening)) {
+        return {};
+    }
+    extra.remove_prefix(opening.size());
+    return extra.substr(0, extra.find('"'));
+}
+
 void set_power(node_record_t& node, uint32_t flags) {
     node.node_state = (node.node_state & ~power_flags) | flags;
     slurm::index_power_state(node);
 }
 
 void forget_vm(node_record_t& node) {
-    if (text_of(node.extra) == first_worker_mark) {
+    if (text_of(node.extra) == first_worker_mark || !boot_failure_of(node).empty()) {
         assign(node.extra, "");
     }
     slurm::forget_vm(node);
@@ -94,7 +106,8 @@ HostView SlurmCluster::look_at(const NodeSet& set, HostIndex host) const {
     HostView view{.power = Power::on,
                   .busy = node.run_job_cnt + node.sus_job_cnt + node.comp_job_cnt > 0,
                   .clearing = has(node, NODE_STATE_COMPLETING),
-                  .barred = is_down(node) && !blames_its_vm(node)};
+                  .barred = is_down(node) && !blames_its_vm(node),
+                  .boot_failure = boot_failure_of(node)};
     if (has(node, NODE_STATE_POWERING_DOWN) || (has(node, NODE_STATE_POWER_DOWN) && !view.busy)) {
         view.power = Power::stopping;
     } else if (has(node, NODE_STATE_POWERING_UP) ||
@@ -143,7 +156,8 @@ void SlurmCluster::await_deletion(const NodeSet& set, HostIndex host, std::strin
         set_power(node, NODE_STATE_POWERING_DOWN);
         node.power_save_req_time = time(nullptr);
     }
-    if (!fault.empty() && node.reason == nullptr) {
+    if (!fault.empty() &&
+        (node.reason == nullptr || text_of(node.reason).starts_with(our_reason))) {
         assign(node.reason, std::string(our_reason).append(fault));
         node.reason_time = time(nullptr);
         node.reason_uid = slurm_conf.slurm_user_id;

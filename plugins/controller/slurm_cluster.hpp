@@ -36,10 +36,10 @@ public:
     void brief(JobId job, const Briefing& briefing) override;
     void explain(JobId job, std::string_view wait) override;
     bool launch(JobId job) override;
+    void tell_of_loss(JobId job, std::string_view cause) override;
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
-    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
-                  const std::vector<HostIndex>& hosts, std::string_view cause, bool held) override;
+    void hold(JobId job, std::string_view cause) override;
     void warn(JobId job, std::string_view cause, Time deadline) override;
     void recall(JobId job, std::string_view cause) override;
 

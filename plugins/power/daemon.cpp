@@ -125,6 +125,9 @@ void Daemon::act(const SlurmView& view) {
     for (const SliceOrder& order : actions.create) {
         cloud_->create(order);
     }
+    for (const auto& [id, host] : actions.ask_after) {
+        cloud_->ask_after(id, host);
+    }
     if (actions.logins) {
         cloud_->keep_logins(*actions.logins);
     }

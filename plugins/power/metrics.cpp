@@ -84,7 +84,8 @@ void Metrics::observe(const SlurmView& slurm, const CloudView& cloud,
                       const std::vector<Command>& commands, Time now) {
     std::map<std::string_view, Command::Kind> verdicts;
     for (const Command& command : commands) {
-        if (command.kind == Command::Kind::lose || command.kind == Command::Kind::retire) {
+        if (command.kind == Command::Kind::lose || command.kind == Command::Kind::retire ||
+            command.kind == Command::Kind::remake) {
             verdicts[command.id] = command.kind;
         }
     }

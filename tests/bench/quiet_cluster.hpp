@@ -38,14 +38,12 @@ public:
     }
     void explain(JobId, std::string_view) override {}
     bool launch(JobId) override { return true; }
+    void tell_of_loss(JobId, std::string_view) override {}
     void evict(const std::vector<JobId>&, const NodeSet&, const std::vector<HostIndex>&,
                std::string_view cause) override {
         throw std::logic_error(fmt::format("a job was evicted: {}", cause));
     }
-    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
-                  const std::vector<HostIndex>& hosts, std::string_view cause, bool) override {
-        evict(jobs, set, hosts, cause);
-    }
+    void hold(JobId, std::string_view) override {}
     void warn(JobId, std::string_view, Time) override {}
     void recall(JobId, std::string_view) override {}
 

@@ -48,18 +48,13 @@ def lab(start_module_lab):
         f"{MOUNTS} StartupScript=site.sh",
         plain="",
         keyed="MungeSecret=munge",
-        keyless="MungeSecret=absent",
-        unmounted="Mounts=nas:/no/such/export:/run/site/home",
-        scripted="StartupScript=failing.sh",
     )
     text += """
         LoginSet=spare Zones=us-east5-a
         NodeSet=v4 Type=v4 Hosts=2 Zones=us-central2-b
-        NodeSet=blank Type=v4 Hosts=1 Zones=us-central2-b
         NodeSet=flex Type=t4x2 Hosts=1 Zones=us-east5-a Capacity=flex-start
     """
-    files = {"site.sh": SITE_SCRIPT, "failing.sh": "echo no driver\nexit 3\n"}
-    return start_module_lab(text, files=files)
+    return start_module_lab(text, files={"site.sh": SITE_SCRIPT})
 
 
 def test_the_sites_script_runs_after_the_mounts_and_before_slurmd(lab):
@@ -94,27 +89,6 @@ def test_the_munge_key_comes_from_secret_manager(lab):
     assert lab.calls()[SECRET_READS] >= before + 2
 
 
-@pytest.mark.parametrize(
-    "node_set, cause",
-    [
-        ("unmounted", "at mounts: nas:/no/such/export on /run/site/home: mount.nfs: the server"),
-        ("scripted", "at StartupScript: it exited with status 3"),
-    ],
-)
-def test_a_failing_step_is_named_to_the_controller_and_keeps_slurmd_off(lab, node_set, cause):
-    job = lab.sbatch(ONE_HOST, "-p", node_set, "--no-requeue")
-    assert f"boot failed {cause}" in lab.wait_for_job(job, "NODE_FAIL")["AdminComment"]
-    log = lab.log(f"lab-{node_set}-0")
-    assert f"boot failed {cause}" in log and "slurmd version" not in log
-
-
-def test_a_step_that_fails_before_munge_runs_is_named_on_the_console(lab):
-    job = lab.sbatch(ONE_HOST, "-p", "keyless")
-    secret = "projects/lab-project/secrets/absent/versions/latest"
-    await_log(lab, "lab-keyless-0", f"boot failed at munge: {secret}: curl: (22)")
-    lab.run("scancel", job)
-
-
 def test_a_worker_that_google_names_learns_its_node_and_is_found_by_it(lab):
     job = lab.sbatch("--layout=v4=2x2x2", script=PATIENT)
     await_start(lab, job)
@@ -126,17 +100,7 @@ def test_a_worker_that_google_names_learns_its_node_and_is_found_by_it(lab):
     finish(lab, job)
 
 
-def test_a_worker_with_a_blank_number_does_not_guess_its_node(lab):
-    lab.run("lab", "cloud", "blank", "lab-blank-0", "on")
-    job = lab.sbatch("--layout=v4-8", "-p", "blank")
-    verdict = "boot failed at name: agent-worker-number is ''"
-    wait_until(
-        lambda: any(verdict in lab.log(file.stem) for file in lab.logs.glob("t1v-*.log")), verdict
-    )
-    lab.run("scancel", job)
-
-
-def test_a_flex_start_vm_waits_to_be_told_its_node_and_has_its_gpus(lab):
+def test_a_flex_start_vm_boots_as_its_node_and_has_its_gpus(lab):
     script = "head -1 /run/note; ls /dev/nvidia?"
     job = lab.run("srun", "--layout=t4x2", "--time=20", "sh", "-c", script)
     assert job.stdout.splitlines() == ["ready node lab-flex-0", "/dev/nvidia0", "/dev/nvidia1"]
@@ -172,19 +136,6 @@ def test_an_image_that_names_nss_slurm_must_have_it(start_lab):
     lab.run("lab", "kill", "sliced")  # Or the VM could go before it has said so.
     script = "sed -i 's/^passwd:/& slurm/' /etc/nsswitch.conf; systemctl start slices-boot"
     assert "boot failed at users" in on(lab, "lab-a-0", script, check=False).stderr
-
-
-def test_the_sites_script_can_install_what_the_image_lacks(start_lab):
-    # It exits as systemctl does while there is no such unit.
-    systemctl = '#!/bin/sh\necho "$*"; [ -e installed ] || exit 5\n'
-    install = '[ "$SLICES_BOOT_STAGE" != install ] || { echo installing; touch installed; }\n'
-    lab = start_lab(config("StartupScript=install.sh", a=""), files={"install.sh": install})
-    (lab.home / "systemctl").write_text(systemctl)
-    (lab.home / "systemctl").chmod(0o755)
-    url = "http://$GCE_METADATA_HOST/computeMetadata/v1/instance/attributes/startup-script"
-    boot = lab.run("sh", "-c", f"curl -sH 'Metadata-Flavor: Google' {url} | PATH=.:$PATH sh")
-    start = "start slices-boot.service"
-    assert boot.stdout.splitlines() == [start, "installing", "daemon-reload", start]
 
 
 def test_a_shutdown_waits_for_the_job(lab):

@@ -34,7 +34,7 @@ def await_files(lab, pattern, count):
 
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
-    names = "preempt maintenance own stubborn script once idle new old soon".split()
+    names = "preempt maintenance own stubborn script once idle new old soon moved".split()
     sets = dict.fromkeys(names, "KeepWarm=10:00")
     sets.update(dict.fromkeys(["multi", "het"], "Hosts=4"), brief="MaxLifetime=60 MaxTime=30")
     return start_module_lab(config(**sets), slurm_conf="SchedulerParameters=bf_interval=1")
@@ -45,6 +45,11 @@ def plan_window(lab, *arguments):
     cloud(lab, "window", *arguments)
     lab.run("lab", "kill", "sliced")
     lab.run("lab", "start", "sliced")
+
+
+def mute_watch(lab, vm):
+    """Not every VM is told of a window by its metadata server, so sliced must do without."""
+    lab.run("lab", "exec", vm, "--", "sh", "-c", "kill -STOP $(pidof slices-watch)")
 
 
 def assert_ran_again(lab, job, cause):
@@ -157,11 +162,21 @@ def test_a_window_on_one_vm_keeps_long_jobs_off_the_slice(lab, node_set, format)
 def test_a_running_job_that_would_outlast_a_window_is_warned_shortly_before(lab):
     job = lab.sbatch(TWO_HOSTS, "-p", "soon", "--time=60", script=saving("TERM"))
     await_files(lab, f"up-{job}-*", 2)
-    # Not every VM is told by its metadata server, so sliced must do without.
-    lab.run("lab", "exec", "lab-soon-1", "--", "sh", "-c", "kill -STOP $(pidof slices-watch)")
+    mute_watch(lab, "lab-soon-1")
     plan_window(lab, "lab-soon-1", 240)
     await_files(lab, f"saved-{job}-*", 2)
     assert_ran_again(lab, job, "its maintenance is about to begin")
+
+
+def test_a_job_is_warned_again_of_a_window_that_is_put_off(lab):
+    script = saving("TERM", then="echo warned")
+    job = lab.sbatch(TWO_HOSTS, "-p", "moved", "--time=60", script=script)
+    await_files(lab, f"up-{job}-*", 2)
+    mute_watch(lab, "lab-moved-1")
+    for tasks_warned, seconds in ((2, 150), (4, 280)):
+        plan_window(lab, "lab-moved-1", seconds)
+        wait_until(lambda: lab.output(job).count("warned") >= tasks_warned, "a warning")
+    lab.run("scancel", job)
 
 
 def test_max_lifetime_is_also_left_with_google(lab):

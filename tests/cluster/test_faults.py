@@ -235,7 +235,7 @@ def test_a_host_that_never_registers_fails_its_slice_by_name(start_lab):
     with booting_without_slurmd(lab, "a"):
         job = lab.sbatch(TWO_HOSTS, script=PATIENT)
         await_slice(lab, "a", "registering")
-    await_start(lab, job, restarts=1)
+    await_start(lab, job)
     assert "host lab-a-1 did not register" in finish(lab, job)["AdminComment"]
     await_empty(lab, "a")
 

@@ -17,6 +17,14 @@ void ModelCloud::create(const SliceOrder& order) {
     }
 }
 
+void ModelCloud::ask_after(const std::string& id, const std::string& host) {
+    const auto vm = vms.find(host);
+    if (is_reachable && vm != vms.end() && vm->second.slice == id &&
+        vm->second.failure == Vm::Failure::told_to_cloud) {
+        view_.boots[id] = {groups.at(id).state.attempt, host, "munge", "munge: no [key]"};
+    }
+}
+
 void ModelCloud::keep_logins(const std::vector<LoginOrder>& logins) {
     for (const LoginOrder& login : logins) {
         logins_.insert(login.name);
@@ -101,6 +109,7 @@ void ModelCloud::list() {
     std::erase_if(view_.slices, [&](const auto& entry) {
         return !groups.contains(entry.first) && !to_order_.contains(entry.first);
     });
+    std::erase_if(view_.boots, [&](const auto& entry) { return !groups.contains(entry.first); });
     for (const auto& [id, group] : groups) {
         if (!to_order_.contains(id) && !unwanted_.contains(id)) {
             view_.slices[id] = group.state;
@@ -128,6 +137,16 @@ void ModelCloud::halt(const CloudSlice& slice) {
     std::erase_if(vms, [&](const auto& entry) { return entry.second.slice == slice.id; });
 }
 
+void ModelCloud::boot(const std::string& host, Group& group) {
+    Vm& vm = vms[host] = {.slice = group.state.id, .serial = ++serials_, .booted = world_.now()};
+    if (spoils_boots && world_.one_in(2)) {
+        world_.tell("the boot of {} fails", host);
+        vm.answers = false;
+        vm.failure = static_cast<Vm::Failure>(1 + world_.below(3));
+        group.struck = group.struck.value_or(world_.now());
+    }
+}
+
 void ModelCloud::develop(Group& group) {
     CloudSlice& slice = group.state;
     if (slice.phase == Phase::waiting && !empty_zones.contains(slice.zone)) {
@@ -138,7 +157,7 @@ void ModelCloud::develop(Group& group) {
         // The VMs run, and may register, a while before the slice is called active.
         if (!vms.contains(slice.hosts.front())) {
             for (const std::string& host : slice.hosts) {
-                vms[host] = {.slice = slice.id, .serial = ++serials_, .booted = world_.now()};
+                boot(host, group);
             }
             group.next_change = world_.now() + world_.up_to(Seconds(4));
         } else {

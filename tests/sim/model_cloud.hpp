@@ -16,6 +16,8 @@ struct Vm {
     bool answers = true; ///< Whether its slurmd does.
     bool will_register = true;
     bool has_notice = false;
+    /// Whom it tells that its boot has failed, if it has.
+    enum class Failure { none, untold, told_to_cloud, told_to_slurm } failure = Failure::none;
 };
 
 struct Group {
@@ -32,6 +34,7 @@ public:
     [[nodiscard]] const CloudView& view() const override { return view_; }
     void create(const SliceOrder& order) override;
     void remove(const std::string& id) override;
+    void ask_after(const std::string& id, const std::string& host) override;
     void keep_logins(const std::vector<LoginOrder>& logins) override;
 
     /// The cloud works on, with or without sliced.
@@ -53,6 +56,7 @@ public:
     bool is_reachable = true;
     bool refuses_orders = false;
     bool lacks_quota = false;
+    bool spoils_boots = false;
     /// Of a lineage that Slurm has lost, and so not for sliced to remove.
     std::set<std::string> forgotten;
 
@@ -60,6 +64,7 @@ private:
     void track(const SliceOrder& order, const std::string& id,
                const std::vector<std::string>& hosts);
     void place(const CloudSlice& order);
+    void boot(const std::string& host, Group& group);
     void develop(Group& group);
     void halt(const CloudSlice& slice);
     void start_deleting(Group& group);

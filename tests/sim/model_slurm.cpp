@@ -40,13 +40,15 @@ HostView ModelSlurm::look_at(const NodeSet& set, HostIndex host) const {
             .busy = job != nullptr,
             .clearing = job != nullptr && !job->has_hosts(),
             .barred = nodes_[index].barred,
-            .fault = nodes_[index].fault};
+            .fault = nodes_[index].fault,
+            .boot_failure = nodes_[index].boot_failure};
 }
 
 void ModelSlurm::await_boot(const NodeSet& set, HostIndex host, Time booted_after) {
     Node& node = edit(set, host);
     node.power = Power::starting;
     node.booted_after = booted_after;
+    node.boot_failure.clear();
     node.vm = 0;
 }
 
@@ -123,16 +125,11 @@ void ModelSlurm::evict(const std::vector<JobId>& jobs, const NodeSet& /*set*/,
     }
 }
 
-void ModelSlurm::put_back(const std::vector<JobId>& jobs, const NodeSet& /*set*/,
-                          const std::vector<HostIndex>& /*hosts*/, std::string_view cause,
-                          bool held) {
-    for (const JobId id : jobs) {
-        Job& job = jobs_.at(id);
-        world_.tell("job {} is put back: {}", id, cause);
-        require(job.state == Job::State::configuring, "job {} was put back after its launch", id);
-        job.held = held;
-        stop(job, Job::State::pending);
-    }
+void ModelSlurm::hold(JobId id, std::string_view cause) {
+    Job& job = jobs_.at(id);
+    world_.tell("job {} is held: {}", id, cause);
+    require(job.state == Job::State::pending, "job {} was held on its hosts", id);
+    job.held = true;
 }
 
 void ModelSlurm::warn(JobId id, std::string_view cause, Time /*deadline*/) {
@@ -262,6 +259,11 @@ void ModelSlurm::hear_from(const NodeSet& set, HostIndex host) {
     const auto entry = cloud_.vms.find(node.name);
     Vm* vm = entry != cloud_.vms.end() && entry->second.answers ? &entry->second : nullptr;
     const bool is_watched = node.power == Power::on && node.fault.empty();
+    if (entry != cloud_.vms.end() && entry->second.failure == Vm::Failure::told_to_slurm &&
+        world_.one_in(3)) {
+        node.boot_failure = "mounts: no [server]";
+        entry->second.failure = Vm::Failure::untold;
+    }
     if (vm == nullptr) {
         if (is_watched && world_.now() - node.last_heard > slurmd_timeout) {
             set_down(set, host, "Not responding");

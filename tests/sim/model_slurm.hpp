@@ -16,6 +16,7 @@ struct Node {
     Time last_heard;
     std::uint64_t vm = 0; ///< The serial of the one that registered; 0 if that is not known.
     std::string fault;
+    std::string boot_failure;
     bool barred = false;
     std::string comment;
     std::string admins_text; ///< What an admin last put in the comment.
@@ -62,10 +63,10 @@ public:
     void brief(JobId job, const Briefing& briefing) override;
     void explain(JobId /*job*/, std::string_view /*wait*/) override {}
     bool launch(JobId id) override;
+    void tell_of_loss(JobId /*job*/, std::string_view /*cause*/) override {}
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
-    void put_back(const std::vector<JobId>& jobs, const NodeSet& set,
-                  const std::vector<HostIndex>& hosts, std::string_view cause, bool held) override;
+    void hold(JobId id, std::string_view cause) override;
     void warn(JobId id, std::string_view cause, Time deadline) override;
     void recall(JobId id, std::string_view cause) override;
 

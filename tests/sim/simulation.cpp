@@ -51,6 +51,7 @@ public:
         cloud_.is_reachable = true;
         cloud_.refuses_orders = false;
         cloud_.lacks_quota = false;
+        cloud_.spoils_boots = false;
         for (const Time deadline = world_.now() + longest_calm;;) {
             relent();
             step(Seconds(8));
@@ -78,6 +79,7 @@ private:
         cancellation,
         death_of_sliced,
         bad_link,
+        bad_boot,
         kinds_of_fault,
     };
 
@@ -176,6 +178,9 @@ private:
                 return;
             }
         }
+        for (const auto& [id, host] : actions.ask_after) {
+            cloud_.ask_after(id, host);
+        }
         commands_ = std::move(actions.commands);
     }
 
@@ -203,6 +208,7 @@ private:
             cloud_.threaten();
         }
         cloud_.lacks_quota = cloud_.lacks_quota ? !world_.one_in(8) : befalls(quota);
+        cloud_.spoils_boots = cloud_.spoils_boots ? !world_.one_in(20) : befalls(bad_boot);
         if (befalls(stockout)) {
             const std::string& zone = world_.one_of(the_config().node_sets.front().zones);
             if (cloud_.empty_zones.erase(zone) == 0) {

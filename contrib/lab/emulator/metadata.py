@@ -12,6 +12,7 @@ from .web import Request, Response
 
 ROOT = "/computeMetadata/v1/"
 _TOKEN = re.compile(ROOT + r"instance/service-accounts/[^/]+/token")
+_GUEST_ATTRIBUTES = ROOT + "instance/guest-attributes/"
 _VERBATIM = ("attributes", "service-accounts")  # Folders whose keys are not Google's own.
 
 
@@ -55,6 +56,8 @@ def _as_json(name: str, entry: object) -> object:
 
 
 def _read(vm: Instance, request: Request) -> str | None:
+    if request.path.startswith(_GUEST_ATTRIBUTES):
+        return vm.guest_attributes.get(request.path.removeprefix(_GUEST_ATTRIBUTES))
     names = request.path.removeprefix(ROOT).split("/")
     entry: object = _tree(vm)
     name = ""
@@ -87,6 +90,8 @@ class MetadataServer:
     def serve(self, request: Request) -> Response | None:
         if request.headers.get("Metadata-Flavor") != "Google":
             return _response(403, "Missing Metadata-Flavor: Google header.\n")
+        if request.verb == "PUT" and request.path.startswith(_GUEST_ATTRIBUTES):
+            return self._publish(request)
         if request.verb != "GET":
             return _response(405, "Only GET is allowed.\n")
         timeout = request.query.get("timeout_sec", "3600")
@@ -109,6 +114,14 @@ class MetadataServer:
             return _response(404, "Not found.\n")
         is_json = request.query.get("recursive") == "true" or request.query.get("alt") == "json"
         return _response(200, value, is_json)
+
+    def _publish(self, request: Request) -> Response:
+        with self._cloud.clock.lock:
+            vm = self._cloud.fleet.by_address.get(request.source)
+            if not vm or not vm.has_guest_attributes:
+                return _response(403, "Guest attributes are disabled.\n")
+            path = request.path.removeprefix(_GUEST_ATTRIBUTES)
+            return _response(200 if vm.guest_attributes.put(path, request.body) else 400, "")
 
     def _look_up(self, request: Request) -> str | None:
         vm = self._cloud.fleet.by_address.get(request.source)

@@ -43,6 +43,7 @@ struct Standing {
     std::string deeds_after(Seconds time) {
         const Actions actions = after(time);
         std::string deeds = actions.create.empty() ? "" : "create ";
+        deeds += actions.ask_after.empty() ? "" : "ask ";
         deeds += actions.remove.empty() ? "" : "remove ";
         for (const Command& command : actions.commands) {
             deeds.append(name_of(command.kind)).append(" ");
@@ -96,6 +97,57 @@ TEST(a_slice_that_never_finishes_booting_is_made_again) {
     Standing standing(State::ordered, Phase::booting);
     check_equal(standing.deeds_after(Seconds(0)), "note ");
     check_equal(standing.deeds_after(Seconds(3000)), "aim note ");
+}
+
+TEST(only_a_late_host_is_asked_after_and_only_now_and_then) {
+    Standing standing(State::registering, Phase::active);
+    standing.report().silent = "c-a-1";
+    check_equal(standing.deeds_after(Seconds(60)), "");
+    check_equal(standing.after(Seconds(61)).ask_after.at("b"), "c-a-1");
+    check_equal(standing.deeds_after(Seconds(120)), "");
+    check_equal(standing.deeds_after(Seconds(121)), "ask ");
+}
+
+TEST(a_host_that_misses_the_deadline_is_named_with_the_step_that_it_was_at) {
+    Standing standing(State::registering, Phase::active);
+    standing.report().silent = "c-a-1";
+    standing.cloud.boots["b"] = {.attempt = 1, .host = "c-a-1", .step = "mounts"};
+    check_equal(standing.after(Seconds(601)).commands.at(0).text,
+                "host c-a-1 did not register within RegisterTimeout; its boot had got to the step "
+                "mounts");
+}
+
+TEST(the_failure_of_an_earlier_attempt_is_not_held_against_the_next) {
+    Standing standing(State::registering, Phase::active);
+    standing.report().silent = "c-a-1";
+    standing.cloud.boots["b"] = {.attempt = 0, .host = "c-a-1", .failure = "munge: no key"};
+    check_equal(standing.deeds_after(Seconds(1)), "");
+    standing.cloud.boots["b"].attempt = 1;
+    check_equal(standing.deeds_after(Seconds(2)), "remake note ");
+}
+
+TEST(a_zone_that_keeps_failing_an_order_is_left_for_another) {
+    Standing standing(State::ordered, Phase::ordering);
+    standing.config.node_sets[0].zones.emplace_back("us-east5-b");
+    check_equal(standing.deeds_after(Seconds(0)), "note ");
+    check_equal(standing.deeds_after(Seconds(3000)), "note ");
+    standing.cloud.slices["b"].problem = Error{ErrorKind::transient, "503"};
+    check_equal(standing.deeds_after(Seconds(3001)), "note ");
+    check_equal(standing.after(Seconds(6000)).commands.at(1).zone, "us-east5-b");
+}
+
+TEST(a_ready_slice_is_given_back_if_the_rest_of_its_job_never_comes) {
+    Standing standing(State::ready, Phase::active);
+    standing.report().gang = 7;
+    SliceReport sibling = standing.report();
+    sibling.slice.id = "c";
+    sibling.slice.hosts = {2, 3};
+    sibling.slice.state = State::ordered;
+    standing.slurm.slices.push_back(sibling);
+    standing.cloud.slices["c"] = {.id = "c", .attempt = 1, .phase = Phase::ordering};
+    check_equal(standing.deeds_after(Seconds(0)), "note ");
+    check_equal(standing.deeds_after(Seconds(3300)), "note ");
+    check(standing.deeds_after(Seconds(3301)).starts_with("aim note aim note "));
 }
 
 TEST(a_slice_in_a_zone_that_cannot_be_listed_is_not_taken_for_lost) {

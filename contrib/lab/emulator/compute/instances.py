@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from ..errors import ApiError, Json, Problem, invalid, not_ready
+from ..errors import ApiError, Json, Problem, invalid, not_found, not_ready
 from ..model.faults import Faults
 from ..model.gang import Gang
 from ..model.insertion import Startup, insert
@@ -110,6 +110,14 @@ def _set_metadata(call: Call) -> Json:
     return call.operate_briefly("setMetadata", vm, lambda: None)
 
 
+def _get_guest_attributes(call: Call) -> Json:
+    vm = call.find(call.cloud.fleet.instances, _COLLECTION)
+    found = vm.guest_attributes.query(path := call.query.get("queryPath", ""))
+    if "queryValue" not in found:
+        raise not_found(path)
+    return {"kind": "compute#guestAttributes"} | found
+
+
 def _perform_maintenance(call: Call) -> Json:
     vm = _find_settled(call)
     if not vm.window or not vm.is_up:
@@ -148,6 +156,13 @@ METHODS = [
         _set_metadata,
         MUTATION,
         "Metadata",
+    ),
+    Method(
+        "instances.getGuestAttributes",
+        "GET",
+        _PATH + "/{name}/getGuestAttributes",
+        _get_guest_attributes,
+        ("queryPath",),
     ),
     Method("instances.start", "POST", _PATH + "/{name}/start", _start, MUTATION),
     Method("instances.stop", "POST", _PATH + "/{name}/stop", _stop, (*MUTATION, "discardLocalSsd")),

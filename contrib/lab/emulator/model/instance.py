@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..errors import Json, Problem
 from ..hypervisor import Vm
 from .clock import Action
+from .guest_attributes import GuestAttributes
 from .machines import Hardware
 from .reservations import Reservation
 from .resource import LINK_PREFIX, Resource, timestamp
@@ -90,6 +91,7 @@ class Instance(Resource):
         self.when_stopped: list[Action] = []
         self.when_gone: list[Action] = []
         self.worker_attributes: dict[str, str] = {}
+        self.guest_attributes = GuestAttributes()
         self.preempted = False
         self.window: Window | None = None
         self.maintenance_event = "NONE"
@@ -101,6 +103,10 @@ class Instance(Resource):
     def is_up(self) -> bool:
         """Whether it runs, or is going to with no further call."""
         return self.status in ("STAGING", "RUNNING", "REPAIRING")
+
+    @property
+    def has_guest_attributes(self) -> bool:
+        return self.attributes().get("enable-guest-attributes", "").upper() == "TRUE"
 
     def set_metadata(self, items: list[Json]) -> None:
         fingerprint = base64.b64encode(os.urandom(8)).decode()

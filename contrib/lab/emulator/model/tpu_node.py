@@ -83,6 +83,7 @@ class TpuNode(Resource, Gang):
         plan = self.plan
         metadata = plan.body.get("metadata", {}) | {
             "accelerator-type": plan.body["acceleratorType"],
+            "enable-guest-attributes": "TRUE",
             "instance-id": self.name,
         }
         account = plan.body.get("serviceAccount", {})

@@ -56,7 +56,8 @@ class Method(Generic[C]):
 
     @property
     def changes_something(self) -> bool:
-        return self.verb != "GET" and not self.name.endswith((".wait", ".listManagedInstances"))
+        reads = (".wait", ".listManagedInstances", ".getGuestAttributes")
+        return self.verb != "GET" and not self.name.endswith(reads)
 
 
 class Api(Generic[C]):

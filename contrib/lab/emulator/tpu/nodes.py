@@ -117,6 +117,16 @@ def _delete(call: Call) -> Json:
     return call.operate("delete", node, work)
 
 
+def _get_guest_attributes(call: Call) -> Json:
+    workers = {str(number): vm for number, vm in enumerate(_find(call).vms())}
+    found = []
+    for number in call.body.get("workerIds") or workers:
+        if number not in workers:
+            raise invalid("workerIds", number, "The node has no such worker.")
+        found.append(workers[number].guest_attributes.query(call.body.get("queryPath", "")))
+    return {"guestAttributes": found}
+
+
 def _list(call: Call) -> Json:
     return call.page_here("nodes", call.cloud.tpu_nodes, TpuNode.render)
 
@@ -124,6 +134,13 @@ def _list(call: Call) -> Json:
 METHODS = [
     Method("nodes.create", "POST", _PATH, _create, ("nodeId",), "Node"),
     Method("nodes.get", "GET", _PATH + "/{name}", lambda call: _find(call).render()),
+    Method(
+        "nodes.getGuestAttributes",
+        "POST",
+        _PATH + "/{name}:getGuestAttributes",
+        _get_guest_attributes,
+        body="GetGuestAttributesRequest",
+    ),
     Method("nodes.list", "GET", _PATH, _list, LISTING),
     Method("nodes.delete", "DELETE", _PATH + "/{name}", _delete),
 ]

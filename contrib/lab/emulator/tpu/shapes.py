@@ -32,6 +32,7 @@ _NODE_SPEC = record(
 )
 
 SHAPES = {
+    "GetGuestAttributesRequest": record(queryPath=TEXT, workerIds=list_of(TEXT)),
     "Node": _NODE,
     "QueuedResource": record(
         guaranteed=record(minDuration=_DURATION),

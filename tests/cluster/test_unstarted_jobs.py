@@ -1,0 +1,42 @@
+"""A job that has run nothing pays nothing for what happens to its slices."""
+
+import pytest
+from driver import wait_until
+from lifecycle import TWO_HOSTS, cloud, config
+
+
+@pytest.fixture
+def lab(start_lab):
+    return start_lab(
+        config(a="Hosts=4 Capacity=spot") + "NodeSet=g Type=l4x2 Hosts=1 Zones=us-east5-a\n"
+    )
+
+
+def test_a_slice_that_is_lost_while_its_job_waits_for_another_is_made_again(lab):
+    lab.run("srun", TWO_HOSTS, "true")
+    cloud(lab, "hold", "activation", "on")
+    job = lab.sbatch(f"{TWO_HOSTS},slices=2", "--no-requeue")
+    lab.wait_for_job(job, "CONFIGURING")
+    cloud(lab, "fault", "preempt", "lab-a-0")
+    wait_until(lambda: "was lost" in lab.job(job)["AdminComment"], "the loss")
+    assert lab.job(job)["JobState"] == "CONFIGURING"
+    cloud(lab, "hold", "activation", "off")
+    assert lab.wait_for_job(job)["Restarts"] == "0"
+
+
+def test_a_quota_holds_only_the_first_job_of_a_vm_and_changes_no_job(lab):
+    lab.run("lab", "kill", "sliced")
+    (lab.home / "log").write_text("stale\n")
+    first = lab.sbatch("--layout=l4x1", "--no-requeue")
+    lab.wait_for_job(first, "CONFIGURING")
+    sharer = lab.sbatch("--layout=l4x1", "--no-requeue", "--output=log", script="echo fresh")
+    lab.wait_for_job(sharer, "CONFIGURING")
+    cloud(lab, "quota", "chips", "1")
+    lab.run("lab", "start", "sliced")
+    wait_until(lambda: lab.job(first)["Priority"] == "0", "the first to be held")
+    cloud(lab, "quota", "chips", "off")
+    lab.run("scontrol", "release", f"{first},{sharer}")
+    for job in (first, sharer):
+        fields = lab.wait_for_job(job)
+        assert (fields["Restarts"], fields["Requeue"]) == ("0", "0")
+    assert (lab.home / "log").read_text() == "fresh\n"
