@@ -1,0 +1,100 @@
+"""slices-prepare-image on a VM that lacks the product, and nss_slurm as it leaves it.
+
+apt-get is a stand-in, since the lab has no route out and its VMs have the machine's programs.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from driver import wait_until
+from lifecycle import ONE_HOST, config
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+PREPARE_IMAGE = REPOSITORY / "contrib/boot/slices-prepare-image"
+KIT = "/run/lab/kit"
+STRANGER = "games"
+
+INSTALL = f"""
+    [ "$SLICES_BOOT_STAGE" = install ] || exit 0
+    set -e
+    # The VM's /etc is its own, but these are the machine's.
+    mount --no-mtab -t tmpfs none /usr/local/lib; mount --no-mtab -t tmpfs none /var/cache
+    sed -i '/^{STRANGER}:/d' /etc/passwd
+    cd {KIT}
+    PATH={KIT}:$PATH:/sbin ./slices-prepare-image --slurm "$release" \\
+        --nss-slurm libnss_slurm.so.2 --no-gcsfuse compute.deb
+"""
+
+
+def make_package(folder, name):
+    (folder / "DEBIAN").mkdir(mode=0o755, parents=True)
+    fields = f"Package: {name}\nVersion: 1\nArchitecture: all\nMaintainer: m\nDescription: d\n"
+    (folder / "DEBIAN/control").write_text(fields)
+    subprocess.run(["dpkg-deb", "--build", folder], check=True, capture_output=True)
+    return folder.with_suffix(".deb")
+
+
+def build_nss_slurm_as_the_manual_says(build, library):
+    options = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
+    source = next(option["value"] for option in options if option["name"] == "slurm_source")
+    command = re.search(r"^cc .*", (REPOSITORY / "man/slices-boot.8.scd").read_text(), re.M)[0]
+    words = [library if word == library.name else word for word in shlex.split(command)]
+    subprocess.run(words, cwd=REPOSITORY / source, check=True)
+
+
+@pytest.fixture
+def lab(start_lab, build, tmp_path):
+    text = config(
+        "MungeSecret=munge RegisterTimeout=0:45",
+        right="StartupScript=right.sh",
+        wrong="StartupScript=wrong.sh",
+    )
+    files = {
+        "right.sh": f"release=$(scontrol --version | cut -d' ' -f2){INSTALL}",
+        "wrong.sh": f"release=1.2.3{INSTALL}",
+    }
+    launch = "LaunchParameters=enable_nss_slurm"
+    lab = start_lab(text, files=files, slurm_conf=launch, bare_nodes=True)
+    kit = lab.home / "kit"
+    kit.mkdir()
+    shutil.copy(PREPARE_IMAGE, kit)
+    shutil.copy(make_package(tmp_path / "compute", "slurm-slices-compute"), kit)
+    (kit / "apt-get").write_text('#!/bin/sh\necho "apt-get $*"\n')
+    (kit / "apt-get").chmod(0o755)
+    build_nss_slurm_as_the_manual_says(build, kit / "libnss_slurm.so.2")
+    lab.run("cp", "-r", kit, KIT)
+    return lab
+
+
+def test_a_vm_prepared_for_the_right_slurm_runs_a_job_of_a_user_that_it_does_not_know(lab):
+    refused = lab.sbatch(ONE_HOST, "-p", "wrong")
+    script = f"id -un; grep -c ^{STRANGER}: /etc/passwd; true"
+    job = lab.run("srun", ONE_HOST, "-p", "right", "sh", "-c", script, user=STRANGER)
+    assert job.stdout.split() == [STRANGER, "0"]
+    assert re.search(f"apt-get install .* slurmd .*{KIT}/compute.deb", lab.log("lab-right-0"))
+
+    verdict = "boot failed at install: StartupScript exited with status 1"
+    wait_until(lambda: verdict in lab.job(refused)["AdminComment"], verdict)
+    assert "and the controller 1.2.3" in lab.log("lab-wrong-0")
+
+
+@pytest.mark.parametrize(
+    "arguments, status, cause",
+    [
+        ("other.deb", 2, "--slurm is needed"),
+        ("--slurm --no-gcsfuse", 2, "--slurm needs a value"),
+        ("--slurm 1 --slurm-uid slurm", 2, "--slurm-uid takes a number"),
+        ("--slurm 1 --munge-key absent other.deb", 1, "absent is missing or empty"),
+        ("--slurm 1 other.deb", 2, "slurm-slices-compute is not among the packages"),
+    ],
+)
+def test_wrong_arguments_are_refused(tmp_path, arguments, status, cause):
+    make_package(tmp_path / "other", "other")
+    command = [PREPARE_IMAGE, *arguments.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status and cause in done.stderr
