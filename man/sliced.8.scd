@@ -41,9 +41,10 @@ ready. *sslice status* shows the first three states as *making*.
 	they were lost young.
 
 *ordered*
-	The cloud has been asked. If it has no capacity or quota, the next zone or
-	kind of capacity is tried after *CapacityWait*, round and round; with only
-	one, the order keeps its place in the queue. A job's slices move together.
+	The cloud has been asked. If it has no capacity or quota, or keeps failing
+	the order, the next zone or kind of capacity is tried after *CapacityWait*,
+	round and round; with only one, the order keeps its place in the queue. A
+	job's slices move together.
 
 *registering*
 	The cloud calls it active, and some host has yet to register with Slurm.
@@ -73,7 +74,9 @@ job got is *capacity=* in its AdminComment.
 
 If some of a job's TPU slices are up and the rest cannot be had anywhere,
 all are given back, and asked for again after twice *CapacityWait*, then four
-times, and so on up to an hour.
+times, and so on up to an hour. The same happens when a slice has been ready for
+45 minutes plus *RegisterTimeout*, or for *CapacityWait* if that is longer, and
+the rest have not come for any other reason.
 
 If a job alone exceeds a quota in every zone and kind of capacity, a batch
 job is held with that quota as its reason, until *scontrol release*. Any other
@@ -92,7 +95,7 @@ The whole slice is deleted when:
 
 - one of its VMs crashes, or is preempted, stopped, deleted or in repair;
 - its interconnect fails, although the VMs run;
-- a host does not register within *RegisterTimeout*;
+- a host's boot fails, or it does not register within *RegisterTimeout*;
 - Slurm sets a host down, as when slurmd stops answering or gres/tpu misses its
   chips;
 - Slurm drains a host for a failed prolog or epilog, or a task that will not die;
@@ -102,10 +105,19 @@ The cause goes in the nodes' Comment while the slice is deleted, and in the
 job's AdminComment as *lost=*. A batch job is requeued once for each fault,
 appends to its log, and may start again 2 seconds after it has left all its
 hosts. So is one that failed in the 20 seconds before the cloud showed the
-fault, or is still waiting for the lost host. A *--no-requeue*, *srun* or
-*salloc* job ends as NODE_FAIL. A static slice is made again. If the cloud
-breaks a slice before it is ready, or is still booting it after 45 minutes, it
-is made again and its job just goes on waiting.
+fault, or is still waiting for the lost host. For that, a slice on which a job
+has just failed is not deleted until the cloud has been listed again. A *--no-requeue*, *srun* or
+*salloc* job ends as NODE_FAIL. A static slice is made again.
+
+A job that has not been launched pays for no fault. If the cloud breaks its
+slice, or is still booting it after 45 minutes, the slice is made again on the
+same nodes and the job stays CONFIGURING. The same follows a boot that fails or
+a host that does not register, with the cause as *lost=* and in the nodes'
+Reason. After the third such boot of one slice, an *srun* or *salloc* ends with
+that cause. A batch job, even with *--no-requeue*, is then pending again with no
+restart counted, and asks anew; Slurm resets its submit time and its age. A
+restart of sliced starts the count again. Slurm itself requeues or ends a
+waiting job if an admin drains one of its booting nodes, or sets it down.
 
 Slurm holds a job whose prolog has failed. It is released once, for the next
 slice; after a second failure the hold is its owner's to lift.
@@ -134,9 +146,12 @@ even with 0, it is requeued, unless it was cancelled or is *--no-requeue*.
 The slice stays until the job has left or the cloud takes it. A known window, or
 the end of a lease, keeps off the whole slice any job that could not end first.
 
-A warning is not taken back if the window is then moved. Google enforces
-*MaxLifetime* too, five minutes later, except on the Cloud TPU API and on TPU
-reservations.
+A warning stands if the window is then moved, since the job may be saving its
+work and about to exit. If the window is put off by more than a minute, the job
+is warned again before the new time, unless a VM had already given notice.
+
+Google enforces *MaxLifetime* too, five minutes later, except on the Cloud TPU
+API and on TPU reservations.
 
 # ORPHANS AND LOST STATE
 
@@ -245,7 +260,8 @@ missing while the controller does not answer, as on a backup that stands by.
 create, list and delete instance groups, templates, resource policies, VMs and
 TPU nodes in *Project*, and to use the network, image and reservation that
 slices.conf names. With *ServiceAccount*, it must also be allowed to act as that
-account.
+account. With compute.instances.getGuestAttributes, and the same call on TPU
+nodes, it can also say at which step an early boot failed.
 
 # SIGNALS
 

@@ -77,9 +77,8 @@ MEGASCALE_PORT                 8080 and up    with several tasks a host
 
 With *slices=*_N_, the slices that a step has whole are joined. In a
 heterogeneous job, the components with one type of slice are joined by a step
-that spans them all, as *srun --het-group=0,1* does. If the step has no other
-hosts it also gets *JAX_COORDINATOR_ADDRESS*, since task 0 need not be on its
-first host.
+that spans them all, as *srun --het-group=0,1* does. Where task 0 is not on the
+step's first host by name, the step also gets *JAX_COORDINATOR_ADDRESS*.
 
 ## GPUs
 

@@ -119,13 +119,18 @@ A node's *Comment*
 	A node set's first node also has _[slices-set/1 ...]_ while the set is
 	_paused_, or if it is _static_ and has no TPUs.
 
+	Whoever may see a node can read this. Under *PrivateData=jobs* it can thus
+	show another user's id, where slices are kept for one user, and the id of a
+	job that needs the hosts. *PrivateData=nodes* hides it.
+
 A node's *Extra*
-	_{"slices_worker":0}_ on the host that is its slice's worker 0. This field is
+	_{"slices_worker":0}_ on the host that is its slice's worker 0, or
+	_{"slices_boot_failed_at":"..."}_ on one whose boot has failed. This field is
 	ours on a node set's nodes.
 
 A job's *AdminComment*
 	Its resolved _layout_, its _slices_, their _capacity_, what it _waits_ for,
-	whether it has been _warned_, and why it last _lost_ a slice.
+	the end that it has been _warned_ of, and why it last _lost_ a slice.
 
 # SEE ALSO
 

@@ -106,10 +106,12 @@ It has its nodes, and its slices are not ready. Its time limit is not running.
 	The VM ran, but its slurmd never reached the controller. Read its serial
 	console before the slice is deleted. Look for a firewall rule that shuts out
 	ports 6817 and 6818, another munge key, another release of Slurm, or an image
-	without the packages.
+	without the packages. If the step that its boot had got to is named, start
+	there.
 
 *boot failed at* _STEP_
-	The rest says why. *slices-boot*(8) describes each step.
+	The rest says why. *slices-boot*(8) describes each step. A login VM tells
+	of this only on its serial console, and still counts as running.
 
 *gres/tpu: expected* _N_ ..., *found* _M_
 	The VM lacks chips or their driver. If every new slice does, the image is

@@ -54,7 +54,8 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 
 *RegisterTimeout*=_time_
 	How long the hosts of a slice have to register with Slurm once its VMs run.
-	Neither zero nor INFINITE. Default: *10:00*.
+	After each tenth of it, sliced asks the cloud whether a missing host's boot
+	has failed; see *slices-boot*(8). Neither zero nor INFINITE. Default: *10:00*.
 
 *OrphanGrace*=_time_
 	How long a slice that this cluster made, but that Slurm does not know, may

@@ -41,7 +41,6 @@ bool Diagnosis::apply_to(CloudSlice& slice) const {
     slice.phase = phase;
     slice.problem = problem;
     slice.quota_allows = quota_allows;
-    slice.exceeds_quota = quota_allows == 0U;
     slice.shutting_down = shutting_down;
     return true;
 }

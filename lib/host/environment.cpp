@@ -168,13 +168,14 @@ Environment network_environment(const HostBriefing& briefing, const Task& task) 
     if (task.tasks_on.empty() || (task.is_alone && task.tasks_on.size() > 1)) {
         return variables;
     }
-    std::string coordinator = briefing.address_for(task.first_host);
-    // Task 0 is in the first component, but srun sorts the hosts of all components by name.
+    const std::string& leader = task.leading_host.empty() ? task.first_host : task.leading_host;
+    std::string coordinator = briefing.address_for(leader);
     if (const Ensemble& ensemble = briefing.job.ensemble;
-        ensemble.slices > briefing.job.slices.size() &&
-        task.tasks_on.contains(ensemble.first_host) &&
-        task.tasks_on.size() == ensemble.slices * briefing.workers.size()) {
-        coordinator = ensemble.first_address.empty() ? ensemble.first_host : ensemble.first_address;
+        coordinator.empty() && leader == ensemble.first_host) {
+        coordinator = ensemble.first_address;
+    }
+    if (coordinator.empty() && leader != task.first_host) {
+        coordinator = leader;
     }
     if (!coordinator.empty()) {
         variables["JAX_COORDINATOR_ADDRESS"] = fmt::format("{}:{}", coordinator, task.jax_port);

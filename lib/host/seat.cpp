@@ -41,7 +41,9 @@ std::optional<Multislice> multislice_of(const HostBriefing& briefing, const Slic
     const Ensemble& ensemble = briefing.job.ensemble;
     const std::size_t ensemble_hosts = ensemble.slices * own.hosts.size();
     if (covered.size() == briefing.job.slices.size() && tasks_on(task, ensemble.first_host) > 0 &&
-        task.tasks_on.size() >= ensemble_hosts) {
+        task.tasks_on.size() >= ensemble_hosts &&
+        std::ranges::none_of(ensemble.components,
+                             [&](auto component) { return task.left_out.contains(component); })) {
         multislice = {ensemble.slices, ensemble.before + multislice.id,
                       ensemble.first_address.empty() ? ensemble.first_worker
                                                      : ensemble.first_address};

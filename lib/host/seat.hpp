@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace slices {
 
@@ -16,6 +17,10 @@ struct Task {
     /// For each host of the step, in every component, the number of its tasks.
     std::map<std::string, std::uint32_t, std::less<>> tasks_on;
     std::string first_host; ///< Of the step, where JAX looks for task 0.
+    /// In a heterogeneous job: where task 0 is, since srun sorts all components' hosts by name.
+    std::string leading_host;
+    /// The components that have a host on which the step has no task.
+    std::set<std::uint32_t> left_out;
     std::uint32_t jax_port = 0;
     std::uint32_t local_id = 0;
     std::vector<std::uint32_t> step_chips; ///< On this host, rising.

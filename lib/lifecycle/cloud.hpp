@@ -71,8 +71,8 @@ struct CloudSlice {
     Capacity capacity = Capacity::on_demand;
     Phase phase = Phase::ordering;
     std::optional<Error> problem;
-    bool exceeds_quota = false; ///< The order alone needs more than the quota in `problem` allows.
-    /// How many orders like this one that quota's limit has room for, if that is known.
+    /// How many orders like this one the limit of the quota in `problem` has room for, if that is
+    /// known.
     std::optional<std::uint32_t> quota_allows;
     bool shutting_down = false; ///< Broken, but its VMs have yet to stop.
     std::string lineage;
@@ -91,13 +91,13 @@ struct BootNews {
 
 struct CloudView {
     /// When the oldest of the listings behind this view began. Empty until every zone has been
-    /// listed once: before that, a slice that is missing here may well exist.
+    /// listed once, or is in `unlisted`: before that, a slice that is missing here may well exist.
     std::optional<Time> listed_at;
     /// By id. A failed listing leaves the entries as they were. A slice appears with the call to
     /// `create`, and leaves only when the cloud has confirmed that nothing of it remains.
     std::map<std::string, CloudSlice> slices;
     std::map<std::string, BootNews> boots; ///< By slice: the latest answer to `Cloud::ask_after`.
-    /// Zones in which an API refuses to be listed. What is missing there may well exist.
+    /// Zones in which an API cannot be listed. What is missing there may well exist.
     std::set<std::pair<TpuApi, std::string>> unlisted;
     std::set<std::string> running_logins; ///< Of those that `keep_logins` was given.
     /// Why the view is getting old, if it is.

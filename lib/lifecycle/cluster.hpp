@@ -60,6 +60,8 @@ public:
     /// Tells a running job to save its work, and requeues it however it then exits. It is told
     /// again only if `deadline` has been put off. A job whose time is up by then is left in peace.
     virtual void warn(JobId job, std::string_view cause, Time deadline) = 0;
+    /// Of a job that has ended.
+    [[nodiscard]] virtual bool has_failed(JobId job) const = 0;
     /// Requeues a job that has just ended, if it failed.
     virtual void recall(JobId job, std::string_view cause) = 0;
 };

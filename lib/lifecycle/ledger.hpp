@@ -40,9 +40,6 @@ struct SavedJob {
     std::vector<Host> hosts;
 };
 
-/// A job that fails this soon before the cloud shows a fault in its slice was felled by that fault.
-inline constexpr Seconds hindsight{20};
-
 struct Progress {
     bool unfinished = false;       ///< Hosts are registering, or a launch is held up.
     bool idle_slice_ready = false; ///< A pending job may be able to start.

@@ -163,6 +163,11 @@ void Ledger::audit(Time now) {
 SliceReport Ledger::report_on(const Slice& slice) const {
     SliceReport report{.slice = slice, .noticed = notice_on(slice).has_value()};
     if (slice.state == State::deleting) {
+        if (const auto departures = departures_.find(slice.id); departures != departures_.end()) {
+            for (const Departure& departure : departures->second) {
+                report.failed = cluster_.has_failed(departure.job) ? departure.at : report.failed;
+            }
+        }
         return report;
     }
     if (!slice.jobs.empty() && holds_back(slice.jobs.front())) {

@@ -139,7 +139,7 @@ void Reconciler::Step::follow(const NodeSet& set, const SliceReport& report, con
         fmt::format("waiting for {} {}", lacks_quota ? "quota" : "capacity", where);
     const bool job_exceeds_quota = slice.type.is_tpu() && made.quota_allows &&
                                    *made.quota_allows < count_of_kind(gang_of(report), slice);
-    if ((made.exceeds_quota || job_exceeds_quota) && !slice.jobs.empty()) {
+    if ((made.quota_allows == 0U || job_exceeds_quota) && !slice.jobs.empty()) {
         give_way_to_quota(set, report, "the quota can never suffice " + where);
         return;
     }

@@ -56,7 +56,8 @@ Result<SliceReport> report_from(const Fields& fields) {
                        .clearing = fields.number("clearing") == 1,
                        .noticed = fields.number("noticed") == 1,
                        .trouble = fields.text("trouble"),
-                       .silent = fields.text("silent")};
+                       .silent = fields.text("silent"),
+                       .failed = fields.time("failed")};
 }
 
 } // namespace
@@ -128,7 +129,8 @@ std::string encode(const SlurmView& view) {
                         .add("clearing", report.clearing ? "1" : "")
                         .add("noticed", report.noticed ? "1" : "")
                         .add("trouble", report.trouble)
-                        .add("silent", report.silent));
+                        .add("silent", report.silent)
+                        .add("failed", report.failed));
     }
     for (const VacantPlace& place : view.vacant) {
         message.add(Fields().add("set", place.node_set).add("vacant", place.first_host));

@@ -65,7 +65,11 @@ struct SliceReport {
     bool noticed = false;  ///< One of its VMs has been told that it is about to go.
     std::string trouble;   ///< What Slurm has against one of its hosts, or why its boot failed.
     std::string silent;    ///< While it registers: the first host that has not.
+    std::optional<Time> failed; ///< While it is deleted: when a job failed on it, if just before.
 };
+
+/// A job that fails this soon before the cloud shows a fault in its slice was felled by that fault.
+inline constexpr Seconds hindsight{20};
 
 struct VacantPlace {
     std::string node_set;

@@ -14,6 +14,9 @@ constexpr Seconds youth{600};
 /// Google gives a preempted VM 30 seconds to shut down.
 constexpr Seconds longest_shutdown{35};
 
+/// A listing that begins this long after a fault shows it, as a rule.
+constexpr Seconds time_to_show{3};
+
 constexpr Seconds between_warnings{5};
 
 std::string end_of(const Slice& slice) {
@@ -98,14 +101,17 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
     const NodeSet* set = config_.find_node_set(slice.node_set);
     const bool is_paused = slurm_.paused.contains(slice.node_set);
     if (made == nullptr && is_out_of_sight(slice)) {
-        if (slice.is_being_made()) {
+        // Once it is ordered it may exist there, and a second must not be made.
+        const bool has_left =
+            slice.state == State::wanted && set != nullptr && move_on(*set, report);
+        if (slice.is_being_made() && !has_left) {
             note(slice,
                  fmt::format("the cloud will not list {}; an admin must look at sliced's log",
                              slice.zone));
         }
     } else if (slice.state == State::deleting) {
         if (made != nullptr) {
-            actions_.remove.push_back(slice.id);
+            remove(report, *made);
         } else {
             command(Kind::release, slice);
         }
@@ -129,6 +135,19 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
     } else {
         make(*set, report, made);
     }
+}
+
+/// Deleting it would hide a fault that has felled its last job, and that no listing has shown yet.
+void Reconciler::Step::remove(const SliceReport& report, const CloudSlice& made) {
+    const Slice& slice = report.slice;
+    if (report.failed && made.phase == Phase::active && age(slice.since) < hindsight &&
+        *cloud_.listed_at < std::min(*report.failed, slice.since) + time_to_show) {
+        return;
+    }
+    if (report.failed && made.phase == Phase::broken) {
+        command(Kind::lose, slice, cause_of_loss(&made));
+    }
+    actions_.remove.push_back(slice.id);
 }
 
 /// A preempted slice counts as broken from the start of its shutdown, during which its job can

@@ -174,9 +174,13 @@ std::optional<Briefing> Briefing::parse(std::string_view text) {
         }
         if (!briefing) {
             briefing = Briefing{fields->text("cluster"), fields->text("layout")};
-            briefing->ensemble = {fields->number("ensemble").value_or(0),
-                                  fields->number("before").value_or(0), fields->text("first"),
-                                  fields->text("first_address"), fields->text("first_worker")};
+            briefing->ensemble = {
+                fields->number("ensemble").value_or(0),
+                fields->number("before").value_or(0),
+                fields->text("first"),
+                fields->text("first_address"),
+                fields->text("first_worker"),
+                parse_ranges(fields->text("components")).value_or(std::vector<std::uint32_t>())};
             for (const std::string& host : fields->list("first_workers")) {
                 briefing->first_workers.push_back(parse_number(host).value_or(0));
             }
@@ -206,7 +210,8 @@ std::string Briefing::text() const {
             .add("before", ensemble.before)
             .add("first", ensemble.first_host)
             .add("first_address", ensemble.first_address)
-            .add("first_worker", ensemble.first_worker);
+            .add("first_worker", ensemble.first_worker)
+            .add("components", format_ranges(ensemble.components));
     }
     std::string text = wrap(head);
     for (Slice slice : slices) {

@@ -63,11 +63,12 @@ struct JobRecord {
 
 /// The slices of one type in all components of a heterogeneous job, which can work as one.
 struct Ensemble {
-    std::uint32_t slices = 0;  ///< 0 for a job that is no component.
-    std::uint32_t before = 0;  ///< How many of them belong to earlier components.
-    std::string first_host;    ///< Of the first of them.
-    std::string first_address; ///< The same host's, if its VM does not bear its name.
-    std::string first_worker;  ///< The name of that slice's worker 0.
+    std::uint32_t slices = 0;              ///< 0 for a job that is no component.
+    std::uint32_t before = 0;              ///< How many of them belong to earlier components.
+    std::string first_host;                ///< Of the first of them.
+    std::string first_address;             ///< The same host's, if its VM does not bear its name.
+    std::string first_worker;              ///< The name of that slice's worker 0.
+    std::vector<std::uint32_t> components; ///< Those that have them, numbered as by --het-group.
 };
 
 /// What a job's hosts are told about its slices. Slurm saves it with the job, so it also tells a

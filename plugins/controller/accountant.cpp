@@ -28,7 +28,7 @@ double chips_held(const job_record_t& job, uint32_t rank) {
 /// A shared host is divided by its chips, or by its CPUs if it has none.
 double hosts_held(const job_record_t& job, const Hosts& hosts, const NodeSet& set,
                   const Slice& slice) {
-    if (has_layout(job)) {
+    if (has_tpu_layout(job)) {
         return static_cast<double>(slice.hosts.size());
     }
     const job_resources_t* resources = job.job_resrcs;

@@ -13,6 +13,26 @@ std::string_view hardware_in(std::string_view layout) {
 
 } // namespace
 
+job_record_t* running_job(JobId id) {
+    job_record_t* job = find_job_record(id);
+    return job != nullptr && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) ? job : nullptr;
+}
+
+std::vector<job_record_t*> components_of(job_record_t& job) {
+    const job_record_t* leader = job.het_job_id != 0 ? find_job_record(job.het_job_id) : nullptr;
+    if (leader == nullptr || leader->het_job_list == nullptr) {
+        return {&job};
+    }
+    // With a cursor of its own, because Slurm may be walking the list as it calls us.
+    std::vector<job_record_t*> components;
+    auto* cursor = list_iterator_create(leader->het_job_list);
+    while (auto* component = static_cast<job_record_t*>(list_next(cursor))) {
+        components.push_back(component);
+    }
+    list_iterator_destroy(cursor);
+    return components;
+}
+
 Seconds default_time_in(const part_record_t& partition) {
     const uint32_t minutes =
         partition.default_time != NO_VAL ? partition.default_time : partition.max_time;
@@ -49,7 +69,7 @@ void set_wait(job_record_t& job, const std::string& words, bool as_reason) {
     set_record(job, record);
 }
 
-bool has_layout(const job_record_t& job) {
+bool has_tpu_layout(const job_record_t& job) {
     if (job.admin_comment == nullptr) {
         return false;
     }

@@ -13,6 +13,12 @@ inline Time from_time_t(time_t time) {
     return Time(Seconds(time));
 }
 
+/// Null unless it is running or suspended.
+job_record_t* running_job(JobId id);
+
+/// Those of its heterogeneous job, the leader first; or just itself.
+std::vector<job_record_t*> components_of(job_record_t& job);
+
 /// These are 0 if unlimited.
 Seconds default_time_in(const part_record_t& partition);
 Seconds time_limit_of(const job_record_t& job);
@@ -24,7 +30,7 @@ void set_record(job_record_t& job, const JobRecord& record);
 void set_wait(job_record_t& job, const std::string& words, bool as_reason);
 
 /// Whether it was admitted with a TPU layout.
-bool has_layout(const job_record_t& job);
+bool has_tpu_layout(const job_record_t& job);
 
 /// Of any hardware. Empty if it has none, or if its record cannot be read.
 std::optional<Layout> layout_of(const job_record_t& job);

@@ -20,12 +20,6 @@ namespace {
 constexpr Duration shortest_pause{10};
 constexpr Duration longest_pause{1000};
 
-/// However many jobs arrive, the scheduler is called no more often than this on their account.
-constexpr Duration schedule_interval{200};
-
-/// How long a job's delay is remembered, and so not granted again.
-constexpr Seconds delay_memory{60};
-
 /// The locks under which Slurm itself launches a job whose nodes have come up.
 constexpr slurmctld_lock_t launch_locks{READ_LOCK, WRITE_LOCK, WRITE_LOCK, READ_LOCK, READ_LOCK};
 
@@ -57,30 +51,6 @@ void Keeper::start() {
 
 void Keeper::nudge() const {
     eventfd_write(doorbell_.get(), 1);
-}
-
-void Keeper::note_tested(JobId job, Time submitted) {
-    if (const std::pair tested{submitted, job}; tested > newest_job_) {
-        newest_job_ = tested;
-        arrival_ = job;
-        nudge();
-    }
-}
-
-bool Keeper::allow_delay(JobId job, Duration longest, Time now) {
-    Delay& delay = delayed_.try_emplace(job, Delay{now, now}).first->second;
-    const Time end = delay.since + longest;
-    if (now >= end) {
-        return false;
-    }
-    delay.until = end;
-    schedule_by(end);
-    return true;
-}
-
-bool Keeper::is_delayed(JobId job, Time now) const {
-    const auto entry = delayed_.find(job);
-    return entry != delayed_.end() && now < entry->second.until;
 }
 
 void Keeper::run() {
@@ -172,9 +142,11 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
             narrator_.tell(site->ledger.pools(), now);
         }
         if (audit_due || nudged) {
-            explain_waits(site, *this, now);
+            explain_waits(site, usher_, now);
         }
-        call_scheduler(now);
+        if (const auto next = usher_.tend(now)) {
+            pause_ = std::clamp(*next - now, shortest_pause, pause_);
+        }
         if (call) {
             view = site != nullptr ? site->ledger.view() : SlurmView();
             view.lineage = site != nullptr ? site->lineage : "";
@@ -199,14 +171,14 @@ void Keeper::obey(Site& site, const std::vector<Command>& commands,
     if (const std::uint64_t before = site.ledger.revision(); paused) {
         site.ledger.set_paused(*paused);
         if (site.ledger.revision() != before) {
-            schedule_by(now);
+            usher_.schedule_by(now);
         }
     }
     for (const Command& command : commands) {
         site.ledger.apply(command, now);
         // Hosts have come free, or a job that waited on them has been requeued.
         if (command.kind == Command::Kind::release) {
-            schedule_by(now);
+            usher_.schedule_by(now);
         }
     }
 }
@@ -214,11 +186,11 @@ void Keeper::obey(Site& site, const std::vector<Command>& commands,
 void Keeper::tend(Site& site, Time now) {
     const auto [unfinished, idle_slice_ready] = site.ledger.tend(now);
     if (idle_slice_ready) {
-        schedule_by(now);
+        usher_.schedule_by(now);
     }
     if (const auto start = comebacks_.tend(site, now)) {
         // time() may lag a tick behind our clock.
-        schedule_by(*start + 5 * shortest_pause);
+        usher_.schedule_by(*start + 5 * shortest_pause);
     }
     if (std::exchange(revision_, site.ledger.revision()) != site.ledger.revision()) {
         last_change_ = now;
@@ -227,40 +199,6 @@ void Keeper::tend(Site& site, Time now) {
         // Slurm tells no plugin when a node registers. The longer it has taken, the less a moment
         // more matters.
         pause_ = std::clamp((now - last_change_) / 20, shortest_pause, longest_pause);
-    }
-}
-
-void Keeper::schedule_by(Time time) {
-    if (schedule_at_.insert(time).second) {
-        nudge();
-    }
-}
-
-void Keeper::call_scheduler(Time now) {
-    // A job that was only tried, by --test-only, is gone again by now.
-    if (const auto id = std::exchange(arrival_, std::nullopt)) {
-        const job_record_t* job = find_job_record(*id);
-        if (job != nullptr && IS_JOB_PENDING(job) &&
-            xstrcasestr(slurm_conf.sched_params, "defer") == nullptr) {
-            schedule_at_.insert(now);
-        }
-    }
-    std::erase_if(delayed_, [&](const auto& entry) {
-        const job_record_t* job = find_job_record(entry.first);
-        return job == nullptr || !IS_JOB_PENDING(job) || now - entry.second.until > delay_memory;
-    });
-    if (schedule_at_.empty()) {
-        return;
-    }
-    last_schedule_ = std::min(last_schedule_, now);
-    if (*schedule_at_.begin() <= now && now - last_schedule_ >= schedule_interval) {
-        schedule_at_.erase(schedule_at_.begin(), schedule_at_.upper_bound(now));
-        last_schedule_ = now;
-        schedule(false);
-    }
-    if (!schedule_at_.empty()) {
-        const Time next = std::max(*schedule_at_.begin(), last_schedule_ + schedule_interval);
-        pause_ = std::clamp(next - now, shortest_pause, pause_);
     }
 }
 

@@ -11,7 +11,6 @@
 #include "placement/pool.hpp"
 
 #include <atomic>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -19,6 +18,7 @@
 #include "controller/accountant.hpp"
 #include "controller/comebacks.hpp"
 #include "controller/narrator.hpp"
+#include "controller/usher.hpp"
 
 namespace slices {
 
@@ -35,20 +35,10 @@ public:
     /// Has it look at things as soon as the locks are free.
     void nudge() const;
 
-    /// A layout job has been tested. If it is new it need not wait for Slurm's next round.
-    void note_tested(JobId job, Time submitted);
     Comebacks& comebacks() { return comebacks_; }
-    /// Whether a job may go on waiting for better hosts than it could have now. Such a wait is
-    /// short and is granted once, so a wrong guess starves nobody.
-    bool allow_delay(JobId job, Duration longest, Time now);
-    [[nodiscard]] bool is_delayed(JobId job, Time now) const;
+    Usher& usher() { return usher_; }
 
 private:
-    struct Delay {
-        Time since;
-        Time until;
-    };
-
     [[noreturn]] void run();
     void round();
     void listen();
@@ -56,8 +46,6 @@ private:
     void obey(Site& site, const std::vector<Command>& commands,
               const Result<std::set<std::string>>& paused, Time now);
     void tend(Site& site, Time now);
-    void schedule_by(Time time);
-    void call_scheduler(Time now);
 
     Controller& controller_;
     Descriptor doorbell_;
@@ -73,14 +61,10 @@ private:
     Duration pause_{0};
     Time last_change_;
     Time last_audit_;
-    Time last_schedule_;
     std::uint64_t revision_ = 0;
 
-    std::pair<Time, JobId> newest_job_;
-    std::optional<JobId> arrival_;
     Comebacks comebacks_;
-    std::map<JobId, Delay> delayed_;
-    std::set<Time> schedule_at_;
+    Usher usher_{[this] { nudge(); }};
 };
 
 } // namespace slices

@@ -58,32 +58,13 @@ Ensemble ensemble_of(job_record_t& job, const Briefing& briefing) {
             ensemble.before = ensemble.slices;
         }
         ensemble.slices += demand->slices;
+        ensemble.components.push_back(component->het_job_offset);
     }
     // More than the hardware can join are separate programs that happen to start together.
     return check_multislice(own->type, ensemble.slices) ? ensemble : Ensemble();
 }
 
 } // namespace
-
-job_record_t* running_job(JobId id) {
-    job_record_t* job = find_job_record(id);
-    return job != nullptr && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) ? job : nullptr;
-}
-
-std::vector<job_record_t*> components_of(job_record_t& job) {
-    const job_record_t* leader = job.het_job_id != 0 ? find_job_record(job.het_job_id) : nullptr;
-    if (leader == nullptr || leader->het_job_list == nullptr) {
-        return {&job};
-    }
-    // With a cursor of its own, because Slurm may be walking the list as it calls us.
-    std::vector<job_record_t*> components;
-    auto* cursor = list_iterator_create(leader->het_job_list);
-    while (auto* component = static_cast<job_record_t*>(list_next(cursor))) {
-        components.push_back(component);
-    }
-    list_iterator_destroy(cursor);
-    return components;
-}
 
 void SlurmCluster::brief(JobId id, const Briefing& briefing) {
     job_record_t* job = find_job_record(id);
@@ -102,7 +83,7 @@ void SlurmCluster::brief(JobId id, const Briefing& briefing) {
     record.capacity = join({kinds.begin(), kinds.end()}, ",");
     set_record(*job, record);
     Briefing whole = briefing;
-    if (has_layout(*job) && (briefing.slices.size() > 1 || job->het_job_id != 0)) {
+    if (has_tpu_layout(*job) && (briefing.slices.size() > 1 || job->het_job_id != 0)) {
         whole.first_workers = first_workers_of(briefing);
     }
     whole.ensemble = ensemble_of(*job, whole);

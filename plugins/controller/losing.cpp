@@ -175,11 +175,16 @@ void SlurmCluster::warn(JobId id, std::string_view cause, Time deadline) {
     schedule_job_save();
 }
 
+bool SlurmCluster::has_failed(JobId id) const {
+    const job_record_t* job = find_job_record(id);
+    return job != nullptr && IS_JOB_FAILED(job) && !IS_JOB_REQUEUED(job);
+}
+
 void SlurmCluster::recall(JobId id, std::string_view cause) {
-    job_record_t* job = find_job_record(id);
-    if (job == nullptr || !IS_JOB_FAILED(job) || IS_JOB_REQUEUED(job)) {
+    if (!has_failed(id)) {
         return;
     }
+    job_record_t* job = find_job_record(id);
     const auto components = components_of(*job);
     for (job_record_t* component : components) {
         record_loss(*component, std::string(cause));

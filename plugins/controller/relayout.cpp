@@ -43,7 +43,7 @@ std::string swap_layout(job_record_t& job, std::string layout) {
 
 /// Some releases add the new chips to the former ones if their type differs.
 void forget_chips(job_record_t& job) {
-    std::string name = has_layout(job) ? "tpu" : "gpu";
+    std::string name = has_tpu_layout(job) ? "tpu" : "gpu";
     if (uint32_t id = gres_build_id(name.data()); job.gres_list_req != nullptr) {
         // Clients load us too, and could not if we took the address of a function that they lack.
         const auto has_id = [](void* gres, void* key) { return gres_find_id(gres, key); };

@@ -41,6 +41,7 @@ public:
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
     void hold(JobId job, std::string_view cause) override;
     void warn(JobId job, std::string_view cause, Time deadline) override;
+    [[nodiscard]] bool has_failed(JobId job) const override;
     void recall(JobId job, std::string_view cause) override;
 
     /// For a job that is giving up its hosts: sees that it runs again, if it is owed another run.
@@ -53,11 +54,5 @@ private:
     const Hosts& hosts_;
     std::function<void(JobId)> requeued_;
 };
-
-/// Null unless it is running or suspended.
-job_record_t* running_job(JobId id);
-
-/// Those of its heterogeneous job, the leader first; or just itself.
-std::vector<job_record_t*> components_of(job_record_t& job);
 
 } // namespace slices

@@ -86,7 +86,7 @@ bool may_be_closed(const Pool& pool) {
 
 } // namespace
 
-void explain_waits(const Site* site, const Keeper& keeper, Time now) {
+void explain_waits(const Site* site, const Usher& usher, Time now) {
     // Slurm says Resources only of the first in each partition's line, as a rule. These limits keep
     // the exceptions, and a long line for a closed set, from holding its locks for long.
     int allowance = 50;
@@ -104,11 +104,11 @@ void explain_waits(const Site* site, const Keeper& keeper, Time now) {
         const bool is_in_line =
             is_first || (IS_JOB_PENDING(job) && job->state_reason == WAIT_PRIORITY);
         Wait wait;
-        if (is_first && has_layout(*job)) {
+        if (is_first && has_tpu_layout(*job)) {
             if (allowance-- <= 0) {
                 continue;
             }
-            wait = keeper.is_delayed(job->job_id, now)
+            wait = usher.is_delayed(job->job_id, now)
                        ? Wait{"waiting briefly for a slice that is already up, which an epilog may "
                               "still hold"}
                        : wait_for_slices(site, *job, now);

@@ -93,7 +93,7 @@ Submission updated(const Site& site, const job_desc_msg_t& update, const job_rec
         field = field != nullptr ? field : present;
     };
     keep(merged.tres_per_node, job.tres_per_node);
-    keep(merged.tres_per_job, has_layout(job) ? nullptr : job.tres_per_job);
+    keep(merged.tres_per_job, has_tpu_layout(job) ? nullptr : job.tres_per_job);
     keep(merged.tres_per_task, job.tres_per_task);
     keep(merged.req_nodes, job.details->req_nodes);
     // A new layout looks for its partitions afresh, unless the update names them.
@@ -104,7 +104,7 @@ Submission updated(const Site& site, const job_desc_msg_t& update, const job_rec
         merged.ntasks_per_node = job.details->ntasks_per_node;
     }
     // Only a TPU layout says by itself how many nodes it has.
-    if (update.min_nodes == NO_VAL && !(is_new_layout && has_layout(job))) {
+    if (update.min_nodes == NO_VAL && !(is_new_layout && has_tpu_layout(job))) {
         merged.min_nodes = job.details->min_nodes;
         merged.max_nodes = std::max(job.details->max_nodes, merged.min_nodes);
     }
@@ -168,13 +168,13 @@ Result<> check_changeable(const job_desc_msg_t& update, const job_record_t& job,
     if (!IS_JOB_PENDING((&job))) {
         return fail(ErrorKind::conflict,
                     "job {} has its {} of {} and keeps them whole; cancel it, and submit another",
-                    job.job_id, has_layout(job) ? "slices" : "nodes", record_of(job).layout);
+                    job.job_id, has_tpu_layout(job) ? "slices" : "nodes", record_of(job).layout);
     }
     if (reaches_other_components(update, job)) {
         return refuse("each component of job {0} has a layout of its own; name one, as in {0}+{1}",
                       job.het_job_id, job.het_job_offset);
     }
-    if (has_layout(job) && update.shared != NO_VAL16 && update.shared != JOB_SHARED_NONE) {
+    if (has_tpu_layout(job) && update.shared != NO_VAL16 && update.shared != JOB_SHARED_NONE) {
         return refuse("a slice belongs to one job; leave out OverSubscribe");
     }
     if (is_new_layout && could_stop_halfway(update)) {
@@ -198,7 +198,7 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     if (present.empty()) {
         return modify_plain_job(update, job);
     }
-    if (has_layout(job)) {
+    if (has_tpu_layout(job)) {
         // As at submission: a slice is as close together as hosts get.
         update.contiguous = update.contiguous != NO_VAL16 ? 0 : NO_VAL16;
         update.req_switch = NO_VAL;
@@ -207,7 +207,7 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
     const bool is_new_layout = text != present;
     // What Slurm lets a running job change, such as giving up a node, harms no GPU or CPU layout.
     if (!is_new_layout &&
-        (!bears_on_layout(update) || (!has_layout(job) && !IS_JOB_PENDING((&job))))) {
+        (!bears_on_layout(update) || (!has_tpu_layout(job) && !IS_JOB_PENDING((&job))))) {
         return {};
     }
     const auto layout = check_changeable(update, job, user, is_new_layout).and_then([&] {

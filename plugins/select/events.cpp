@@ -26,15 +26,15 @@ int test_job(const JobTest& test) {
         controller.keeper().comebacks().is_unready(test.job->job_id)) {
         return ESLURM_NODES_BUSY;
     }
-    return has_layout(*test.job) ? test_slice_job(controller, test)
-                                 : test_sharing_job(controller.site(), test);
+    return has_tpu_layout(*test.job) ? test_slice_job(controller, test)
+                                     : test_sharing_job(controller.site(), test);
 }
 
 bool begin_job(job_record_t& job) {
     Controller& controller = Controller::get();
     Site* site = controller.site();
     if (site == nullptr || bit_overlap_any(job.node_bitmap, site->hosts.all()) == 0) {
-        if (has_layout(job)) {
+        if (has_tpu_layout(job)) {
             return false;
         }
         // A GPU or CPU layout on the site's own nodes has no slices, but is told of its layout.
@@ -43,7 +43,7 @@ bool begin_job(job_record_t& job) {
         }
         return true;
     }
-    if (!has_layout(job)) {
+    if (!has_tpu_layout(job)) {
         begin_sharing_job(*site, job);
     } else if (!begin_slice_job(*site, job)) {
         return false;

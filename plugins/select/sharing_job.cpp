@@ -192,7 +192,7 @@ bool is_better_off_waiting(const Site& site, const JobTest& test, const Layout& 
         // Only a VM's making is slow enough to be worth an epilog's time.
         const bool saves_vm =
             cost->needs_vm && could_start_for_less(test, nodes.get(), others, {.needs_vm = true});
-        if (Controller::get().keeper().allow_delay(
+        if (Controller::get().keeper().usher().allow_delay(
                 job.job_id, saves_vm ? patience_for_clearing : patience_for_partition,
                 wall_clock())) {
             return true;
@@ -215,8 +215,8 @@ int test_sharing_job(const Site* site, JobTest test) {
             withhold_unsuited(test.nodes, site, *layout);
         }
         if (is_ever) {
-            Controller::get().keeper().note_tested(test.job->job_id,
-                                                   from_time_t(test.job->details->submit_time));
+            Controller::get().keeper().usher().note_tested(
+                test.job->job_id, from_time_t(test.job->details->submit_time));
         }
     }
     if (site == nullptr && !is_ever) {

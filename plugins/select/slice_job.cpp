@@ -150,7 +150,7 @@ bool should_wait(Controller& controller, const Chooser& chooser, const Choice& c
             const Seconds patience = !clearing ? patience_for_partition
                                      : spares  ? patience_before_evicting
                                                : patience_for_clearing;
-            if (controller.keeper().allow_delay(job.job_id, patience, wall_clock())) {
+            if (controller.keeper().usher().allow_delay(job.job_id, patience, wall_clock())) {
                 return true;
             }
         }
@@ -239,7 +239,7 @@ int test_slice_job(Controller& controller, const JobTest& test) {
         return ESLURM_INVALID_NODE_COUNT;
     }
     if (test.mode == SELECT_MODE_TEST_ONLY) {
-        controller.keeper().note_tested(job.job_id, from_time_t(job.details->submit_time));
+        controller.keeper().usher().note_tested(job.job_id, from_time_t(job.details->submit_time));
     }
 
     const bool is_start = test.mode == SELECT_MODE_RUN_NOW;

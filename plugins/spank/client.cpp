@@ -21,7 +21,7 @@ namespace {
 constexpr const char* slurms_copy = "SLURM_SPANK__SLURM_SPANK_OPTION_slices_layout";
 
 std::span<char*> command_line;
-std::size_t component = 0;
+std::size_t components_sent = 0;
 std::string typed;
 bool has_asked = false;
 
@@ -39,7 +39,7 @@ bool belongs_to_later_component(const char* value) {
         }
         if (std::less_equal()(argument, value) &&
             std::less_equal()(value, argument + std::strlen(argument))) {
-            return at > component;
+            return at > components_sent;
         }
         at += std::strcmp(argument, ":") == 0 ? 1 : 0;
     }
@@ -129,7 +129,7 @@ Result<> offer_option(spank_t spank) {
 
 Result<> send_option(spank_t spank) {
     const std::string text = std::exchange(typed, {});
-    ++component;
+    ++components_sent;
     has_asked = has_asked || !text.empty();
     const bool is_srun = spank_context() == S_CTX_LOCAL;
     if (is_srun) {

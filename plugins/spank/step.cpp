@@ -19,6 +19,8 @@ namespace {
 
 constexpr const char* step_hosts_variable = "SLURM_STEP_NODELIST";
 
+constexpr std::uint32_t most_components = 128; ///< As in Slurm.
+
 struct Step {
     HostBriefing briefing;
     Task task;              ///< What its tasks have in common.
@@ -57,21 +59,40 @@ std::vector<std::string> command_of(spank_t spank) {
     return {words, words + count};
 }
 
-void count_tasks(Step& of, const Environment& variables) {
-    auto* hosts = slurm_hostlist_create(value_in(variables, step_hosts_variable).c_str());
-    if (hosts == nullptr) {
-        return;
-    }
-    for (const auto tasks : parse_task_counts(value_in(variables, "SLURM_STEP_TASKS_PER_NODE"))) {
-        if (char* host = slurm_hostlist_shift(hosts)) {
-            if (of.task.tasks_on.empty()) {
-                of.task.first_host = host;
-            }
-            of.task.tasks_on.emplace(host, tasks);
+std::vector<std::string> hosts_in(const std::string& list) {
+    std::vector<std::string> names;
+    if (auto* hosts = slurm_hostlist_create(list.c_str())) {
+        while (char* host = slurm_hostlist_shift(hosts)) {
+            names.emplace_back(host);
             std::free(host);
         }
+        slurm_hostlist_destroy(hosts);
     }
-    slurm_hostlist_destroy(hosts);
+    return names;
+}
+
+void count_tasks(Task& task, const Environment& variables) {
+    const auto hosts = hosts_in(value_in(variables, step_hosts_variable));
+    const auto counts = parse_task_counts(value_in(variables, "SLURM_STEP_TASKS_PER_NODE"));
+    for (std::size_t i = 0; i < std::min(hosts.size(), counts.size()); ++i) {
+        task.tasks_on.emplace(hosts[i], counts[i]);
+    }
+    task.first_host = hosts.empty() ? "" : hosts.front();
+}
+
+/// A prolog may run before the later components have hosts, so the briefing cannot name those.
+void find_components(Task& task, const Environment& variables) {
+    const auto count = parse_number(value_in(variables, "SLURM_HET_SIZE")).value_or(0);
+    for (std::uint32_t component = 0; component < std::min(count, most_components); ++component) {
+        const auto list = fmt::format("SLURM_JOB_NODELIST_HET_GROUP_{}", component);
+        for (const std::string& host : hosts_in(value_in(variables, list))) {
+            if (!task.tasks_on.contains(host)) {
+                task.left_out.insert(component);
+            } else if (task.leading_host.empty()) {
+                task.leading_host = host;
+            }
+        }
+    }
 }
 
 /// Slurm would bury the message under three lines about a plugin's failure, for every task.
@@ -183,7 +204,8 @@ void study_step(spank_t spank) {
     step->task.is_alone =
         step->is_script || (variables.contains("SLURM_PTY_PORT") && is_prompt(command_of(spank)));
     if (!step->is_script) {
-        count_tasks(*step, variables);
+        count_tasks(step->task, variables);
+        find_components(step->task, variables);
     }
 }
 

@@ -45,6 +45,7 @@ public:
     }
     void hold(JobId, std::string_view) override {}
     void warn(JobId, std::string_view, Time) override {}
+    [[nodiscard]] bool has_failed(JobId) const override { return false; }
     void recall(JobId, std::string_view) override {}
 
     std::vector<Power> power;

@@ -64,6 +64,16 @@ def test_jax_starts_with_no_arguments_on_one_slice_and_on_two(lab, python_with_j
         assert answer in done.stdout.splitlines()
 
 
+def test_jax_finds_task_0_of_a_heterogeneous_job_that_is_not_on_its_first_host(
+    lab, python_with_jax
+):
+    script = f"srun --het-group=0,1 {python_with_jax} {EXAMPLES}/jax_sum.py"
+    layouts = ["--layout=v5p=2x2x2", ":", "--layout=v4=2x2x2"]
+    job = lab.sbatch(*layouts, script=script, env={"JAX_PLATFORMS": "cpu"})
+    lab.wait_for_job(job)
+    assert "4 processes, 4 devices, sum 10" in lab.output(job)
+
+
 def test_jax_waits_for_nobody_in_a_script_or_at_a_prompt(lab, python_with_jax):
     code = "import jax; print('processes', jax.process_count(), os.environ['TPU_WORKER_HOSTNAMES'])"
     code, env = f"import os, sys; {code}", {"JAX_PLATFORMS": "cpu"}

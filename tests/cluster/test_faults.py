@@ -35,7 +35,7 @@ CAUSES = {
 
 # Each test has a node set of its own, so that none backs off for another's faults.
 OTHER_SETS = ["once", "srun", "salloc", "felled", "buggy", "odd", "again", "steps"]
-OTHER_SETS += ["off", "asap", "force", "down", "up", "chips"]
+OTHER_SETS += ["off", "asap", "force", "down", "up", "chips", "cut"]
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +131,14 @@ def test_a_job_that_fails_before_the_fault_is_seen_is_still_requeued(lab):
     finally:
         lab.run("lab", "start", "sliced")
     assert "lab-felled-1" in finish_after_one_requeue(lab, job)["AdminComment"]
+
+
+def test_so_is_one_whose_slice_was_given_up_before_the_fault_showed(lab):
+    job = lab.sbatch(TWO_HOSTS, "-p", "cut", script=f"{PATIENT}; test $SLURM_RESTART_COUNT")
+    await_start(lab, job)
+    (lab.home / f"go-{job}").touch()
+    cloud(lab, "fault", "interconnect", "lab-cut-1")
+    finish_after_one_requeue(lab, job)
 
 
 def test_a_job_that_fails_by_itself_is_not(lab):

@@ -113,7 +113,7 @@ Json to_json(const CloudView& view) {
                        {"capacity", name_of(slice.capacity)},
                        {"phase", phases.at(static_cast<std::size_t>(slice.phase))},
                        {"problem", to_json(slice.problem)},
-                       {"exceeds_quota", slice.exceeds_quota},
+                       {"exceeds_quota", slice.quota_allows == 0U},
                        {"quota_allows", slice.quota_allows},
                        {"shutting_down", slice.shutting_down},
                        {"lineage", slice.lineage},

@@ -3,7 +3,8 @@ test(
   'simulation',
   executable(
     'simulate',
-    files('main.cpp', 'model_cloud.cpp', 'model_slurm.cpp', 'rules.cpp', 'simulation.cpp'),
+    files('main.cpp', 'rules.cpp', 'simulation.cpp'),
+    files('model_cloud.cpp', 'model_hands.cpp', 'model_slurm.cpp'),
     dependencies: libslices,
     build_by_default: false,
   ),

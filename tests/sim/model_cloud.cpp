@@ -79,7 +79,7 @@ void ModelCloud::place(const CloudSlice& order) {
         if (lacks_quota) {
             group.state.phase = Phase::refused;
             group.state.problem = Error{ErrorKind::quota, "CHIPS is 0"};
-            group.state.exceeds_quota = true;
+            group.state.quota_allows = 0;
         }
         develop(group);
     }

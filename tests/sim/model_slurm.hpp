@@ -68,6 +68,7 @@ public:
                const std::vector<HostIndex>& hosts, std::string_view cause) override;
     void hold(JobId id, std::string_view cause) override;
     void warn(JobId id, std::string_view cause, Time deadline) override;
+    [[nodiscard]] bool has_failed(JobId id) const override;
     void recall(JobId id, std::string_view cause) override;
 
     /// Rebuilds the ledger, as a start or a reconfiguration does.

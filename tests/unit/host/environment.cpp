@@ -124,6 +124,11 @@ TEST(components_are_joined_only_by_a_step_that_spans_them) {
     task.tasks_on.insert({{"c-t-0", 1}, {"c-t-1", 1}});
     check_has(environment_of(host, task),
               {{"MEGASCALE_SLICE_ID", "1"}, {"MEGASCALE_COORDINATOR_ADDRESS", "c-t-1:8080"}});
+    host.job.ensemble.components = {0, 2};
+    task.left_out = {2};
+    check_has(environment_of(host, task), {{"MEGASCALE_NUM_SLICES", ""}});
+    task.first_host = "c-s-0";
+    task.leading_host = "c-t-0";
     task.jax_port = jax_port_for({{"SLURM_JOB_ID", "8"}, {"SLURM_HET_JOB_ID", "7"}});
     check_has(network_environment(host, task), {{"JAX_COORDINATOR_ADDRESS", "c-t-0:61447"}});
 }

@@ -54,7 +54,7 @@ struct Standing {
 
 } // namespace
 
-TEST(every_pair_of_states_has_a_next_step_or_is_at_rest) {
+TEST(every_pair_of_states_is_left_in_time_or_is_at_rest) {
     const std::vector<std::optional<Phase>> phases{
         std::nullopt,   Phase::ordering, Phase::unfinished, Phase::refused, Phase::waiting,
         Phase::booting, Phase::active,   Phase::broken,     Phase::deleting};
@@ -62,9 +62,15 @@ TEST(every_pair_of_states_has_a_next_step_or_is_at_rest) {
          {State::wanted, State::ordered, State::registering, State::ready, State::deleting}) {
         for (const auto& phase : phases) {
             Standing standing(state, phase);
+            standing.config.node_sets[0].zones.emplace_back("us-east5-b");
             standing.report().silent = "c-a-1";
+            if (phase == Phase::ordering) {
+                standing.cloud.slices["b"].problem = Error{ErrorKind::transient, "503"};
+            }
+            standing.after(Seconds(0));
+            const std::string deeds = standing.deeds_after(Seconds(3000));
             const bool is_at_rest = state == State::ready && phase == Phase::active;
-            check_equal(standing.deeds_after(Seconds(3000)).empty(), is_at_rest);
+            check_equal(deeds.empty() || deeds == "note ", is_at_rest);
         }
     }
 }
@@ -154,6 +160,26 @@ TEST(a_slice_in_a_zone_that_cannot_be_listed_is_not_taken_for_lost) {
     Standing standing(State::ready, {});
     standing.cloud.unlisted = {{TpuApi::compute_engine, "us-east5-a"}};
     check_equal(standing.deeds_after(Seconds(0)), "");
+}
+
+TEST(a_slice_that_is_not_ordered_yet_leaves_a_zone_that_cannot_be_listed) {
+    for (const State state : {State::wanted, State::ordered}) {
+        Standing standing(state, {});
+        standing.config.node_sets[0].zones.emplace_back("us-east5-b");
+        standing.cloud.unlisted = {{TpuApi::compute_engine, "us-east5-a"}};
+        check_equal(standing.deeds_after(Seconds(0)), state == State::wanted ? "aim " : "note ");
+    }
+}
+
+TEST(a_slice_on_which_a_job_has_just_failed_is_looked_at_before_it_is_deleted) {
+    Standing standing(State::deleting, Phase::active);
+    standing.report().failed = noon;
+    check_equal(standing.deeds_after(Seconds(5)), "");
+    check_equal(standing.deeds_after(hindsight), "remove ");
+    standing.cloud.listed_at = noon + Seconds(4);
+    check_equal(standing.deeds_after(Seconds(5)), "remove ");
+    standing.cloud.slices["b"].phase = Phase::broken;
+    check_equal(standing.deeds_after(Seconds(5)), "remove lose ");
 }
 
 TEST(boots_that_keep_failing_are_tried_ever_less_often) {

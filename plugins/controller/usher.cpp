@@ -1,0 +1,73 @@
+#include "controller/usher.hpp"
+#include "controller/jobs.hpp"
+
+namespace slices {
+namespace {
+
+/// However many jobs arrive, the scheduler is called no more often than this on their account.
+constexpr Duration schedule_interval{200};
+
+/// How long a job's delay is remembered, and so not granted again.
+constexpr Seconds delay_memory{60};
+
+} // namespace
+
+void Usher::note_tested(JobId job, Time submitted) {
+    if (const std::pair tested{submitted, job}; tested > newest_job_) {
+        newest_job_ = tested;
+        arrival_ = job;
+        nudge_();
+    }
+}
+
+bool Usher::allow_delay(JobId job, Duration longest, Time now) {
+    Delay& delay = delayed_.try_emplace(job, Delay{now, now}).first->second;
+    const Time end = delay.since + longest;
+    if (now >= end) {
+        return false;
+    }
+    delay.until = end;
+    schedule_by(end);
+    return true;
+}
+
+bool Usher::is_delayed(JobId job, Time now) const {
+    const auto entry = delayed_.find(job);
+    return entry != delayed_.end() && now < entry->second.until;
+}
+
+void Usher::schedule_by(Time time) {
+    if (schedule_at_.insert(time).second) {
+        nudge_();
+    }
+}
+
+std::optional<Time> Usher::tend(Time now) {
+    // A job that was only tried, by --test-only, is gone again by now.
+    if (const auto id = std::exchange(arrival_, std::nullopt)) {
+        const job_record_t* job = find_job_record(*id);
+        if (job != nullptr && IS_JOB_PENDING(job) &&
+            xstrcasestr(slurm_conf.sched_params, "defer") == nullptr) {
+            schedule_at_.insert(now);
+        }
+    }
+    std::erase_if(delayed_, [&](const auto& entry) {
+        const job_record_t* job = find_job_record(entry.first);
+        return job == nullptr || !IS_JOB_PENDING(job) || now - entry.second.until > delay_memory;
+    });
+    if (schedule_at_.empty()) {
+        return std::nullopt;
+    }
+    last_schedule_ = std::min(last_schedule_, now);
+    if (*schedule_at_.begin() <= now && now - last_schedule_ >= schedule_interval) {
+        schedule_at_.erase(schedule_at_.begin(), schedule_at_.upper_bound(now));
+        last_schedule_ = now;
+        schedule(false);
+    }
+    if (schedule_at_.empty()) {
+        return std::nullopt;
+    }
+    return std::max(*schedule_at_.begin(), last_schedule_ + schedule_interval);
+}
+
+} // namespace slices

@@ -1,0 +1,46 @@
+// Calls Slurm's scheduler when a layout job could start, which it would otherwise find out only at
+// its next round, and remembers which jobs have been made to wait for better hosts.
+#pragma once
+
+#include "base/time.hpp"
+#include "placement/pool.hpp"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace slices {
+
+/// Callers hold the write locks on jobs and nodes.
+class Usher {
+public:
+    /// `nudge` is to have `tend` called soon.
+    explicit Usher(std::function<void()> nudge) : nudge_(std::move(nudge)) {}
+
+    /// A layout job has been tested. If it is new it need not wait for Slurm's next round.
+    void note_tested(JobId job, Time submitted);
+    /// Whether a job may go on waiting for better hosts than it could have now. Such a wait is
+    /// short and is granted once, so a wrong guess starves nobody.
+    bool allow_delay(JobId job, Duration longest, Time now);
+    [[nodiscard]] bool is_delayed(JobId job, Time now) const;
+    void schedule_by(Time time);
+
+    /// Gives the time at which it next has to call the scheduler.
+    std::optional<Time> tend(Time now);
+
+private:
+    struct Delay {
+        Time since;
+        Time until;
+    };
+
+    std::function<void()> nudge_;
+    std::pair<Time, JobId> newest_job_;
+    std::optional<JobId> arrival_;
+    std::map<JobId, Delay> delayed_;
+    std::set<Time> schedule_at_;
+    Time last_schedule_;
+};
+
+} // namespace slices
