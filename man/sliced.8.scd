@@ -109,7 +109,7 @@ fault, or is still waiting for the lost host. For that, a slice on which a job
 has just failed is not deleted until the cloud has been listed again. A *--no-requeue*, *srun* or
 *salloc* job ends as NODE_FAIL. A static slice is made again.
 
-A job that has not been launched pays for no fault. If the cloud breaks its
+A job that has not been launched is spared most faults. If the cloud breaks its
 slice, or is still booting it after 45 minutes, the slice is made again on the
 same nodes and the job stays CONFIGURING. The same follows a boot that fails or
 a host that does not register, with the cause as *lost=* and in the nodes'
@@ -117,7 +117,8 @@ Reason. After the third such boot of one slice, an *srun* or *salloc* ends with
 that cause. A batch job, even with *--no-requeue*, is then pending again with no
 restart counted, and asks anew; Slurm resets its submit time and its age. A
 restart of sliced starts the count again. Slurm itself requeues or ends a
-waiting job if an admin drains one of its booting nodes, or sets it down.
+waiting job if an admin drains one of its booting nodes or sets it down, or
+gres/tpu does because a chip is missing.
 
 Slurm holds a job whose prolog has failed. It is released once, for the next
 slice; after a second failure the hold is its owner's to lift.
@@ -318,8 +319,8 @@ _lineage_
 	A name for Slurm's saved state, which is also in the mark of each slice.
 
 _estate_
-	The project and the node sets that the controller last put in force, so that
-	the bill can be stopped while slices.conf is broken.
+	The project, node sets and zones that the controller last put in force, so
+	that the bill can be stopped while slices.conf is broken.
 
 _paused.NODESET_
 	Exists while that node set is paused.

@@ -33,7 +33,10 @@ Result<Helm> Helm::take(Need need) {
     if (estate) {
         helm.config.project = estate->project;
     }
+    helm.site = cloud_site(helm.config, helm.cluster);
     if (!config) {
+        helm.site.zones = estate->zones;
+        helm.site.tpu_api_zones = estate->tpu_api_zones;
         fmt::print(stderr,
                    "sslice: warning: {}\nsslice: warning: going on with the project and the node "
                    "sets that slurmctld last read\n",
@@ -70,6 +73,7 @@ Result<> await_listing(gce::ComputeCloud& cloud) {
 
 Result<> check_whole(const CloudView& cloud) {
     std::vector<std::string> zones;
+    zones.reserve(cloud.unlisted.size());
     for (const auto& [api, zone] : cloud.unlisted) {
         zones.push_back(zone);
     }

@@ -12,6 +12,7 @@ struct Helm {
     Config config;
     StateFolder folder;
     std::set<std::string> node_sets;
+    gce::Site site;
 
     /// A broken slices.conf must not keep an admin from stopping the bill. `config` then holds only
     /// the project.

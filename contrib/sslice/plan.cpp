@@ -4,7 +4,6 @@
 #include "control.hpp"
 #include "helm.hpp"
 #include "lifecycle/reconciler.hpp"
-#include "power/site.hpp"
 #include "report.hpp"
 
 #include <algorithm>
@@ -130,7 +129,7 @@ Result<> run(const PlanOptions& options) {
         return helm ? refuse("{}; sliced does nothing until that is over", up.error().message)
                     : pass_on(helm);
     }
-    gce::Site site = cloud_site(helm->config, helm->cluster);
+    gce::Site site = helm->site;
     site.only_looks = true;
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);
     const auto slurm = await_listing(cloud).and_then([&] { return helm->tell_controller(); });

@@ -2,7 +2,6 @@
 #include "base/text.hpp"
 #include "control.hpp"
 #include "helm.hpp"
-#include "power/site.hpp"
 #include "report.hpp"
 
 #include <unistd.h>
@@ -86,7 +85,9 @@ Result<> delete_all(gce::ComputeCloud& cloud, const TeardownOptions& options, Do
         for (const std::string& notice : cloud.take_notices()) {
             fmt::print(stderr, "sslice: {}\n", printable(notice));
         }
-        if (left == 0 && (options.only_forgotten || !cloud.holds_stock())) {
+        // No template is swept while a zone that may use it cannot be listed.
+        if (left == 0 &&
+            (options.only_forgotten || !cloud.holds_stock() || !cloud.view().unlisted.empty())) {
             return {};
         }
         if (wall_clock() - began > Seconds(options.timeout_seconds)) {
@@ -104,7 +105,7 @@ Result<> run(const TeardownOptions& options) {
     if (!helm) {
         return pass_on(helm);
     }
-    gce::Site site = cloud_site(helm->config, helm->cluster);
+    gce::Site site = helm->site;
     site.only_looks = true;
     site.template_retention = options.only_forgotten ? forever : Seconds(0);
     gce::ComputeCloud cloud(gce::Endpoints::from_environment(), site);

@@ -62,9 +62,12 @@ void Reconciler::Step::give_up_boot(const SliceReport& report, std::string cause
         return;
     }
     pace(slice).never_came.fail(now_, memory_.random_, now_ - slice.since);
-    aimed_.insert(slice.id);
     command(Kind::remake, slice, cause);
-    aim_with_gang(report, slice.attempt + 1, {slice.zone, slice.capacity});
+    const std::uint32_t next = next_attempt(report);
+    if (next == slice.attempt + 1) {
+        aimed_.insert(slice.id);
+    }
+    aim_with_gang(report, next, {slice.zone, slice.capacity});
     note(slice, "being made again: " + cause);
 }
 

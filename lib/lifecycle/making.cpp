@@ -70,6 +70,10 @@ bool Reconciler::Step::way_is_clear(const SliceReport& report) {
     if (std::ranges::any_of(in_the_way, [&](auto* older) { return is_forgotten(*older); })) {
         note(slice, "Slurm has lost its state, and VMs from before that have the names of these "
                     "hosts; an admin must look at sliced's log");
+    } else if (std::ranges::any_of(slice.hosts, [&](HostIndex host) {
+                   return unseen_.contains({slice.node_set, host});
+               })) {
+        note(slice, "an older slice on these hosts is in a zone that the cloud will not list");
     } else if (!in_the_way.empty()) {
         obstacles_.insert(in_the_way.begin(), in_the_way.end());
         note(slice, fmt::format("hosts being reshaped: {} must be deleted first",
@@ -262,7 +266,7 @@ void Reconciler::Step::give_back(const NodeSet& set, const SliceReport& report,
 void Reconciler::Step::try_again(const SliceReport& report, std::string_view cause) {
     const Slice& slice = report.slice;
     pace(slice).never_came.fail(now_, memory_.random_);
-    aim_with_gang(report, slice.attempt + 1, source_of(slice));
+    aim_with_gang(report, next_attempt(report), source_of(slice));
     note(slice, fmt::format("being made again: {}", cause));
 }
 
@@ -271,7 +275,10 @@ void Reconciler::Step::try_again(const SliceReport& report, std::string_view cau
 bool Reconciler::Step::move_on(const NodeSet& set, const SliceReport& report) {
     const Slice& slice = report.slice;
     std::vector<Source> others = sources_for(set, slice);
-    std::erase(others, source_of(slice));
+    std::erase_if(others, [&](const Source& source) {
+        return source == source_of(slice) ||
+               cloud_.unlisted.contains({slice.type.api(), source.zone});
+    });
     if (const auto hopeless = memory_.over_quota_.find(slice.id);
         hopeless != memory_.over_quota_.end()) {
         for (const Source& source : hopeless->second) {
@@ -315,6 +322,15 @@ Reconciler::Step::Gang Reconciler::Step::gang_of(const SliceReport& report) cons
     return report.gang == 0      ? Gang{&slice}
            : slice.type.is_tpu() ? gangs_.at({report.gang, slice.node_set})
                                  : gangs_.at({0, batch_of(slice.id)});
+}
+
+/// A batch's orders are told apart by their attempts, so a VM that is made again by itself must not
+/// take the number of one that was before it.
+std::uint32_t Reconciler::Step::next_attempt(const SliceReport& report) const {
+    const Slice& slice = report.slice;
+    const Slice* latest =
+        slice.type.is_tpu() ? &slice : std::ranges::max(gang_of(report), {}, &Slice::attempt);
+    return latest->attempt + 1;
 }
 
 /// Its members can differ only after a crash. The one that has come furthest then decides.

@@ -60,6 +60,11 @@ void Reconciler::Step::survey() {
         const Slice& slice = report.slice;
         known_.emplace(slice.id, made_.size());
         made_.push_back(nullptr);
+        if (slice.state == State::deleting && is_out_of_sight(slice)) {
+            for (const HostIndex host : slice.hosts) {
+                unseen_.emplace(slice.node_set, host);
+            }
+        }
         if (report.gang != 0) {
             waiting_jobs_[report.gang].push_back(&report);
         }
@@ -101,9 +106,9 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
     const NodeSet* set = config_.find_node_set(slice.node_set);
     const bool is_paused = slurm_.paused.contains(slice.node_set);
     if (made == nullptr && is_out_of_sight(slice)) {
-        // Once it is ordered it may exist there, and a second must not be made.
-        const bool has_left =
-            slice.state == State::wanted && set != nullptr && move_on(*set, report);
+        // Once it has been ordered it may exist there, and a second must not be made.
+        const bool has_left = slice.state == State::wanted && slice.attempt == 1 &&
+                              set != nullptr && move_on(*set, report);
         if (slice.is_being_made() && !has_left) {
             note(slice,
                  fmt::format("the cloud will not list {}; an admin must look at sliced's log",

@@ -98,14 +98,17 @@ std::optional<Estate> StateFolder::estate() const {
     const Fields fields = Fields::parse(trim(text.value_or("")));
     return fields.text("project").empty()
                ? std::nullopt
-               : std::optional(Estate{fields.text("project"), fields.list("sets")});
+               : std::optional(Estate{fields.text("project"), fields.list("sets"),
+                                      fields.list("zones"), fields.list("tpu_api_zones")});
 }
 
 Result<> StateFolder::set_estate(const Estate& estate) const {
     const Fields fields = Fields()
                               .add("version", 1)
                               .add("project", estate.project)
-                              .add("sets", join(estate.node_sets, ","));
+                              .add("sets", join(estate.node_sets, ","))
+                              .add("zones", join(estate.zones, ","))
+                              .add("tpu_api_zones", join(estate.tpu_api_zones, ","));
     return file_to_write("estate").and_then(
         [&](const fs::path& file) { return replace_file(file, fields.line() + "\n"); });
 }

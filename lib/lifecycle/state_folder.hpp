@@ -20,6 +20,8 @@ Result<std::vector<std::string>> names_in(const std::filesystem::path& folder);
 struct Estate {
     std::string project;
     std::vector<std::string> node_sets;
+    std::vector<std::string> zones;
+    std::vector<std::string> tpu_api_zones;
 
     bool operator==(const Estate&) const = default;
 };

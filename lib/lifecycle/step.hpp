@@ -49,6 +49,7 @@ private:
     bool move_on(const NodeSet& set, const SliceReport& report);
     void aim(const Slice& slice, std::uint32_t attempt, const Source& source);
     void aim_with_gang(const SliceReport& report, std::uint32_t attempt, const Source& source);
+    [[nodiscard]] std::uint32_t next_attempt(const SliceReport& report) const;
     [[nodiscard]] Gang gang_of(const SliceReport& report) const;
     [[nodiscard]] const std::string& zone_of_gang(const SliceReport& report) const;
     [[nodiscard]] Source first_source(const NodeSet& set, const SliceReport& report) const;
@@ -87,6 +88,8 @@ private:
     std::map<JobId, std::vector<const SliceReport*>> waiting_jobs_; ///< In all their node sets.
     std::unordered_map<std::string_view, const CloudSlice*> old_owner_of_; ///< By host name.
     std::set<const CloudSlice*> obstacles_; ///< Old slices whose VMs' names a new one needs.
+    /// By node set: the hosts of old slices that may still run in a zone that cannot be listed.
+    std::set<std::pair<std::string_view, HostIndex>> unseen_;
     std::set<std::string_view> aimed_;
     std::set<std::string_view> ordered_;
 };

@@ -45,6 +45,25 @@ void Comebacks::note_requeued(JobId job) {
     }
 }
 
+void Comebacks::note_unstarted(JobId job) {
+    unstarted_.insert(job);
+}
+
+void Comebacks::adopt_unstarted(Time now) {
+    for (const JobId id : std::exchange(unstarted_, {})) {
+        job_record_t* job = find_job_record(id);
+        if (job == nullptr || !IS_JOB_PENDING(job) || job->job_resrcs == nullptr) {
+            continue;
+        }
+        if (from_time_t(job->details->begin_time) <= now) {
+            note_requeued(id);
+        } else {
+            // Somebody has chosen when it is to start.
+            batch_requeue_fini(job);
+        }
+    }
+}
+
 /// Slurm holds a job whose launch has failed, for its owner to find. But the cause may be a prolog
 /// on a bad VM, which is replaced, or a launch that a crash has made Slurm repeat. So the job has
 /// one more try. A second failure is more likely its own, and each costs a slice.
@@ -69,6 +88,7 @@ std::optional<Time> Comebacks::tend(Site& site, Time now) {
         last_look_ = now;
         release_failed_launches();
     }
+    adopt_unstarted(now);
     if (!has_called_roll_ && now - restarted_ > Seconds(slurm_conf.batch_start_timeout + 15)) {
         has_called_roll_ = true;
         call_roll_of_busy_hosts(site, restarted_);

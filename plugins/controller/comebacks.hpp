@@ -17,17 +17,24 @@ public:
     void note_restart(Time now);
     /// A job that lost its hosts is being requeued.
     void note_requeued(JobId job);
+    /// A job has left hosts that were still booting. If Slurm has requeued it, no epilog will come
+    /// to clear what it was given.
+    void note_unstarted(JobId job);
 
     /// Whether it may still have what Slurm gave its last run, which would spoil the next.
-    [[nodiscard]] bool is_unready(JobId job) const { return requeued_.contains(job); }
+    [[nodiscard]] bool is_unready(JobId job) const {
+        return requeued_.contains(job) || unstarted_.contains(job);
+    }
 
     /// Gives the time from which some job can start again, if this has made one.
     std::optional<Time> tend(Site& site, Time now);
 
 private:
     void release_failed_launches();
+    void adopt_unstarted(Time now);
 
     std::map<JobId, std::uint32_t> requeued_; ///< With the number of the steps that each has had.
+    std::set<JobId> unstarted_;
     std::set<JobId> released_;
     Time restarted_;
     Time last_look_;

@@ -1,4 +1,5 @@
 #include "base/random.hpp"
+#include "config/sets.hpp"
 
 #include "controller/jobs.hpp"
 #include "controller/site.hpp"
@@ -29,6 +30,8 @@ Result<> settle_estate(const Site& site) {
     bool has_slices = false;
     for (const NodeSet& set : site.config->node_sets) {
         estate.node_sets.push_back(set.name);
+        auto& zones = needs_tpu_api(set) ? estate.tpu_api_zones : estate.zones;
+        zones.insert(zones.end(), set.zones.begin(), set.zones.end());
         for (HostIndex host = 0; host < set.hosts && !has_slices; ++host) {
             has_slices = HostRecord::find_in(site.cluster.comment(set, host)).has_value();
         }

@@ -22,7 +22,7 @@ int test_job(const JobTest& test) {
         return test.ask_cons_tres();
     }
     Controller& controller = Controller::get();
-    if (test.mode == SELECT_MODE_RUN_NOW &&
+    if (test.mode == SELECT_MODE_RUN_NOW && controller.site() != nullptr &&
         controller.keeper().comebacks().is_unready(test.job->job_id)) {
         return ESLURM_NODES_BUSY;
     }
@@ -98,8 +98,8 @@ void end_job(job_record_t& job) {
     set_wait(job, "", false);
     site->cluster.see_off(job);
     // Slurm requeues of itself too, as when the launch of an earlier run times out.
-    if (was_waiting || IS_JOB_PENDING((&job))) {
-        controller.keeper().comebacks().note_requeued(job.job_id);
+    if (was_waiting) {
+        controller.keeper().comebacks().note_unstarted(job.job_id);
     }
     controller.keeper().nudge();
 }

@@ -34,6 +34,7 @@ def test_a_quota_holds_only_the_first_job_of_a_vm_and_changes_no_job(lab):
     cloud(lab, "quota", "chips", "1")
     lab.run("lab", "start", "sliced")
     wait_until(lambda: lab.job(first)["Priority"] == "0", "the first to be held")
+    wait_until(lambda: lab.job(sharer)["Priority"] == "0", "the other to ask, and be held too")
     cloud(lab, "quota", "chips", "off")
     lab.run("scontrol", "release", f"{first},{sharer}")
     for job in (first, sharer):

@@ -171,6 +171,26 @@ TEST(a_slice_that_is_not_ordered_yet_leaves_a_zone_that_cannot_be_listed) {
     }
 }
 
+TEST(it_stays_if_no_other_zone_can_be_listed_either) {
+    Standing standing(State::wanted, {});
+    standing.config.node_sets[0].capacity = {Capacity::on_demand, Capacity::spot};
+    standing.cloud.unlisted = {{TpuApi::compute_engine, "us-east5-a"}};
+    check_equal(standing.deeds_after(Seconds(0)), "note ");
+}
+
+TEST(no_vm_takes_the_name_of_one_that_may_run_in_a_zone_that_cannot_be_listed) {
+    Standing standing(State::wanted, {});
+    SliceReport older = standing.report();
+    older.slice.id = "c";
+    older.slice.state = State::deleting;
+    older.slice.zone = "us-east5-b";
+    standing.slurm.slices.push_back(older);
+    standing.cloud.unlisted = {{TpuApi::compute_engine, "us-east5-b"}};
+    check_equal(standing.deeds_after(Seconds(0)), "note ");
+    standing.cloud.unlisted.clear();
+    check_equal(standing.deeds_after(Seconds(0)), "order release ");
+}
+
 TEST(a_slice_on_which_a_job_has_just_failed_is_looked_at_before_it_is_deleted) {
     Standing standing(State::deleting, Phase::active);
     standing.report().failed = noon;
