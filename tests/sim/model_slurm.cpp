@@ -254,6 +254,7 @@ void ModelSlurm::advance() {
         }
     }
     ledger_->audit(world_.now());
+    Rules::check_notices(*this);
     ledger_->tend(world_.now());
 }
 

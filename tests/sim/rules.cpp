@@ -88,6 +88,21 @@ void Rules::check_warning(const Job& job) {
     }
 }
 
+void Rules::check_notices(const ModelSlurm& slurm) {
+    for (const auto& [id, job] : slurm.jobs()) {
+        if (job.state != Job::State::running || job.warned) {
+            continue;
+        }
+        for (const HostIndex host : job.hosts) {
+            const Node& node = slurm.node(*job.set, host);
+            const Slice* slice = slurm.ledger().pool_of(*job.set).slice_on[host];
+            const auto notice = Notice::find_in(node.comment);
+            require(!notice || slice == nullptr || notice->slice_id != slice->id,
+                    "job {} has not been told of the notice on {}", id, node.name);
+        }
+    }
+}
+
 void Rules::slurm_crashed(const std::map<JobId, Job>& remembered) {
     std::erase_if(runs_, [&](const auto& run) {
         return std::ranges::none_of(remembered, [&](const auto& entry) {
