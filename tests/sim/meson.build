@@ -8,6 +8,7 @@ test(
     dependencies: libslices,
     build_by_default: false,
   ),
+  args: ['--seeds', get_option('optimization') == '0' ? '100' : '1000'],
   suite: 'sim',
   protocol: 'tap',
   timeout: 600,
