@@ -30,6 +30,8 @@ def test_the_sliced_beside_the_controller_in_charge_is_the_one_that_acts(start_l
     (second,) = slices(lab)
     assert second not in lab.log("sliced")
 
+    # A backup of 24.11 has been seen to hang as it hands back in the middle of a launch.
+    await_save(lab)
     lab.run("lab", "start", "slurmctld")
     wait_until(lambda: second in lab.log("sliced"), "the primary's sliced to take over again")
     assert finish(lab, job)["Restarts"] == "1"

@@ -188,6 +188,8 @@ def test_a_job_that_is_requeued_while_it_waits_has_its_chips_in_the_end(start_la
     job = lab.sbatch(TWO_HOSTS, script="srun printenv SLURM_STEP_TPUS")
     await_slice(lab, "a", "ordered", "waiting for capacity")
     lab.run("scontrol", "requeue", job)
+    # Later releases hold it for two minutes. The update is refused if it has its hosts again.
+    lab.run("scontrol", "update", f"job={job}", "StartTime=now+2", check=False)
     cloud(lab, "stockout", ZONE, "off")
     lab.wait_for_job(job)
     assert lab.output(job) == "0,1,2,3\n" * 2
