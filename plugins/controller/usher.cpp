@@ -62,6 +62,8 @@ std::optional<Time> Usher::tend(Time now) {
     if (*schedule_at_.begin() <= now && now - last_schedule_ >= schedule_interval) {
         schedule_at_.erase(schedule_at_.begin(), schedule_at_.upper_bound(now));
         last_schedule_ = now;
+        // Only backfill starts a heterogeneous job, and it sleeps until something is updated.
+        last_job_update = time(nullptr);
         schedule(false);
     }
     if (schedule_at_.empty()) {
