@@ -83,6 +83,9 @@ def start_munged() -> None:
         paths.program("munged"),
         "--foreground",
         "--force",  # In a user namespace, / seems to belong to a stranger.
+        # It would take a message that one VM passes on to another for a replay, which only a Slurm
+        # built for several slurmds on a host forgives. This also turns that check off.
+        "--benchmark",
         f"--socket={paths.MUNGE_SOCKET}",
         f"--key-file={paths.MUNGE_KEY}",
         f"--pid-file={private / 'pid'}",
