@@ -121,17 +121,18 @@ once, so Google would need more reads.
 ```
                                peer   TPU     GPU    GPU     TPU
                                       group   batch  flex    API
-changing calls, make/delete    2/1    2/1     1/4    6/1     1/1
+changing calls, make/delete    2/1    2/1     1/4    2/1     1/1
 of 100 orders, in flight         1    100      10    100     100
 1,000 idle VMs, calls a minute         43      56     43      56
 worst seconds to see a loss    30+    2.4     2.5    1.8     3.3
-10,000 VMs, ms of CPU a pass           86      88     94      73
-10,000 VMs, peak MiB                   21      30     40      21
 ```
 
-Google allows 10 bulk inserts at once. The VMs of a GPU batch go singly, so each
-takes a call, and each flex-start GPU VM takes one to be told its node. A zone
-whose listing has more than three pages takes more than 60 calls a minute.
+Google allows 10 bulk inserts at once. Each GPU or CPU VM is a slice by itself,
+and Compute Engine has no bulk delete, so each takes one call to delete. A
+flex-start batch goes with one call if its VMs go together, and otherwise with
+one for each. Its reads are its own, so 100 such orders take 1,057 calls in all
+where the peer takes 800. A zone whose listing has more than three pages takes
+more than 60 calls a minute.
 
 # PASS
 
@@ -158,6 +159,40 @@ leaves out.
 A task's environment on a slice of 1,024 hosts is built in 1.7 ms of CPU with one
 task a host, and 2.3 ms with four. Its longest variable then has 114 KB, of the
 131 KB that Linux allows.
+
+# FAULTS
+
+These are checks, not benchmarks, and each has a command of its own.
+
+*build/tests/sim/simulate --seeds* _N_ runs the real ledger and reconciler
+between a modelled Slurm and cloud; the tests run 1,000 seeds. To see that it
+can fail, ten bugs were planted, one at a time, and each was caught:
+
+```
+                                          seeds that failed
+launch a job before its slice is active     870 of 1,000
+overwrite an admin's comment                 44 of 100
+take a cloud not yet listed for empty        29 of 100
+pass no notice on to the job                 24 of 100
+give a slice up without evicting its job     23 of 100
+delete slices after Slurm's state is lost    17 of 100
+expire a slice that has just got a job        6 of 100
+ignore a broken slice                         4 of 100
+never sweep orphans                           2 of 100
+let a job span zones                          1 of 1,000
+```
+
+A launch while hosts still register is not caught, because the modelled Slurm
+refuses it, as the real one does.
+
+*tests/soak/soak.py* runs 200 mixed jobs on real daemons, under random faults
+and kills. With AddressSanitizer and UBSan it had 16 restarts, and with
+ThreadSanitizer 34. In both, every job ran to its end, the cloud ended empty,
+and there was no report about our code.
+
+The six fuzzers of _tests/fuzz_ have had 70 seconds each without sanitizers:
+56,000 inputs for the cloud's replies, 67,000 for slices.conf, and 476,000 to
+1,213,000 for each of the others. None failed.
 
 # THE DEMO
 
