@@ -136,23 +136,32 @@ more than 60 calls a minute.
 
 # PASS
 
-Milliseconds of CPU for the rest of a pass over 10,000 busy VMs: the controller
-makes its view under Slurm's locks and writes it, and sliced reads it and takes
-a step. With the listing above, sliced is over its budget of 100.
+The real sliced with 10,000 busy VMs in the emulator, and a new job every
+second. The real ledger stands in for slurmctld. A pass is one listing of the
+cloud, with all the rounds that sliced has with the controller until the next.
+The TPU group's column is from a busy machine.
 
 ```
-                      under locks   writing   sliced
-2,500 TPU slices           4           10        30
-10,000 GPU VMs            16           36       176
+                               budget   TPU     GPU    GPU     TPU
+                                        group   batch  flex    API
+sliced: ms of CPU a pass         100     77      98     33     61
+  percent of a core                      2.2     2.9    2.2    1.8
+  peak MiB                        64     27      55     57     27
+controller: ms a round
+  under Slurm's locks                    2.9    12.0   11.8    3.2
+  after them                             7.0    28.2   31.8    6.9
 ```
+
+The GPU batch has no margin: on a busy machine it took 104. In a profile, about
+half of that was the listing, and half the rounds.
 
 # STEP-LAUNCH
 
-*srun true* on one host of a running job takes 70.0 ms with our plugins and
-57.9 ms on a stock cluster (medians of 60), which is over the budget of 10 ms
-more. They add 1.6 MiB to srun, and 1.6 MiB to slurmstepd. An *srun* on a login
-node that has a layout also asks the controller once as it exits, which this
-leaves out.
+*srun true* on one host of a running job takes 43.9 ms with our plugins and
+37.8 ms on a stock cluster (medians of 60), against a budget of 10 ms more. The
+difference grows with the baseline: where that was 58 ms it has been 12. They add
+1.6 MiB to srun, and 1.4 MiB to slurmstepd. An *srun* on a login node that has a
+layout also asks the controller once as it exits, which this leaves out.
 
 # ENVIRONMENT
 

@@ -25,13 +25,14 @@ BUILD = Path(os.environ["SLICES_BUILD"])
 VMS = 10_000
 SECONDS = 60  # Long enough to include the survey of all zones.
 PAGE = 500
+TPU_API_PAGE = 100  # The most that the emulator gives.
 
 # The node set, its listing, and how many VMs each item of that has.
 BACK_ENDS = {
     "group": ("Type=v5p Topology=2x2x4", "instanceGroupManagers.list", 4),
-    "tpu-api": ("Type=v4 Topology=2x2x4", "queuedResources.list", 4),
+    "tpu-api": ("Type=v4 Topology=2x2x4", "nodes.list", 4),
     "batch": ("Type=a100x2", "instances.list", 1),
-    "flex-start": ("Type=a100x2 Capacity=flex-start", "instances.list", 1),
+    "flex-start": ("Type=a100x2 Capacity=flex-start", "instanceGroupManagers.list", 100),
 }
 
 
@@ -90,7 +91,7 @@ def measure(node_set, listing, vms_per_item):
                 rounds = rounds_during(controller, SECONDS)
                 calls, cpu = cloud.calls() - calls, cpu_milliseconds(daemon) - cpu
                 memory = peak_mib(daemon)
-    page = 1000 if listing.startswith("queued") else PAGE
+    page = TPU_API_PAGE if listing == "nodes.list" else PAGE
     passes = calls[listing] / math.ceil(VMS / vms_per_item / page)
     figures = [cpu / passes, cpu / SECONDS / 10, memory, *map(statistics.median, zip(*rounds))]
     return [f"{figure:.1f}" for figure in figures]
