@@ -97,7 +97,9 @@ void Rules::check_notices(const ModelSlurm& slurm) {
             const Node& node = slurm.node(*job.set, host);
             const Slice* slice = slurm.ledger().pool_of(*job.set).slice_on[host];
             const auto notice = Notice::find_in(node.comment);
-            require(!notice || slice == nullptr || notice->slice_id != slice->id,
+            // After a crash a job may have lost its slice, and be about to be evicted.
+            require(!notice || slice == nullptr || notice->slice_id != slice->id ||
+                        std::ranges::count(slice->jobs, id) == 0,
                     "job {} has not been told of the notice on {}", id, node.name);
         }
     }
