@@ -158,8 +158,8 @@ half of that was the listing, and half the rounds.
 # STEP-LAUNCH
 
 *srun true* on one host of a running job takes 43.9 ms with our plugins and
-37.8 ms on a stock cluster (medians of 60), against a budget of 10 ms more. The
-difference grows with the baseline: where that was 58 ms it has been 12. They add
+37.8 ms on a stock cluster (medians of 60), against a budget of 10 ms more. When
+the machine is slow, and stock takes 58 ms, the difference reaches 12. They add
 1.6 MiB to srun, and 1.4 MiB to slurmstepd. An *srun* on a login node that has a
 layout also asks the controller once as it exits, which this leaves out.
 
@@ -175,7 +175,7 @@ These are checks, not benchmarks, and each has a command of its own.
 
 *build/tests/sim/simulate --seeds* _N_ runs the real ledger and reconciler
 between a modelled Slurm and cloud; the tests run 1,000 seeds. To see that it
-can fail, ten bugs were planted, one at a time, and each was caught:
+can fail, eleven bugs were planted, one at a time, and ten were caught:
 
 ```
                                           seeds that failed
@@ -191,8 +191,8 @@ never sweep orphans                           2 of 100
 let a job span zones                          1 of 1,000
 ```
 
-A launch while hosts still register is not caught, because the modelled Slurm
-refuses it, as the real one does.
+The eleventh, a launch while hosts still register, has no effect: the modelled
+Slurm refuses it, as the real one does.
 
 *tests/soak/soak.py* runs 200 mixed jobs on real daemons, under random faults
 and kills. With AddressSanitizer and UBSan it had 16 restarts, and with
