@@ -142,6 +142,19 @@ inline void address_by_name(node_record_t& node) {
     set_node_comm_name(&node, node.name, node.name);
 }
 
+/// Gives a job's steps the addresses that its nodes have now, or will have once they are up. Slurm
+/// takes them once, and does not save them.
+inline void renew_addresses(job_record_t& job) {
+#if SLICES_SLURM_AT_LEAST(23, 11)
+    xfree(job.node_addrs);
+#endif
+    if (IS_JOB_CONFIGURING((&job))) {
+        assign(job.alias_list, "TBD");
+    } else {
+        set_job_alias_list(&job);
+    }
+}
+
 /// Forgets the list of node counts that -N can give from 23.02 on.
 inline void drop_node_counts([[maybe_unused]] job_desc_msg_t& request) {
 #if SLICES_SLURM_AT_LEAST(23, 11)

@@ -116,6 +116,8 @@ bool SlurmCluster::launch(JobId id) {
         if (const auto briefing = job->het_job_id != 0 ? briefing_of(*job) : std::nullopt) {
             brief(id, *briefing);
         }
+        // A slice may have been made again, or asked after too early.
+        slurm::renew_addresses(*job);
         // What Slurm's own timer would do, up to 30 seconds from now.
         job_config_fini(job);
         if (job->batch_flag != 0) {

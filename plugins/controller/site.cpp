@@ -83,7 +83,11 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     offer_idle_hosts(site->hosts);
     site->lineage = *lineage;
     site->ledger.set_paused(*paused);
-    site->ledger.restore(saved_jobs(*site->config, site->hosts), wall_clock());
+    const std::vector<SavedJob> jobs = saved_jobs(*site->config, site->hosts);
+    site->ledger.restore(jobs, wall_clock());
+    for (const SavedJob& job : jobs) {
+        slurm::renew_addresses(*find_job_record(job.lodger.id));
+    }
     return site;
 }
 

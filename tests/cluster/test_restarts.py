@@ -10,6 +10,7 @@ from lifecycle import (
     PATIENT,
     SLURMS_HOLD,
     TWO_HOSTS,
+    ZONE,
     await_empty,
     await_save,
     await_slice,
@@ -110,6 +111,22 @@ def test_slices_in_every_state_survive(start_lab, disrupt):
     }
     assert len(lab.cloud()["groups"]) == len(before) - 1
     lab.wait_for_job(lab.sbatch(TWO_HOSTS, "-p", "deleting", script="srun true"))
+
+
+def test_steps_find_hosts_whose_names_do_not_resolve_after_a_restart(start_lab):
+    lab = start_lab(config() + f"NodeSet=a Type=v4 Hosts=2 Zones={ZONE}\n")
+    running = lab.sbatch("--layout=v4-8", script=PATIENT)
+    await_start(lab, running)
+    cloud(lab, "hold", "boot", "on")
+    waiting = lab.sbatch("--layout=v4-8", script="srun echo reached")
+    await_slice(lab, "a", "ordered", "VMs being made")
+
+    restart_slurmctld(lab)
+    cloud(lab, "hold", "boot", "off")
+
+    assert lab.run("srun", f"--jobid={running}", "echo", "reached").stdout == "reached\n"
+    lab.wait_for_job(waiting)
+    assert lab.output(waiting) == "reached\n"
 
 
 def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
