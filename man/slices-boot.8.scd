@@ -129,10 +129,10 @@ VM's apt sources, unless they are among the packages.
 *--nss-slurm* _FILE_
 	Installs this libnss_slurm.so.2. SchedMD packages it, and Debian and Ubuntu
 	do not. The script adds it to /etc/nsswitch.conf, wherever it came from. In
-	Slurm's configured source, this builds it:
+	Slurm's source, configured on the image's system, this builds it:
 
 ```
-cc -shared -fPIC -I. -o libnss_slurm.so.2 contribs/nss_slurm/libnss_slurm.c -lslurm
+cc -shared -fPIC -zdefs -I. -o libnss_slurm.so.2 contribs/nss_slurm/libnss_slurm.c -lslurm
 ```
 
 *--munge-key* _FILE_

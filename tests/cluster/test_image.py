@@ -27,7 +27,7 @@ INSTALL = f"""
     sed -i '/^{STRANGER}:/d' /etc/passwd
     cd {KIT}
     PATH={KIT}:$PATH:/sbin ./slices-prepare-image --slurm "$release" \\
-        --nss-slurm libnss_slurm.so.2 --no-gcsfuse compute.deb
+        --nss-slurm "${{nss:-libnss_slurm.so.2}}" --no-gcsfuse compute.deb
 """
 
 
@@ -53,9 +53,12 @@ def lab(start_lab, build, tmp_path):
         "MungeSecret=munge RegisterTimeout=0:45",
         right="StartupScript=right.sh",
         wrong="StartupScript=wrong.sh",
+        unloadable="StartupScript=unloadable.sh",
     )
+    right = f"release=$(scontrol --version | cut -d' ' -f2){INSTALL}"
     files = {
-        "right.sh": f"release=$(scontrol --version | cut -d' ' -f2){INSTALL}",
+        "right.sh": right,
+        "unloadable.sh": f"nss=unloadable.so {right}",
         "wrong.sh": f"release=1.2.3{INSTALL}",
     }
     launch = "LaunchParameters=enable_nss_slurm"
@@ -67,6 +70,8 @@ def lab(start_lab, build, tmp_path):
     (kit / "apt-get").write_text('#!/bin/sh\necho "apt-get $*"\n')
     (kit / "apt-get").chmod(0o755)
     build_nss_slurm_as_the_manual_says(build, kit / "libnss_slurm.so.2")
+    compile = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", kit / "unloadable.so"]
+    subprocess.run(compile, input=b"int absent(); int f() { return absent(); }", check=True)
     lab.run("cp", "-r", kit, KIT)
     return lab
 
@@ -81,6 +86,12 @@ def test_a_vm_prepared_for_the_right_slurm_runs_a_job_of_a_user_that_it_does_not
     verdict = "boot failed at install: StartupScript exited with status 1"
     wait_until(lambda: verdict in lab.job(refused)["AdminComment"], verdict)
     assert "and the controller 1.2.3" in lab.log("lab-wrong-0")
+
+
+def test_an_nss_slurm_that_would_not_load_is_refused(lab):
+    refused = lab.sbatch(ONE_HOST, "-p", "unloadable")
+    wait_until(lambda: "boot failed at install" in lab.job(refused)["AdminComment"], "the failure")
+    assert "undefined symbol: absent" in lab.log("lab-unloadable-0")
 
 
 @pytest.mark.parametrize(
