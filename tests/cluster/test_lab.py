@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from driver import DEADLINE_SECONDS, LAB_COMMAND, wait_until
+from watching import signal_sliced
 
 STOCK = [LAB_COMMAND, "run", "--stock"]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -212,6 +213,14 @@ def test_a_crash_is_reported_with_the_log(start_lab):
     lab.run("lab", "exec", "plain-0", "--", "sh", "-c", 'kill -BUS "$(cat /run/slurmd.pid)"')
     wait_until(lab.complaints, "the lab to notice")
     with pytest.raises(RuntimeError, match=r"(?s)plain-0: Bus error.*slurmd version"):
+        lab.stop()
+
+
+def test_a_daemon_that_somebody_else_kills_is_reported(start_lab):
+    lab = start_lab()
+    signal_sliced(lab, signal.SIGKILL)
+    wait_until(lab.complaints, "the lab to notice")
+    with pytest.raises(RuntimeError, match="sliced: killed, but not by the lab"):
         lab.stop()
 
 

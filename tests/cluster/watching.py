@@ -24,11 +24,15 @@ def usage(lab, *options):
     return json.loads(lab.run("sslice", "usage", "--json", *options).stdout)
 
 
+def signal_sliced(lab, number):
+    (pid,) = [p for p in _descendants(lab._process.pid) if _read(p / "comm") == "sliced\n"]
+    os.kill(int(pid.name), number)
+
+
 def reload_sliced(lab):
     """Sends SIGHUP to this lab's sliced, and returns once that has noticed."""
     before = lab.log("sliced").count("on SIGHUP")
-    (pid,) = [p for p in _descendants(lab._process.pid) if _read(p / "comm") == "sliced\n"]
-    os.kill(int(pid.name), signal.SIGHUP)
+    signal_sliced(lab, signal.SIGHUP)
     wait_until(lambda: lab.log("sliced").count("on SIGHUP") > before, "sliced to reload")
 
 

@@ -141,11 +141,11 @@ class Soak:
         )
 
     def failures(self):
-        """By the jobs' own word, since a crash can make Slurm forget how one ended."""
+        """A crash can make Slurm forget how a job ended, so its own word counts too."""
         return {
             name: state
             for name, state in self.states().items()
-            if not (self.lab.home / f"done-{name}").exists()
+            if state == "FAILED" or not (self.lab.home / f"done-{name}").exists()
         }
 
 

@@ -57,6 +57,7 @@ class Daemon:
         self._user = pwd.getpwnam(user)
         self._spawn = spawn
         self._process: subprocess.Popen[bytes] | None = None
+        self._killed: set[int] = set()
         self._stderr = log_file(name).with_suffix(".stderr") if own_log else log_file(name)
         log_file(name).touch()
         os.chown(log_file(name), self._user.pw_uid, -1)
@@ -94,6 +95,7 @@ class Daemon:
     def kill(self) -> None:
         if not self._process or not self.is_running():
             raise LabError(f"{self.name} is not running")
+        self._killed.add(self._process.pid)
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
@@ -102,7 +104,10 @@ class Daemon:
         return self._process is not None and self._process.poll() is None
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
-        report_end(self.name, process.wait(), self._stderr)
+        code = process.wait()
+        if code == -signal.SIGKILL and process.pid not in self._killed:
+            complain(self._with_log(f"{self.name}: killed, but not by the lab"))
+        report_end(self.name, code, self._stderr)
 
     def _with_log(self, message: str) -> str:
         return with_log(message, self.name, self._stderr)
