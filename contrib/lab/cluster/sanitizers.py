@@ -31,6 +31,9 @@ _OPTIONS = {
 # Slurm leaves its memory for the end of the process to free.
 _OPTIONS_IN_SLURM = _OPTIONS | {"ASAN_OPTIONS": f"{_LOG_PATH}:detect_leaks=0"}
 
+# The last three are a runtime's own end, which under ThreadSanitizer has status 0 here.
+_GRAVE = re.compile("ERROR|FATAL|SUMMARY: Undefined|CHECK failed|Dying|nested bug")
+
 # Frames that only pass a call on, and the modules that hold our code.
 _RUNTIME = re.compile(r"\((libtsan|libstdc\+\+|libc)\.so")
 _OURS = re.compile(r"\((libslices[\w-]*\.so|\w+_slices\.so|gres_tpu\.so|s?slice[\w-]*)\+0x")
@@ -66,7 +69,7 @@ def findings() -> list[str]:
     for file in sorted(_REPORTS.glob("*")):
         for report in re.split(r"(?m)^={18}\n", file.read_text(errors="replace")):
             is_race = "WARNING: ThreadSanitizer" in report
-            if re.search("ERROR|FATAL|SUMMARY: Undefined", report) or is_race and _is_ours(report):
+            if _GRAVE.search(report) or is_race and _is_ours(report):
                 found.append(f"{file.name}:\n{report.strip()}")
     return found
 
