@@ -61,6 +61,8 @@ def start_accounting(lab, settings, *commands):
     serve(lab, "slurmdbd", 6819, "slurmdbd", "-D")
 
     lab.run("lab", "kill", "slurmctld")
+    # From 24.11 it holds an id for the cluster, and the database makes up another.
+    (lab.state / "clustername").unlink(missing_ok=True)
     with (lab.conf / "slurm.conf").open("a") as conf:
         conf.write(ACCOUNTING + settings)
     for command in (

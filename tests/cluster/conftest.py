@@ -48,6 +48,15 @@ def start_module_lab(build):
     yield from lab_starter(build)
 
 
+@pytest.fixture
+def compiler_finds_slurm(monkeypatch):
+    """What a test compiles is then built for the Slurm that the lab runs."""
+    if prefix := os.environ.get("SLICES_SLURM_PREFIX"):
+        monkeypatch.setenv("CPATH", f"{prefix}/include")
+        for variable in ("LIBRARY_PATH", "LD_RUN_PATH"):
+            monkeypatch.setenv(variable, f"{prefix}/lib")
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     """Adds the daemons' logs to the report of a failure."""

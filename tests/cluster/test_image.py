@@ -48,7 +48,7 @@ def build_nss_slurm_as_the_manual_says(build, library):
 
 
 @pytest.fixture
-def lab(start_lab, build, tmp_path):
+def lab(start_lab, build, tmp_path, compiler_finds_slurm):
     text = config(
         "MungeSecret=munge RegisterTimeout=0:45",
         right="StartupScript=right.sh",

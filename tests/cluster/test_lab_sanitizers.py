@@ -42,7 +42,9 @@ def compile_with(sanitizer, compiler, source, *arguments):
     "sanitizer, finding",
     [("address,undefined", "signed-integer-overflow"), ("thread", "data race")],
 )
-def test_a_sanitizers_report_fails_the_run(build, tmp_path, sanitizer, finding):
+def test_a_sanitizers_report_fails_the_run(
+    build, tmp_path, compiler_finds_slurm, sanitizer, finding
+):
     copy = tmp_path / "build"
     for part in ("lib", "plugins", "contrib"):
         shutil.copytree(build / part, copy / part, ignore=shutil.ignore_patterns("*.p"))
