@@ -30,6 +30,7 @@ struct Site {
     Seconds template_retention;
     std::vector<std::string> tpu_api_zones; ///< Those of node sets that need the Cloud TPU API.
     bool only_looks = false; ///< Calls that change anything wait until this is cleared.
+    std::vector<std::string> proven_tpu_api_zones; ///< That API has made a slice in each of these.
 };
 
 /// By HTTP method and status, which is 0 for no reply.

@@ -21,6 +21,9 @@ Survey::Survey(Loop& loop, Api& compute, Api& tpu, Lookout& lookout, std::string
 void Survey::reconfigure(const Site& site) {
     zones_.insert(site.zones.begin(), site.zones.end());
     tpu_api_zones_.insert(site.tpu_api_zones.begin(), site.tpu_api_zones.end());
+    for (const std::string& zone : site.proven_tpu_api_zones) {
+        lookout_.confirm(Subject::tpu_requests, zone);
+    }
     is_due_ = true;
 }
 

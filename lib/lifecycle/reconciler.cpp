@@ -124,6 +124,9 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
         give_up_boot(report, report.trouble);
     } else if (!report.trouble.empty()) {
         give_up(Kind::retire, slice, report.trouble);
+    } else if (slice.state >= State::registering && is_out_of_sight(slice) &&
+               made->phase == Phase::booting) {
+        // It has only just been found again, and it takes another call to learn how it is.
     } else if (slice.state == State::ready && (made == nullptr || made->phase != Phase::active)) {
         mourn(report, made);
     } else if (slice.state == State::ready && made->attempt != slice.attempt) {

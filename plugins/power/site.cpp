@@ -43,6 +43,10 @@ gce::Site cloud_site(const Config& config, const std::string& cluster, const Slu
         if (const Slice& slice = report.slice; !slice.zone.empty()) {
             const bool is_node = slice.type.api() == TpuApi::cloud_tpu;
             add_zones(is_node ? site.tpu_api_zones : site.zones, {slice.zone});
+            if (is_node &&
+                (slice.state == Slice::State::registering || slice.state == Slice::State::ready)) {
+                add_zones(site.proven_tpu_api_zones, {slice.zone});
+            }
         }
     }
     return site;

@@ -246,3 +246,20 @@ def test_a_failed_listing_deletes_nothing(start_lab):
     assert slices(lab) == before
     assert DELETE not in lab.calls()
     assert finish(lab, job)["Restarts"] == "0"
+
+
+def test_a_cloud_tpu_api_that_denies_a_zone_with_a_running_job_is_not_believed(start_lab):
+    lab = start_lab(config() + f"NodeSet=a Type=v4 Hosts=1 Zones={ZONE}\n")
+    job = lab.sbatch("--layout=v4-8", script=PATIENT)
+    await_start(lab, job)
+    listing = "tpu.projects.locations.queuedResources.list"
+
+    lab.run("lab", "kill", "sliced")
+    cloud(lab, "fail", listing, "404", "--times=1000")
+    lab.run("lab", "start", "sliced")
+    wait_until(lambda: "error: cloud: " in lab.log("sliced"), "sliced to complain")
+    cloud(lab, "fail", listing, "404", "--times=0")
+    wait_until(lambda: "cloud: well again" in lab.log("sliced"), "the listing to succeed")
+
+    assert "taken to be empty" not in lab.log("sliced")
+    assert finish(lab, job)["Restarts"] == "0"
