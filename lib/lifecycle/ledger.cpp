@@ -294,10 +294,10 @@ void Ledger::leave(JobId job, const std::string& slice_id, Time now) {
 }
 
 bool Ledger::end(JobId job, Time now) {
-    stranded_.erase(job);
+    const bool was_stranded = stranded_.erase(job) > 0;
     const auto entry = tenancies_.find(job);
     if (entry == tenancies_.end()) {
-        return false;
+        return was_stranded;
     }
     for (Slice* slice : entry->second.slices) {
         unlodge(job, *slice, now);

@@ -40,6 +40,13 @@ struct SavedJob {
     std::vector<Host> hosts;
 };
 
+/// A job that had failed by then, and that a fault may yet turn out to have felled.
+struct FailedJob {
+    JobId id = 0;
+    std::vector<std::string> slice_ids;
+    Time left; ///< Now, if it is still leaving them.
+};
+
 struct Progress {
     bool unfinished = false;       ///< Hosts are registering, or a launch is held up.
     bool idle_slice_ready = false; ///< A pending job may be able to start.
@@ -52,7 +59,7 @@ public:
 
     /// Reads the nodes' records, and adopts what the jobs have that those lack. A job whose slice
     /// is in neither is evicted by the next `tend`.
-    void restore(const std::vector<SavedJob>& jobs, Time now);
+    void restore(const std::vector<SavedJob>& jobs, const std::vector<FailedJob>& failed, Time now);
 
     /// In the order of the node sets.
     [[nodiscard]] std::span<const Pool> pools() const { return pools_; }
@@ -142,6 +149,7 @@ private:
     void restore_from_hosts(Pool& pool, bool with_remnants, Time now);
     void adopt(const Slice& saved, bool launched, Time now);
     void restore_tenancy(const SavedJob& job, Time now);
+    void restore_departures(std::vector<FailedJob> jobs, Time now);
 
     const Config& config_;
     std::string cluster_name_;

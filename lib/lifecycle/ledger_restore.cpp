@@ -16,7 +16,8 @@ bool is_further_on(const Slice& in_job, bool launched, const Slice& in_nodes) {
 
 } // namespace
 
-void Ledger::restore(const std::vector<SavedJob>& jobs, Time now) {
+void Ledger::restore(const std::vector<SavedJob>& jobs, const std::vector<FailedJob>& failed,
+                     Time now) {
     for (Pool& pool : pools_) {
         restore_from_hosts(pool, false, now);
     }
@@ -35,6 +36,7 @@ void Ledger::restore(const std::vector<SavedJob>& jobs, Time now) {
     for (const SavedJob& job : jobs) {
         restore_tenancy(job, now);
     }
+    restore_departures(failed, now);
 }
 
 void Ledger::restore_from_hosts(Pool& pool, bool with_remnants, Time now) {
@@ -93,7 +95,8 @@ void Ledger::adopt(const Slice& saved, bool launched, Time now) {
         return;
     }
 
-    // The nodes' saved power states are from before this slice came up.
+    // The nodes' saved power states, and any notice, are from before this slice came up.
+    erase_notices(*slice);
     slice->attempt = saved.attempt;
     slice->zone = saved.zone;
     slice->capacity = saved.capacity;
@@ -135,6 +138,19 @@ void Ledger::restore_tenancy(const SavedJob& job, Time now) {
     } else if (job.briefing) {
         // The nodes may know more of its slices than it does.
         brief(tenancies_.at(job.lodger.id));
+    }
+}
+
+void Ledger::restore_departures(std::vector<FailedJob> jobs, Time now) {
+    std::ranges::sort(jobs, {}, &FailedJob::left);
+    for (const FailedJob& job : jobs) {
+        for (const std::string& id : job.slice_ids) {
+            if (const auto slice = by_id_.find(id); slice != by_id_.end() &&
+                                                    slice->second->state >= Slice::State::ready &&
+                                                    now - job.left <= hindsight) {
+                departures_[id].push_back({job.id, job.left});
+            }
+        }
     }
 }
 

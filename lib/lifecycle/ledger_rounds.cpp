@@ -41,10 +41,11 @@ void Ledger::call_roll(const Slice& slice, const std::vector<HostIndex>& hosts) 
 }
 
 Progress Ledger::tend(Time now) {
-    for (const auto& [job, place] : std::exchange(stranded_, {})) {
+    for (const auto& [job, place] : std::map(stranded_)) {
         cluster_.evict({job}, *place.set, {place.index},
                        "its slice had been given up before the controller restarted");
     }
+    stranded_.clear();
     std::vector<Slice*> registered;
     for (auto& [id, next_call] : roll_calls_) {
         Slice* slice = by_id_.at(id);

@@ -78,6 +78,7 @@ void Comebacks::release_failed_launches() {
             job->state_reason = WAIT_NO_REASON;
             assign(job->state_desc, "");
             set_job_prio(job);
+            append_to_log(*job);
             note_requeued(job->job_id);
         }
     }

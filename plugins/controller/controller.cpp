@@ -3,6 +3,7 @@
 #include "common/guard.hpp"
 
 #include "controller/controller.hpp"
+#include "controller/jobs.hpp"
 
 namespace slices {
 
@@ -16,6 +17,7 @@ void Controller::unload() {
     site_.reset();
     problem_ = "slices.conf could not be read; see the controller's log";
     awaits_load_ = true;
+    saved_as_running_ = running_in_slurmctld() ? jobs_on_slices() : std::vector<JobId>();
 }
 
 void Controller::load() {
@@ -26,6 +28,9 @@ void Controller::load() {
         site_ = std::move(*site);
         problem_.clear();
         keeper_.comebacks().note_restart(wall_clock());
+        for (const JobId job : saved_as_running_) {
+            site_->cluster.see_off_if_requeued(job);
+        }
     } else {
         problem_ = site.error().message;
         for (const auto line : split(problem_, '\n')) {

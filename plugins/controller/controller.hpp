@@ -41,6 +41,7 @@ private:
     std::unique_ptr<Site> site_;
     std::string problem_ = "SelectType is not select/cons_tres_slices; see sslice check";
     std::string generation_;
+    std::vector<JobId> saved_as_running_; ///< Before Slurm has compared them with its nodes.
     bool awaits_load_ = false;
     std::atomic<bool> in_charge_ = false;
     Keeper keeper_;

@@ -69,6 +69,12 @@ void set_wait(job_record_t& job, const std::string& words, bool as_reason) {
     set_record(job, record);
 }
 
+void append_to_log(job_record_t& job) {
+    if (job.details->open_mode == 0) {
+        job.details->open_mode = OPEN_MODE_APPEND;
+    }
+}
+
 bool has_tpu_layout(const job_record_t& job) {
     if (job.admin_comment == nullptr) {
         return false;
@@ -164,9 +170,31 @@ Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t
 std::vector<JobId> jobs_being_requeued() {
     std::vector<JobId> jobs;
     for (job_record_t* job : items_of<job_record_t>(job_list)) {
-        if ((IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) && IS_JOB_COMPLETING(job) &&
+        if ((IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) &&
+            (IS_JOB_COMPLETING(job) || job->job_resrcs != nullptr) &&
             !record_of(*job).lost.empty()) {
             jobs.push_back(job->job_id);
+        }
+    }
+    return jobs;
+}
+
+std::vector<JobId> jobs_on_slices() {
+    std::vector<JobId> jobs;
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if (IS_JOB_RUNNING(job) && !record_of(*job).slice_ids.empty()) {
+            jobs.push_back(job->job_id);
+        }
+    }
+    return jobs;
+}
+
+std::vector<FailedJob> failed_jobs() {
+    std::vector<FailedJob> jobs;
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if (IS_JOB_FAILED(job)) {
+            jobs.push_back({job->job_id, record_of(*job).slice_ids,
+                            IS_JOB_COMPLETING(job) ? wall_clock() : from_time_t(job->end_time)});
         }
     }
     return jobs;

@@ -29,6 +29,9 @@ void set_record(job_record_t& job, const JobRecord& record);
 /// Says what the job waits for, in its record and, if `as_reason`, in place of Slurm's reason.
 void set_wait(job_record_t& job, const std::string& words, bool as_reason);
 
+/// Keeps its next run from writing over the output of this one.
+void append_to_log(job_record_t& job);
+
 /// Whether it was admitted with a TPU layout.
 bool has_tpu_layout(const job_record_t& job);
 
@@ -52,8 +55,14 @@ std::vector<part_record_t*> partitions_of(const job_record_t& job);
 /// end, as far as we can tell. Null if the partition would not run it.
 Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t count);
 
-/// Jobs that were requeued for the loss of a slice, and are still leaving their hosts.
+/// Jobs that were requeued for the loss of a slice, and still have what their last run was given.
 std::vector<JobId> jobs_being_requeued();
+
+/// The running jobs that have slices.
+std::vector<JobId> jobs_on_slices();
+
+/// The jobs that have failed on our slices, for `Ledger::restore`.
+std::vector<FailedJob> failed_jobs();
 
 /// The jobs that are on our hosts, for `Ledger::restore`.
 std::vector<SavedJob> saved_jobs(const Config& config, const Hosts& hosts);

@@ -157,8 +157,8 @@ std::string Keeper::work(const std::optional<Call>& call, bool nudged) {
     }
     if (changed) {
         // Slurm saves on its own only every five minutes.
-        schedule_node_save();
         schedule_job_save();
+        schedule_node_save();
         if (!call) {
             wake_sliced(cluster_);
         }

@@ -66,12 +66,6 @@ bool is_requeueable(const job_record_t& job) {
     return job.batch_flag != 0 && job.details != nullptr && job.details->requeue != 0;
 }
 
-void append_to_log(job_record_t& job) {
-    if (job.details->open_mode == 0) {
-        job.details->open_mode = OPEN_MODE_APPEND;
-    }
-}
-
 /// What a requeue would change in a job that has run nothing.
 struct Unstarted {
     job_record_t* job;
@@ -218,6 +212,15 @@ void SlurmCluster::see_off(job_record_t& job) const {
     }
     append_to_log(job);
     requeued_(job.job_id);
+}
+
+void SlurmCluster::see_off_if_requeued(JobId id) const {
+    if (job_record_t* job = find_job_record(id); job != nullptr && IS_JOB_PENDING(job)) {
+        record_loss(*job, "one of its hosts was down when the controller started");
+        note_down_host(*job);
+        append_to_log(*job);
+        requeued_(id);
+    }
 }
 
 void SlurmCluster::note_down_host(job_record_t& job) const {

@@ -84,7 +84,7 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     site->lineage = *lineage;
     site->ledger.set_paused(*paused);
     const std::vector<SavedJob> jobs = saved_jobs(*site->config, site->hosts);
-    site->ledger.restore(jobs, wall_clock());
+    site->ledger.restore(jobs, failed_jobs(), wall_clock());
     for (const SavedJob& job : jobs) {
         slurm::renew_addresses(*find_job_record(job.lodger.id));
     }

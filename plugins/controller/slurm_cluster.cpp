@@ -176,6 +176,10 @@ void SlurmCluster::switch_off(const NodeSet& set, HostIndex host) {
         node.comp_job_cnt = 0;
         bit_clear(cg_node_bitmap, node.index);
     }
+    // Its job was forgotten in a crash, which only a registration would show Slurm.
+    if (IS_NODE_ALLOCATED((&node)) && node.run_job_cnt + node.sus_job_cnt == 0) {
+        node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);
+    }
     forgive(node);
     set_power(node, NODE_STATE_POWERED_DOWN);
     node.boot_req_time = node.power_save_req_time = node.last_busy = 0;

@@ -46,6 +46,8 @@ public:
 
     /// For a job that is giving up its hosts: sees that it runs again, if it is owed another run.
     void see_off(job_record_t& job) const;
+    /// As Slurm reads its state it requeues any job that it finds on a host that is down.
+    void see_off_if_requeued(JobId job) const;
 
 private:
     /// For a job that Slurm itself has thrown off a host: tells the job what is wrong there.

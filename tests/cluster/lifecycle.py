@@ -82,6 +82,15 @@ def finish(lab, job):
     return lab.wait_for_job(job)
 
 
+def finish_after_one_requeue(lab, job):
+    await_start(lab, job, restarts=1)
+    fields = finish(lab, job)
+    assert fields["Restarts"] == "1"
+    assert seconds_held(fields) < SLURMS_HOLD
+    assert lab.output(job).startswith("start 0\n")
+    return fields
+
+
 def seconds_held(job_fields):
     """From a job's requeue until it was allowed to start."""
     eligible, requeued = (

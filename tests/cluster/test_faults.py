@@ -7,7 +7,6 @@ from driver import wait_until
 from lifecycle import (
     INSERT,
     PATIENT,
-    SLURMS_HOLD,
     TWO_HOSTS,
     await_empty,
     await_slice,
@@ -16,8 +15,8 @@ from lifecycle import (
     cloud,
     config,
     finish,
+    finish_after_one_requeue,
     groups_of,
-    seconds_held,
     slices,
     update_node,
     vms,
@@ -34,8 +33,8 @@ CAUSES = {
 }
 
 # Each test has a node set of its own, so that none backs off for another's faults.
-OTHER_SETS = ["once", "srun", "salloc", "felled", "buggy", "odd", "again", "steps"]
-OTHER_SETS += ["off", "asap", "force", "down", "up", "chips", "cut"]
+OTHER_SETS = ["once", "srun", "salloc", "buggy", "odd", "again", "steps"]
+OTHER_SETS += ["off", "asap", "force", "down", "up", "chips", "cut", "booked"]
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +50,6 @@ def start_job(lab, node_set, *options):
     job = lab.sbatch(TWO_HOSTS, "-p", node_set, *options, script=PATIENT)
     await_start(lab, job)
     return job, await_slice(lab, node_set, "ready")
-
-
-def finish_after_one_requeue(lab, job):
-    await_start(lab, job, restarts=1)
-    fields = finish(lab, job)
-    assert fields["Restarts"] == "1"
-    assert seconds_held(fields) < SLURMS_HOLD
-    assert lab.output(job).startswith("start 0\n")
-    return fields
 
 
 @pytest.mark.parametrize("fault", CAUSES)
@@ -119,17 +109,18 @@ def test_an_interactive_job_ends_with_the_cause(lab, command):
     await_empty(lab, command)
 
 
-def test_a_job_that_fails_before_the_fault_is_seen_is_still_requeued(lab):
+@pytest.mark.parametrize("meanwhile", [["true"], ["scontrol", "reconfigure"]])
+def test_a_job_that_fails_before_the_fault_is_seen_is_still_requeued(start_lab, meanwhile):
+    lab = start_lab(config(felled="KeepWarm=0"))
     script = f"{PATIENT}; test $SLURM_RESTART_COUNT"
     job = lab.sbatch(TWO_HOSTS, "-p", "felled", script=script)
     await_start(lab, job)
     lab.run("lab", "kill", "sliced")
-    try:
-        cloud(lab, "fault", "crash", "lab-felled-1")
-        (lab.home / f"go-{job}").touch()
-        wait_until(lambda: lab.job(job)["ExitCode"] == "1:0", "the job to fail")
-    finally:
-        lab.run("lab", "start", "sliced")
+    cloud(lab, "fault", "crash", "lab-felled-1")
+    (lab.home / f"go-{job}").touch()
+    wait_until(lambda: lab.job(job)["ExitCode"] == "1:0", "the job to fail")
+    lab.run(*meanwhile)
+    lab.run("lab", "start", "sliced")
     assert "lab-felled-1" in finish_after_one_requeue(lab, job)["AdminComment"]
 
 
@@ -171,6 +162,17 @@ def test_a_job_is_requeued_however_often_it_is_struck(lab):
         update_node(lab, "lab-again-1", "state=power_down_force")
         await_start(lab, job, restarts)
     assert finish(lab, job)["Restarts"] == "6"
+
+
+def test_an_admins_reservation_outlasts_the_slices_in_it(lab):
+    terms = ["nodes=lab-booked-[0-1]", "users=root", "starttime=now", "duration=60"]
+    lab.run("scontrol", "create", "reservation=booked", *terms)
+    job, _ = start_job(lab, "booked", "--reservation=booked")
+    cloud(lab, "fault", "delete", "lab-booked-1")
+    finish_after_one_requeue(lab, job)
+    wait_until(lambda: not slices(lab, "booked"), "the slice to go")
+    assert "Nodes=lab-booked-[0-1] " in lab.run("scontrol", "show", "reservation").stdout
+    assert "RESERVED" in lab.node("lab-booked-1")["State"]
 
 
 def test_a_static_slice_is_made_again(lab):

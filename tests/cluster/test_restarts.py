@@ -4,7 +4,6 @@ import pytest
 from driver import wait_until
 from lifecycle import (
     DELETE,
-    INSERT,
     ONE_HOST,
     OTHER_ZONE,
     PATIENT,
@@ -127,44 +126,6 @@ def test_steps_find_hosts_whose_names_do_not_resolve_after_a_restart(start_lab):
     assert lab.run("srun", f"--jobid={running}", "echo", "reached").stdout == "reached\n"
     lab.wait_for_job(waiting)
     assert lab.output(waiting) == "reached\n"
-
-
-def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
-    lab = start_lab(config(a="KeepWarm=0"))
-    await_save(lab)
-    old_nodes = (lab.state / "node_state").read_bytes()
-    job = lab.sbatch(TWO_HOSTS, script=f"{PATIENT}; srun true")
-    await_start(lab, job)
-    before = states(lab)
-
-    await_save(lab)
-    lab.run("lab", "kill", "slurmctld")
-    (lab.state / "node_state").write_bytes(old_nodes)
-    lab.run("lab", "start", "slurmctld")
-
-    assert states(lab) == before
-    assert finish(lab, job)["Restarts"] == "0"
-    await_empty(lab, "a")
-    assert lab.calls()[INSERT] == 1
-
-
-def test_a_job_whose_launch_a_crash_has_undone_is_not_left_held(start_lab):
-    lab = start_lab(config(a=""))
-    cloud(lab, "hold", "boot", "on")
-    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
-    await_slice(lab, "a", "ordered", "VMs being made")
-    await_save(lab)
-    old_jobs = (lab.state / "job_state").read_bytes()
-    cloud(lab, "hold", "boot", "off")
-    await_start(lab, job)
-
-    await_save(lab)
-    lab.run("lab", "kill", "slurmctld")
-    (lab.state / "job_state").write_bytes(old_jobs)
-    lab.run("lab", "start", "slurmctld")
-
-    wait_until(lambda: lab.job(job)["JobState"] != "CONFIGURING", "Slurm to launch it again")
-    assert int(finish(lab, job)["Restarts"]) <= 1
 
 
 def test_a_requeued_job_starts_soon_although_the_controller_restarts(start_lab):

@@ -84,9 +84,10 @@ void ModelSlurm::start() {
             return !node(set, host).fault.empty();
         };
         if (job.has_hosts() && std::ranges::any_of(job.hosts, is_down)) {
-            // Slurm does this before any plugin is asked.
+            // Slurm requeues it before any plugin is asked.
             rules_.job_stopped(job);
-            job.state = Job::State::done;
+            job.warned = false;
+            job.state = Job::State::pending;
         }
         if (!job.has_hosts()) {
             leave_absent_hosts(job);
@@ -104,7 +105,7 @@ void ModelSlurm::start() {
     }
     ledger_.emplace(config_, std::string(cluster_name), *this, world_.new_seed());
     ledger_->set_paused(paused_);
-    ledger_->restore(saved, world_.now());
+    ledger_->restore(saved, {}, world_.now());
 }
 
 void ModelSlurm::crash() {

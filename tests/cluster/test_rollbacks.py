@@ -1,0 +1,118 @@
+"""Slurm saves its nodes and its jobs apart, so a crash can leave either behind the other."""
+
+import contextlib
+
+from driver import wait_until
+from lifecycle import (
+    INSERT,
+    PATIENT,
+    TWO_HOSTS,
+    await_empty,
+    await_save,
+    await_slice,
+    await_start,
+    cloud,
+    config,
+    finish,
+    finish_after_one_requeue,
+    slices,
+    update_node,
+)
+
+# A step can start only if the job has been given its chips anew.
+WITH_A_STEP = f"{PATIENT}; srun true"
+
+
+@contextlib.contextmanager
+def forgotten_by(lab, file):
+    """Ends with a crash of slurmctld that has saved what happened meanwhile in all but `file`."""
+    await_save(lab)
+    old = (lab.state / file).read_bytes()
+    yield
+    await_save(lab)
+    lab.run("lab", "kill", "slurmctld")
+    (lab.state / file).write_bytes(old)
+    lab.run("lab", "start", "slurmctld")
+
+
+def test_a_running_job_keeps_a_slice_that_the_saved_nodes_never_had(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"))
+    with forgotten_by(lab, "node_state"):
+        job = lab.sbatch(TWO_HOSTS, script=WITH_A_STEP)
+        await_start(lab, job)
+        before = await_slice(lab, "a", "ready")
+
+    assert [(id, record["state"]) for id, record in slices(lab).items()] == [
+        (before["id"], "ready")
+    ]
+    assert finish(lab, job)["Restarts"] == "0"
+    await_empty(lab, "a")
+    assert lab.calls()[INSERT] == 1
+
+
+def test_a_job_whose_launch_is_forgotten_is_not_left_held(start_lab):
+    lab = start_lab(config(a=""))
+    cloud(lab, "hold", "boot", "on")
+    job = lab.sbatch(TWO_HOSTS, script=PATIENT)
+    await_slice(lab, "a", "ordered", "VMs being made")
+    with forgotten_by(lab, "job_state"):
+        cloud(lab, "hold", "boot", "off")
+        await_start(lab, job)
+
+    wait_until(lambda: lab.job(job)["JobState"] != "CONFIGURING", "Slurm to launch it again")
+    assert int(finish(lab, job)["Restarts"]) <= 1
+    assert "start 0\n" in lab.output(job)
+
+
+def test_the_hosts_of_a_forgotten_job_come_free(start_lab):
+    lab = start_lab(config(a="KeepWarm=0"))
+    cloud(lab, "hold", "boot", "on")
+    with forgotten_by(lab, "job_state"):
+        lab.sbatch(TWO_HOSTS)
+        await_slice(lab, "a", "ordered", "VMs being made")
+
+    await_empty(lab, "a")
+    cloud(lab, "hold", "boot", "off")
+    lab.run("scontrol", "reconfigure")
+    lab.wait_for_job(lab.sbatch(TWO_HOSTS))
+
+
+def test_a_job_whose_requeue_is_forgotten_is_requeued_again(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=WITH_A_STEP)
+    await_start(lab, job)
+    cloud(lab, "hold", "deletion", "on")
+    with forgotten_by(lab, "job_state"):
+        cloud(lab, "fault", "crash", "lab-a-1")
+        await_slice(lab, "a", "deleting")
+
+    cloud(lab, "hold", "deletion", "off")
+    finish_after_one_requeue(lab, job)
+
+
+def test_a_job_that_is_found_on_a_host_that_is_down_is_requeued(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=WITH_A_STEP)
+    await_start(lab, job)
+    lab.run("lab", "kill", "sliced")
+    with forgotten_by(lab, "job_state"):
+        update_node(lab, "lab-a-1", "state=down", "reason=Not responding")
+
+    lab.run("lab", "start", "sliced")
+    assert "lab-a-1" in finish_after_one_requeue(lab, job)["AdminComment"]
+
+
+def test_a_job_that_is_still_leaving_hosts_that_are_gone_starts_afresh(start_lab):
+    lab = start_lab(config(a=""))
+    job = lab.sbatch(TWO_HOSTS, script=WITH_A_STEP)
+    await_start(lab, job)
+    cloud(lab, "hold", "deletion", "on")
+    cloud(lab, "fault", "crash", "lab-a-1")
+    await_slice(lab, "a", "deleting")
+    # A restart undoes this.
+    lab.run("scontrol", "update", "partition=a", "state=down")
+    with forgotten_by(lab, "job_state"):
+        cloud(lab, "hold", "deletion", "off")
+        await_empty(lab, "a")
+
+    finish_after_one_requeue(lab, job)
