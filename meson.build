@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '0.1.0',
   license: 'GPL-2.0-or-later',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: [
     'cpp_std=c++20',
     'warning_level=2',
@@ -17,6 +17,9 @@ project(
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('< 12')
+  error('GCC @0@ cannot compile our coroutines. Use 12 or later, as with CXX=g++-12.'.format(cpp.version()))
+endif
 add_project_arguments(
   # Designated initialisers leave members to their defaults on purpose.
   '-Wno-missing-field-initializers',

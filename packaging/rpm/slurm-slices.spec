@@ -24,12 +24,12 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cli11-devel
 BuildRequires:  expected-devel
 BuildRequires:  fmt-devel
-BuildRequires:  gcc-c++ >= 12
+BuildRequires:  (gcc-c++ >= 12 or gcc-toolset-13-gcc-c++)
 BuildRequires:  hwloc-devel
 BuildRequires:  jansson-devel
 BuildRequires:  libcurl-devel
 BuildRequires:  libmicrohttpd-devel
-BuildRequires:  meson >= 1.0
+BuildRequires:  meson >= 0.61
 BuildRequires:  openssl-devel
 BuildRequires:  pmix-devel
 BuildRequires:  scdoc

@@ -4,7 +4,7 @@ shared_module(
   'spank_slices',
   files('client.cpp', 'exit_status.cpp', 'spank_slices.cpp', 'step.cpp'),
   link_with: job_files,
-  dependencies: [slurm_plugin, libtask, dependency('dl')],
+  dependencies: [slurm_plugin, libtask, cpp.find_library('dl')],
   kwargs: plugin_options,
 )
 
