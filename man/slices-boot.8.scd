@@ -112,7 +112,7 @@ controller's Slurm. Run it as root, stop the VM, make an image of its disk, and
 name that in *Image*.
 
 ```
-./slices-prepare-image --slurm 24.11.5 --nss-slurm libnss_slurm.so.2 ./*.deb
+./slices-prepare-image --slurm 25.11.7 --slurm-uid 981 ./*.deb
 ```
 
 It installs the packages, munge and the NFS and gcsfuse clients, and keeps
@@ -125,6 +125,12 @@ VM's apt sources, unless they are among the packages.
 *--slurm-uid* _NUMBER_
 	Makes the user _slurm_ with the controller's uid. Debian's and Ubuntu's
 	packages make it themselves, and SchedMD's do not.
+
+*--plugin-path* _DIRS_
+	The controller's PluginDir, where that is an RPM system or its Slurm has a
+	prefix of its own. A VM gets the controller's slurm.conf, so each of these
+	folders that it lacks becomes a link: one named slurm-slices to our plugins,
+	and any other to Slurm's.
 
 *--nss-slurm* _FILE_
 	Installs this libnss_slurm.so.2. SchedMD packages it, and Debian and Ubuntu

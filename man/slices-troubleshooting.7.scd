@@ -113,6 +113,10 @@ It has its nodes, and its slices are not ready. Its time limit is not running.
 	The rest says why. *slices-boot*(8) describes each step. A login VM tells
 	of this only on its serial console, and still counts as running.
 
+*Bad value* ... *for PluginDir*, on a VM's console
+	The controller keeps its plugins in other folders than the image does. Make
+	the image with *--plugin-path*.
+
 *gres/tpu: expected* _N_ ..., *found* _M_
 	The VM lacks chips or their driver. If every new slice does, the image is
 	wrong for the hardware.

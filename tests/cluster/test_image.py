@@ -81,7 +81,7 @@ def test_a_vm_prepared_for_the_right_slurm_runs_a_job_of_a_user_that_it_does_not
     script = f"id -un; grep -c ^{STRANGER}: /etc/passwd; true"
     job = lab.run("srun", ONE_HOST, "-p", "right", "sh", "-c", script, user=STRANGER)
     assert job.stdout.split() == [STRANGER, "0"]
-    assert re.search(f"apt-get install .* slurmd .*{KIT}/compute.deb", lab.log("lab-right-0"))
+    assert re.search(f"apt-get install .* munge .*{KIT}/compute.deb", lab.log("lab-right-0"))
 
     verdict = "boot failed at install: StartupScript exited with status 1"
     wait_until(lambda: verdict in lab.job(refused)["AdminComment"], verdict)
@@ -100,6 +100,7 @@ def test_an_nss_slurm_that_would_not_load_is_refused(lab):
         ("other.deb", 2, "--slurm is needed"),
         ("--slurm --no-gcsfuse", 2, "--slurm needs a value"),
         ("--slurm 1 --slurm-uid slurm", 2, "--slurm-uid takes a number"),
+        ("--slurm 1 --plugin-path /a::b", 2, "--plugin-path takes absolute paths"),
         ("--slurm 1 --munge-key absent other.deb", 1, "absent is missing or empty"),
         ("--slurm 1 other.deb", 2, "slurm-slices-compute is not among the packages"),
     ],
