@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "config/keys.hpp"
+#include "config/set_aside.hpp"
 #include "config/values.hpp"
-#include "slurm_files.hpp"
 #include "slurm_lines.hpp"
 
 #include <algorithm>
@@ -317,41 +317,6 @@ Result<> check_agreement(const Config& config, const Document& slurm_conf,
     return check_host_names(config, *cluster).and_then([&] {
         return Comparison(slurm_conf, file).run(config, *cluster);
     });
-}
-
-std::vector<std::string> doubts_about_slurm(const Config& config, const Document& slurm_conf,
-                                            const std::filesystem::path& file) {
-    const auto settings = SlurmConf::from(slurm_conf.statements).settings;
-    const auto says = [&](std::string_view key, std::string_view word) {
-        const Setting* setting = last_setting(settings, key);
-        return setting != nullptr && lower(setting->value).find(word) != std::string::npos;
-    };
-    std::vector<std::string> doubts;
-    const auto doubt_unless = [&](bool is_there, std::string_view what) {
-        if (!is_there) {
-            doubts.push_back(fmt::format("{}; sslice config --merge mends that", what));
-        }
-    };
-    doubt_unless(says("PluginDir", "/"), "without PluginDir, Slurm will not find our plugins");
-    doubt_unless(says("SlurmctldParameters", "enable_configless"),
-                 "without enable_configless, a new VM needs Slurm's files in its image");
-    const std::string stack = text_of_slurm_file(plugstack_file(slurm_conf, file.parent_path()));
-    doubt_unless(stack.find(spank_plugin) != std::string::npos,
-                 fmt::format("plugstack.conf does not name {}, which adds --layout", spank_plugin));
-
-    const auto gres = read_document(file.parent_path() / "gres.conf", Dialect::slurm);
-    const auto lines = SlurmConf::from(gres ? gres->statements : std::vector<Statement>()).nodes;
-    const std::string cluster = read_cluster_name(file).value_or("");
-    for (const NodeSet& set : config.node_sets) {
-        const auto has_last_host = [&](const Definition& line) {
-            const auto names = expand_host_list(line.name.value);
-            return names &&
-                   std::ranges::count(*names, host_name(cluster, set.name, set.hosts - 1)) > 0;
-        };
-        doubt_unless(set.chips_per_host == 0 || std::ranges::any_of(lines, has_last_host),
-                     fmt::format("gres.conf has no line for the nodes of NodeSet={}", set.name));
-    }
-    return doubts;
 }
 
 } // namespace slices

@@ -10,8 +10,4 @@ namespace slices {
 Result<> check_agreement(const Config& config, const Document& slurm_conf,
                          const std::filesystem::path& file);
 
-/// What `sslice config` would have written, and seems to be missing. A site may have other ways.
-std::vector<std::string> doubts_about_slurm(const Config& config, const Document& slurm_conf,
-                                            const std::filesystem::path& file);
-
 } // namespace slices

@@ -6,6 +6,7 @@
 #include "config/doubts.hpp"
 #include "gce/site/preflight.hpp"
 #include "report.hpp"
+#include "slurm_doubts.hpp"
 #include "slurm_lines.hpp"
 
 #include <algorithm>

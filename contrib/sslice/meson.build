@@ -25,6 +25,7 @@ sslice = executable(
   'plan.cpp',
   'probe.cpp',
   'report.cpp',
+  'slurm_doubts.cpp',
   'slurm_files.cpp',
   'slurm_lines.cpp',
   'status.cpp',

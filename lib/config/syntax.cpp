@@ -197,6 +197,7 @@ private:
                                                  max_includes)));
         }
         document_.includes.push_back(file);
+        document_.include_directives.push_back(directive);
         const auto text = directive.value.empty() || !leftover.empty()
                               ? refuse("name one file, on a line of its own")
                               : text_to_include(file);

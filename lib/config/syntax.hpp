@@ -63,6 +63,7 @@ enum class Dialect {
 struct Document {
     std::vector<Statement> statements;
     std::vector<std::filesystem::path> includes; ///< Every file named, whether or not it exists.
+    std::vector<Setting> include_directives;     ///< The same, as they were written.
     Mistakes mistakes;
     bool whole = true; ///< If not, a setting that seems to be missing may be in the part unread.
 };

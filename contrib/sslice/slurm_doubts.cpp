@@ -1,0 +1,137 @@
+#include "slurm_doubts.hpp"
+
+#include "base/text.hpp"
+#include "installation.hpp"
+#include "slurm_files.hpp"
+#include "slurm_lines.hpp"
+
+#include <algorithm>
+
+namespace slices {
+namespace {
+
+class SlurmDoubts {
+public:
+    SlurmDoubts(const Config& config, const Document& document, const std::filesystem::path& file)
+        : config_(config), document_(document), file_(file),
+          conf_(SlurmConf::from(document.statements)),
+          gres_(read_document(file.parent_path() / "gres.conf", Dialect::slurm)
+                    .value_or(Document())) {}
+
+    std::vector<std::string> find() && {
+        look_for_our_lines();
+        look_for_our_chips();
+        doubt_includes();
+        doubt_partitions();
+        doubt_kept_settings();
+        return std::move(doubts_);
+    }
+
+private:
+    [[nodiscard]] bool says(std::string_view key, std::string_view word) const {
+        const Setting* setting = last_setting(conf_.settings, key);
+        return setting != nullptr && lower(setting->value).find(word) != std::string::npos;
+    }
+
+    void doubt(const Setting& setting, std::string_view cause) {
+        doubts_.push_back(fmt::format("{}: {}: {}", setting.place.text(), setting.text(), cause));
+    }
+
+    void expect(bool is_there, std::string_view what) {
+        if (!is_there) {
+            doubts_.push_back(fmt::format("{}; sslice config --merge mends that", what));
+        }
+    }
+
+    void look_for_our_lines() {
+        expect(says("PluginDir", "/"), "without PluginDir, Slurm will not find our plugins");
+        expect(says("SlurmctldParameters", "enable_configless"),
+               "without enable_configless, a new VM needs Slurm's files in its image");
+        const std::string stack =
+            text_of_slurm_file(plugstack_file(document_, file_.parent_path()));
+        expect(stack.find(spank_plugin) != std::string::npos,
+               fmt::format("plugstack.conf does not name {}, which adds --layout", spank_plugin));
+    }
+
+    void look_for_our_chips() {
+        const auto lines = SlurmConf::from(gres_.statements).nodes;
+        const std::string cluster = read_cluster_name(file_).value_or("");
+        for (const NodeSet& set : config_.node_sets) {
+            const auto has_last_host = [&](const Definition& line) {
+                const auto names = expand_host_list(line.name.value);
+                return names &&
+                       std::ranges::count(*names, host_name(cluster, set.name, set.hosts - 1)) > 0;
+            };
+            expect(set.chips_per_host == 0 || std::ranges::any_of(lines, has_last_host),
+                   fmt::format("gres.conf has no line for the nodes of NodeSet={}", set.name));
+        }
+    }
+
+    void doubt_includes() {
+        if (!says("SlurmctldParameters", "enable_configless")) {
+            return;
+        }
+        for (const Document* document : {&document_, &gres_}) {
+            for (const Setting& directive : document->include_directives) {
+                if (directive.value.find('/') != std::string::npos) {
+                    doubts_.push_back(fmt::format(
+                        "{}: Include {}: Slurm sends a new VM only files that are included by "
+                        "their bare names; put this one beside slurm.conf, or in the image",
+                        directive.place.text(), excerpt(directive.value)));
+                }
+            }
+        }
+    }
+
+    void doubt_partitions() {
+        for (const Definition& partition : conf_.partitions) {
+            const Setting* nodes = last_setting(partition.settings, "Nodes");
+            if (nodes != nullptr && lower(nodes->value) == "all" &&
+                config_.find_node_set(partition.name.value) == nullptr) {
+                doubt(partition.name, "Nodes=ALL takes in the cloud's nodes, so any job there can "
+                                      "start a VM; list the nodes that are meant");
+            }
+        }
+    }
+
+    /// `sslice config` leaves these to a site that has set them.
+    void doubt_kept_settings() {
+        const auto doubt_below = [&](std::string_view key, std::uint64_t least,
+                                     std::string_view cause) {
+            const Setting* setting = last_setting(conf_.settings, key);
+            if (setting != nullptr &&
+                parse_number<std::uint64_t>(setting->value).value_or(least) < least) {
+                doubt(*setting, cause);
+            }
+        };
+        constexpr std::uint64_t fifth_of_an_hour = 720;
+        doubt_below("ResumeTimeout", fifth_of_an_hour,
+                    "srun and salloc give up on a slice after about five times this; move it to "
+                    "the partitions that need it, and run sslice config --merge");
+        if (installation::slurm_version < "23.11") {
+            std::uint64_t hosts = 0;
+            for (const NodeSet& set : config_.node_sets) {
+                hosts += set.hosts;
+            }
+            doubt_below(
+                "TreeWidth", hosts,
+                "in this Slurm a cloud node cannot pass messages on; write TreeWidth=65533");
+        }
+    }
+
+    const Config& config_;
+    const Document& document_;
+    const std::filesystem::path& file_;
+    const SlurmConf conf_;
+    const Document gres_;
+    std::vector<std::string> doubts_;
+};
+
+} // namespace
+
+std::vector<std::string> doubts_about_slurm(const Config& config, const Document& slurm_conf,
+                                            const std::filesystem::path& file) {
+    return SlurmDoubts(config, slurm_conf, file).find();
+}
+
+} // namespace slices
