@@ -150,7 +150,8 @@ slurmdbd, our chips are added to AccountingStorageTRES.
 
 *--cluster* _NAME_
 	The name that nodes and VMs begin with. The default is the ClusterName in
-	the slurm.conf beside _FILE_, or else in the cluster's.
+	the slurm.conf beside _FILE_, or else in the cluster's. *--merge* takes no
+	other.
 
 *--plugin-dir* _DIR_
 	Where the plugins are, if not where they are installed. May be repeated.

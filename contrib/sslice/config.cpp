@@ -105,6 +105,11 @@ Result<Texts> files_to_write(const ConfigOptions& options, const SlurmSite& site
         if (site.slurm_conf_file.empty()) {
             return refuse("there is no slurm.conf to edit; set SLURM_CONF, or give --output");
         }
+        if (const auto own = read_cluster_name(site.slurm_conf_file); own && *own != site.cluster) {
+            return refuse(
+                "--cluster {}: the daemons go by the ClusterName in {}, so leave this out",
+                site.cluster, printable(site.slurm_conf_file.native()));
+        }
         return options.undo ? unmerged_files(site) : merged_files(files, site);
     }
     files.notes.insert(files.notes.end(), files.rivals.begin(), files.rivals.end());
@@ -124,7 +129,7 @@ Result<> run(const ConfigOptions& options) {
     if (!config) {
         return pass_on(config);
     }
-    SlurmSite site{.cluster = lower(options.cluster.value_or(""))};
+    SlurmSite site{.cluster = cluster_in_names(options.cluster.value_or(""))};
     std::vector<std::string> notes;
     auto ready = choose_directories(options, site)
                      .and_then([&] { return read_slurm_conf(file, site, notes); })

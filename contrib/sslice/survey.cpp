@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "common/libslurm.hpp"
+#include "config/config.hpp"
 #include "lifecycle/set_mark.hpp"
 
 #include <algorithm>
@@ -32,7 +33,7 @@ Result<SlurmSettings> load_settings() {
     }
     const std::unique_ptr<slurm_conf_t, decltype(&slurm_free_ctl_conf)> owner(conf,
                                                                               slurm_free_ctl_conf);
-    return SlurmSettings{std::string(text_of(conf->cluster_name)),
+    return SlurmSettings{cluster_in_names(text_of(conf->cluster_name)),
                          (conf->private_data & PRIVATE_DATA_JOBS) != 0};
 }
 

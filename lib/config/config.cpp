@@ -174,14 +174,20 @@ Result<Config> parse_config(std::string_view text, const std::filesystem::path& 
     return Assembly(document).run(file);
 }
 
+std::string cluster_in_names(std::string_view cluster_name) {
+    std::string name = lower(cluster_name);
+    std::ranges::replace_if(name, [](char c) { return c == '_' || c == '.'; }, '-');
+    return name;
+}
+
 std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index) {
     return fmt::format("{}-{}-{}", cluster, set, index);
 }
 
 Result<> check_host_names(const Config& config, std::string_view cluster) {
     if (!is_resource_name(fmt::format("{}0", cluster))) {
-        return refuse("the cluster name \"{}\" cannot begin a VM's name; use lower-case letters, "
-                      "digits and hyphens, with a letter first",
+        return refuse("the cluster name \"{}\" cannot begin a VM's name; use letters, digits, "
+                      "hyphens and underscores, with a letter first",
                       excerpt(cluster));
     }
     std::vector<std::string> causes;

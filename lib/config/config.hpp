@@ -125,6 +125,10 @@ inline constexpr std::string_view our_feature = "slices";
 /// Of a list with commas.
 bool has_our_feature(std::string_view features);
 
+/// A ClusterName as it stands in names and marks: in lower case, as Slurm takes it, and with
+/// hyphens for the underscores and dots that a VM's name cannot have.
+std::string cluster_in_names(std::string_view cluster_name);
+
 /// CLUSTER-SET-INDEX, the name of both a node and its VM. Login VMs are named the same way.
 std::string host_name(std::string_view cluster, std::string_view set, std::uint32_t index);
 
@@ -136,7 +140,7 @@ std::filesystem::path slurm_conf_path();
 std::filesystem::path slices_conf_path();
 std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf);
 
-/// The ClusterName in a slurm.conf, in lower case as Slurm takes it.
+/// The ClusterName in a slurm.conf, as `cluster_in_names` spells it.
 Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf);
 
 /// The StateSaveLocation in a slurm.conf, or Slurm's default.

@@ -199,7 +199,7 @@ Result<std::string> read_cluster_name(const std::filesystem::path& slurm_conf) {
         return refuse("{}: ClusterName is missing; add a line ClusterName=NAME",
                       printable(slurm_conf.native()));
     }
-    return lower(name);
+    return cluster_in_names(name);
 }
 
 Result<std::filesystem::path> read_state_save_location(const std::filesystem::path& slurm_conf) {

@@ -4,7 +4,12 @@
 
 namespace slices {
 
+std::string own_cluster() {
+    return cluster_in_names(slurm_conf.cluster_name);
+}
+
 Result<Hosts> Hosts::find(const Config& config) {
+    const std::string cluster = own_cluster();
     Hosts hosts;
     hosts.first_set_ = config.node_sets.data();
     hosts.by_node_.resize(static_cast<std::size_t>(node_record_count));
@@ -13,7 +18,7 @@ Result<Hosts> Hosts::find(const Config& config) {
         OfSet& found = hosts.sets_.emplace_back();
         found.bitmap.reset(bit_alloc(node_record_count));
         for (HostIndex host = 0; host < set.hosts; ++host) {
-            std::string name = host_name(slurm_conf.cluster_name, set.name, host);
+            std::string name = host_name(cluster, set.name, host);
             const node_record_t* node = find_node_record2(name.data());
             if (node == nullptr) {
                 return refuse("slurm.conf has no node {} for NodeSet={}; write its lines again "

@@ -9,6 +9,9 @@
 
 namespace slices {
 
+/// What our nodes' names begin with.
+std::string own_cluster();
+
 /// Which of Slurm's nodes is which host of which node set.
 class Hosts {
 public:

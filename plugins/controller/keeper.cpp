@@ -40,7 +40,7 @@ void Keeper::start() {
     must_listen_ = true;
     revision_ = ~std::uint64_t{0};
     if (!doorbell_) {
-        cluster_ = slurm_conf.cluster_name;
+        cluster_ = own_cluster();
         folder_.emplace(slurm_conf.state_save_location);
         accountant_.emplace(*folder_);
         doorbell_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));

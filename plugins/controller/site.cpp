@@ -10,7 +10,7 @@ namespace {
 /// From Slurm's nodes alone. Were it put off while slices.conf is broken, Slurm would meanwhile
 /// save a state that looks whole.
 Result<std::string> settle_lineage() {
-    const std::string prefix = fmt::format("{}-", slurm_conf.cluster_name);
+    const std::string prefix = fmt::format("{}-", own_cluster());
     std::set<std::string> node_sets;
     bool has_records = false;
     for (int index = 0; index < node_record_count; ++index) {
@@ -57,7 +57,7 @@ void offer_idle_hosts(const Hosts& hosts) {
 
 Site::Site(std::unique_ptr<const Config> loaded, Hosts found, std::function<void(JobId)> requeued)
     : config(std::move(loaded)), hosts(std::move(found)), cluster(hosts, std::move(requeued)),
-      ledger(*config, slurm_conf.cluster_name, cluster, random_seed()),
+      ledger(*config, own_cluster(), cluster, random_seed()),
       folder(slurm_conf.state_save_location) {}
 
 Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& requeued) {

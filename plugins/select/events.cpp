@@ -39,7 +39,7 @@ bool begin_job(job_record_t& job) {
         }
         // A GPU or CPU layout on the site's own nodes has no slices, but is told of its layout.
         if (const std::string layout = record_of(job).layout; site != nullptr && !layout.empty()) {
-            site->cluster.brief(job.job_id, {.cluster = slurm_conf.cluster_name, .layout = layout});
+            site->cluster.brief(job.job_id, {.cluster = own_cluster(), .layout = layout});
         }
         return true;
     }

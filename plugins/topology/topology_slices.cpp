@@ -20,7 +20,7 @@ std::string describe(const Slice& slice) {
     return fmt::format("SliceName={} Layout={} Wrap={} State={} Zone={} Nodes={}\n", slice.id,
                        slice.type.text(), wrap, name_of(slice.state),
                        slice.zone.empty() ? "N/A" : slice.zone,
-                       host_list(slurm_conf.cluster_name, slice.node_set, slice.hosts));
+                       host_list(own_cluster(), slice.node_set, slice.hosts));
 }
 
 } // namespace

@@ -1,7 +1,16 @@
 """A cluster goes over to our plugins and back while it runs, and keeps what is its own."""
 
 from driver import wait_until
-from lifecycle import PATIENT, TWO_HOSTS, await_start, config, finish, start_slurmd, update_node
+from lifecycle import (
+    DELETE,
+    PATIENT,
+    TWO_HOSTS,
+    await_start,
+    config,
+    finish,
+    start_slurmd,
+    update_node,
+)
 
 WHOLE_NODE = ["-p", "plain", "--exclusive"]
 STOP_SLURMD = "pid=$(cat /run/slurmd.pid); kill $pid; while [ -e /proc/$pid ]; do sleep .1; done"
@@ -12,9 +21,9 @@ def switch(lab, *options):
     lab.run("scontrol", "shutdown", "slurmctld")
     lab.run("sslice", "config", *options)
     lab.run("lab", "exec", "plain-0", "--", "sh", "-c", STOP_SLURMD)
-    start_slurmd(lab, "plain-0", booted=False)
     start = ["lab", "start", "slurmctld"]
     wait_until(lambda: lab.run(*start, check=False).returncode == 0, "slurmctld to start again")
+    start_slurmd(lab, "plain-0", booted=False)
     # A step that is asked for sooner is put off for minutes.
     wait_until(lambda: lab.node("plain-0")["SlurmdStartTime"] != "None", "slurmd to register")
 
@@ -51,6 +60,16 @@ def test_running_and_pending_jobs_are_kept_out_and_in_again(start_lab):
     assert select_type(lab) == "select/cons_tres_slices"
     assert {finish(lab, job)["Restarts"] for job in jobs[1:]} == {"0"}
     lab.wait_for_job(lab.sbatch(TWO_HOSTS, script="srun true"))
+
+
+def test_a_cluster_keeps_a_name_that_no_vm_could_have(start_lab):
+    lab = start_lab(config(a=""), slurm_conf="ClusterName=HPC_prod")
+    job = lab.run("srun", TWO_HOSTS, "printenv", "SLURM_CLUSTER_NAME", "TPU_WORKER_HOSTNAMES")
+    assert set(job.stdout.replace(",", " ").split()) == {"hpc_prod", "hpc-prod-a-0", "hpc-prod-a-1"}
+    status = lab.run("sslice", "status").stdout
+    assert "is running" in status and "hpc-prod-a-[0-1]" in status
+    lab.run("sslice", "teardown", "--yes")
+    assert lab.calls()[DELETE] == 1
 
 
 def lines_of(lab, name):

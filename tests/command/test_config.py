@@ -118,6 +118,12 @@ def test_where_the_cluster_name_comes_from(site, tmp_path):
     assert cluster == "cluster" and "--cluster" in note
 
 
+def test_a_merge_for_another_cluster_is_refused(site):
+    done = site.run("config", "--merge", "--cluster", "other", status=1)
+    assert "go by the ClusterName" in done.stderr
+    assert sorted(os.listdir(site.folder)) == ["slices.conf", "slurm.conf"]
+
+
 def test_the_sites_own_settings_are_kept(site):
     site.write(
         "slurm.conf",
@@ -225,7 +231,7 @@ def test_a_failed_write_leaves_no_draft(site):
     [
         ("--plugin-dir", "/a b", "cannot hold this path"),
         ("--program-dir", "/a\nSlurmUser=x", "cannot hold this path"),
-        ("--cluster", "my_lab", "cannot begin a VM's name"),
+        ("--cluster", "2lab", "cannot begin a VM's name"),
         ("--config", "/nonexistent/slices.conf", "cannot read /nonexistent/slices.conf"),
     ],
 )
@@ -294,6 +300,33 @@ def test_check_warns_of_what_is_missing_beside_slurm_conf(site):
     warnings = site.run("check").stderr
     for cause in ["without PluginDir", "nodes of NodeSet=p32", "does not name spank_slices.so"]:
         assert cause in warnings
+
+
+@pytest.mark.parametrize(
+    "harmless, doubtful, warning",
+    [
+        ("Include own.conf", "Include ./own.conf", "included by their bare names"),
+        ("PartitionName=old Nodes=n", "PartitionName=old Nodes=ALL", "can start a VM"),
+        ("ResumeTimeout=720", "ResumeTimeout=300", "srun and salloc give up"),
+    ],
+)
+def test_check_warns_of_a_sites_line_that_does_not_suit_the_cloud(
+    site, harmless, doubtful, warning
+):
+    site.write("own.conf", "NodeName=n\n")
+    site.edit("slurm.conf", INCLUDE, f"{harmless}\n{INCLUDE}")
+    site.generate()
+    assert "slurm.conf:" not in site.run("check").stderr
+    site.edit("slurm.conf", harmless, doubtful)
+    (line,) = [line for line in site.run("check").stderr.splitlines() if "slurm.conf:2: " in line]
+    assert warning in line
+
+
+def test_check_warns_of_a_narrow_tree_only_where_cloud_nodes_cannot_forward(site):
+    site.edit("slurm.conf", INCLUDE, "TreeWidth=50\n" + INCLUDE)
+    site.generate()
+    is_old_slurm = "NoAddrCache" in site.read("slurm-slices.conf")
+    assert ("write TreeWidth=65533" in site.run("check").stderr) == is_old_slurm
 
 
 def test_a_merge_follows_plugstackconfig_in_and_out(site):

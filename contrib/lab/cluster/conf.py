@@ -16,7 +16,6 @@ from .daemon import log_file
 from .errors import LabError
 from .options import Options
 
-CLUSTER = "lab"
 PLAIN_PARTITION = "plain"
 GPU_PARTITION = "plain-gpu"
 
@@ -66,6 +65,11 @@ def is_node(name: str) -> bool:
     return any(name in _expand(hosts) for hosts in lists)
 
 
+def cluster() -> str:
+    """As VMs' names spell it."""
+    return re.sub("[_.]", "-", _values("ClusterName", paths.SLURM_CONF)[-1].lower())
+
+
 def first_login_set() -> str | None:
     names = _values("LoginSet", paths.SLICES_CONF)
     return names[0].lower() if names else None
@@ -73,7 +77,7 @@ def first_login_set() -> str | None:
 
 def _base_settings(has_backup: bool) -> list[str]:
     return [
-        f"ClusterName={CLUSTER}",
+        "ClusterName=lab",
         f"SlurmctldHost={network.CONTROLLER}",
         *([f"SlurmctldHost={network.BACKUP}"] if has_backup else []),
         f"SlurmctldPort={SLURMCTLD_PORT}",

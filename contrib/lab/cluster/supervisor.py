@@ -103,7 +103,7 @@ class Lab:
     def _start_login_vm(self) -> Machine:
         sliced = self._controller.sliced
         login_set = conf.first_login_set() if sliced else None
-        name = f"{conf.CLUSTER}-{login_set or 'login'}-0"
+        name = f"{conf.cluster()}-{login_set or 'login'}-0"
         if not (sliced and login_set):
             return self._boot_own(name, Role.LOGIN)
         what = f"the login VM {name}"
