@@ -93,6 +93,12 @@ class Soak:
         self.lab.run("lab", "kill", daemon)
         self.lab.run("lab", "start", daemon)
 
+    def crash_amid_a_fault(self):
+        """Lands while Slurm has saved some of what the fault led to, and not the rest."""
+        self.strike_a_vm("crash")
+        time.sleep(self.dice.uniform(0, 4))
+        self.restart("slurmctld")
+
     def disturb(self):
         lab = self.lab
         faults = {
@@ -108,6 +114,7 @@ class Soak:
             "lost replies": lambda: cloud(lab, "fail", "all", "503", "--times=5", "--lose-reply"),
             "sliced killed": lambda: self.restart("sliced"),
             "slurmctld killed": lambda: self.restart("slurmctld"),
+            "slurmctld killed amid a fault": self.crash_amid_a_fault,
             "reconfigure": lambda: lab.run("scontrol", "reconfigure"),
         }
         name = self.dice.choice(list(faults))
