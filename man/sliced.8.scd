@@ -106,8 +106,9 @@ job's AdminComment as *lost=*. A batch job is requeued once for each fault,
 appends to its log, and may start again 2 seconds after it has left all its
 hosts. So is one that failed in the 20 seconds before the cloud showed the
 fault, or is still waiting for the lost host. For that, a slice on which a job
-has just failed is not deleted until the cloud has been listed again. A *--no-requeue*, *srun* or
-*salloc* job ends as NODE_FAIL. A static slice is made again.
+has just failed is not deleted until the cloud has been listed again. A
+*--no-requeue*, *srun* or *salloc* job ends as NODE_FAIL. A static slice is made
+again.
 
 A job that has not been launched is spared most faults. If the cloud breaks its
 slice, or is still booting it after 45 minutes, the slice is made again on the
@@ -126,8 +127,9 @@ slice; after a second failure the hold is its owner's to lift.
 A requeued job's steps go on being numbered from where they were.
 
 Slurm saves its jobs every few seconds, and a slurmctld that is killed forgets
-what happened since. A job that was launched in those seconds is requeued. One
-that ended in them may run again, or be recorded with a wrong state.
+what happened since. A job that was launched or requeued in those seconds is
+requeued. One that ended in them may run again, or be recorded with a wrong
+state. One that was submitted in them is gone, and its slice is idle.
 
 # CHECKPOINTS
 

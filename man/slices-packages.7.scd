@@ -25,8 +25,17 @@ packaging/build deb --slurm-source slurm-25.11.7.tar.bz2
 ```
 
 On Debian and Ubuntu the build's dependencies are installed first, with *sudo*
-unless you are root. Elsewhere *rpmbuild* lists those that are missing. It takes
-GCC 12 or later. $DEBFULLNAME and $DEBEMAIL name the DEBs' maintainer.
+unless you are root. Elsewhere *rpmbuild* lists those that are missing.
+$DEBFULLNAME and $DEBEMAIL name the DEBs' maintainer.
+
+It takes GCC 12, Meson 0.61 and fmt 8, or later ones. On Ubuntu 22.04 the build
+installs and uses g++-12. On Enterprise Linux 9, run it under *scl enable
+gcc-toolset-13*. Those least versions have been tried on Debian, but neither
+system has.
+
+Machines may run different systems if they have the same version of Slurm, as
+with SchedMD's packages built on each. Build ours on each too. Where the systems
+keep plugins in different folders, see *--plugin-path* in *slices-boot*(8).
 
 ## Without packages
 
@@ -87,7 +96,7 @@ in new revisions of Slurm's package. To upgrade Slurm, build slurm-slices for
 the new version, and install both in one transaction. Slurm's version is part of
 ours, so that is an upgrade too.
 
-Installing or upgrading changes no setting, and enables, starts and restarts
+Installing or upgrading changes no setting, and enables, starts and stops
 nothing. The plugins lie in a folder of their own, which Slurm does not read
 until slurm.conf names it. _/usr/share/slurm-slices/plugstack.conf_ holds the
 line for the site's plugstack.conf.
@@ -112,10 +121,10 @@ _/usr/lib/tmpfiles.d/slurm-slices.conf_ in _/etc/tmpfiles.d_.
 # REMOVAL
 
 On a machine that has slurmctld's state, removal is refused while slurm.conf
-names our plugins or their folder, while slurmctld still runs them, and, before Slurm 25.05,
-while its saved jobs can be read only with them. The refusal lists the steps to
-take. $SLURM_CONF names slurm.conf if it is not in _/etc/slurm_, and
-SLURM_SLICES_FORCE_REMOVAL=1 removes the packages regardless.
+names our plugins or their folder, while slurmctld still runs them, and, before
+Slurm 25.05, while its saved jobs can be read only with them. The refusal lists
+the steps to take. $SLURM_CONF names slurm.conf if it is not in _/etc/slurm_,
+and SLURM_SLICES_FORCE_REMOVAL=1 removes the packages regardless.
 
 Before removing an installation by Meson, run _libexec/slurm-slices/may-remove_,
 which makes the same checks.

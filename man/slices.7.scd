@@ -100,9 +100,10 @@ gcloud compute routers nats create slurm --router=slurm \\
 
 ## 4. The controller
 
-Every machine must run the same release of Slurm. *sslice list v6e* names the
-image that Google supplies for that hardware; choose a release that you can
-install both there and on the controller.
+Every machine must run the same version of Slurm. Google's image for v6e, which
+*sslice list v6e* names, is Ubuntu 22.04, whose own Slurm is too old. So this
+walk uses SchedMD's DEBs of 25.11.7, built from its archive as SchedMD's
+quick-start guide says: once on the controller, and once for the image.
 
 ```
 gcloud compute instances create lab-controller --subnet=slurm \\
@@ -111,9 +112,18 @@ gcloud compute instances create lab-controller --subnet=slurm \\
     --service-account=$controller --scopes=cloud-platform
 ```
 
-On it, install munge, slurmctld and the packages libs, login and controller, as
-*slices-packages*(7) says. Export _/home_ over NFS to 10.0.0.0/16. Begin
-_/etc/slurm/slurm.conf_ like this, or keep the one that you have:
+On it, install slurm-smd with its client, dev and slurmctld packages. Then, in
+our source:
+
+```
+useradd --system --uid 981 --user-group slurm
+install -d -o slurm /var/lib/slurm/slurmctld
+packaging/build deb --slurm-source slurm-25.11.7.tar.bz2
+apt install ./build-packages/*-{libs,login,controller}_*.deb
+```
+
+Export _/home_ over NFS to 10.0.0.0/16. Begin _/etc/slurm/slurm.conf_ like this,
+or keep the one that you have and read *slices-switching*(7):
 
 ```
 ClusterName=lab
@@ -142,16 +152,18 @@ put the key in the image with *--munge-key*, and guard the image instead.
 
 ## 6. The image
 
-Make a VM named _builder_ on the subnet, from the hardware's image. Copy
-_/usr/libexec/slurm-slices/slices-prepare-image_ to it, with the packages libs,
-login and compute as built for its system. There, run as root:
+Make a VM named _builder_ on the subnet, from the hardware's image. Build Slurm's
+packages and ours there in the same way. Gather slurm-smd with its client, slurmd
+and libnss-slurm packages, and our libs, login and compute, in a folder _debs_.
+Then run as root:
 
 ```
-./slices-prepare-image --slurm 24.11.5 ./*.deb
+contrib/boot/slices-prepare-image --slurm 25.11.7 --slurm-uid 981 \\
+    --no-gcsfuse debs/*.deb
 ```
 
-Jobs need their users to exist on the nodes; *slices-boot*(8) has the ways, and
-says what to do for GPUs and for v3, v4 and v5e. Then:
+Jobs then know their users through nss_slurm. *slices-boot*(8) says what to do
+for buckets, for GPUs, and for v3, v4 and v5e. Then:
 
 ```
 gcloud compute instances stop builder
