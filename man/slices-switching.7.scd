@@ -14,12 +14,12 @@ needs a restart: *scontrol reconfigure* is not enough.
 
 Both ways, in and out, use these steps. Finish them within *SlurmdTimeout*.
 
-. Stop slurmctld, on a backup controller too, and *every* slurmd. A slurmd that
-  is left running fails the jobs that it is given.
+. Stop slurmctld, on a backup controller too, and *every* slurmd and sackd. A
+  slurmd that is left running fails the jobs that it is given.
 . Copy each file that *sslice config* says it wrote to the backup controller,
   and to every compute and login node that is not configless. Where a node has a
   gres.conf of its own, leave that one.
-. Start slurmctld, and then every slurmd.
+. Start slurmctld, and then the others.
 
 # IN
 
@@ -75,9 +75,10 @@ These are set only if the site has no value of its own:
 ## What to look at first
 
 A new VM has the controller's slurm.conf, so its image needs whatever that names:
-the site's Prolog, Epilog and SPANK plugins, and any file that is included with
-a / in its name, since Slurm does not send those. A partition with *Nodes=ALL*
-takes in our nodes. *sslice check* warns of the last two.
+the folder above SlurmdSpoolDir, the site's Prolog, Epilog and SPANK plugins, and
+any file that is included with a / in its name, since Slurm does not send those.
+A partition with *Nodes=ALL* takes in our nodes. *sslice check* warns of the last
+two.
 
 Nodes and VMs are named for the ClusterName, with a hyphen for each underscore or
 dot. It must begin with a letter, and clusters that share a project must differ

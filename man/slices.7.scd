@@ -130,7 +130,6 @@ ClusterName=lab
 SlurmctldHost=lab-controller
 SlurmUser=slurm
 StateSaveLocation=/var/lib/slurm/slurmctld
-SlurmdSpoolDir=/var/lib/slurm/slurmd
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup,task/affinity
 ```

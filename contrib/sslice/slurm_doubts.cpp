@@ -76,7 +76,8 @@ private:
                 if (directive.value.find('/') != std::string::npos) {
                     doubts_.push_back(fmt::format(
                         "{}: Include {}: Slurm sends a new VM only files that are included by "
-                        "their bare names; put this one beside slurm.conf, or in the image",
+                        "their bare names; name this one so, beside slurm.conf, or put it in the "
+                        "image",
                         directive.place.text(), excerpt(directive.value)));
                 }
             }
@@ -109,12 +110,13 @@ private:
                     "srun and salloc give up on a slice after about five times this; move it to "
                     "the partitions that need it, and run sslice config --merge");
         if (installation::slurm_version < "23.11") {
-            std::uint64_t hosts = 0;
-            for (const NodeSet& set : config_.node_sets) {
-                hosts += set.hosts;
+            std::uint64_t nodes = 0;
+            for (const Definition& line : conf_.nodes) {
+                const auto names = expand_host_list(line.name.value);
+                nodes += names ? names->size() : 0;
             }
             doubt_below(
-                "TreeWidth", hosts,
+                "TreeWidth", nodes,
                 "in this Slurm a cloud node cannot pass messages on; write TreeWidth=65533");
         }
     }

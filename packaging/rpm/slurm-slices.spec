@@ -12,6 +12,8 @@
 %global __requires_exclude ^libslices
 # With LTO, the plugins' weak references are untried.
 %global _lto_cflags %{nil}
+# The system's annobin plugin does not load into a gcc-toolset compiler.
+%undefine _annotated_build
 
 Name:           slurm-slices
 Version:        %{slices_version}

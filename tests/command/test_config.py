@@ -323,7 +323,7 @@ def test_check_warns_of_a_sites_line_that_does_not_suit_the_cloud(
 
 
 def test_check_warns_of_a_narrow_tree_only_where_cloud_nodes_cannot_forward(site):
-    site.edit("slurm.conf", INCLUDE, "TreeWidth=50\n" + INCLUDE)
+    site.edit("slurm.conf", INCLUDE, "TreeWidth=100\nNodeName=n[0-99]\n" + INCLUDE)
     site.generate()
     is_old_slurm = "NoAddrCache" in site.read("slurm-slices.conf")
     assert ("write TreeWidth=65533" in site.run("check").stderr) == is_old_slurm
