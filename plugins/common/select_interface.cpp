@@ -1,6 +1,7 @@
 #include "common/stock_plugin.hpp"
 
 #include "common/select_interface.hpp"
+#include "common/stray_epilogs.hpp"
 
 using slices::guarded;
 using slices::SlurmList;
@@ -126,6 +127,9 @@ SLICES_EXPORT int select_p_job_expand(job_record_t* from, job_record_t* to) {
 }
 
 SLICES_EXPORT int select_p_job_resized(job_record_t* job, node_record_t* node) {
+    if (slices::slurm::repeat_ignored_shrink(*job, *node)) {
+        return SLURM_SUCCESS;
+    }
     guarded("job_resized", [&] { ours::job_leaves(*job, *node); });
     return STOCK(job_resized)(job, node);
 }

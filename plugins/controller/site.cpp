@@ -1,6 +1,7 @@
 #include "base/random.hpp"
 #include "config/sets.hpp"
 
+#include "common/stray_epilogs.hpp"
 #include "controller/jobs.hpp"
 #include "controller/site.hpp"
 
@@ -86,7 +87,9 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     const std::vector<SavedJob> jobs = saved_jobs(*site->config, site->hosts);
     site->ledger.restore(jobs, failed_jobs(), wall_clock());
     for (const SavedJob& job : jobs) {
-        slurm::renew_addresses(*find_job_record(job.lodger.id));
+        job_record_t& record = *find_job_record(job.lodger.id);
+        slurm::renew_addresses(record);
+        slurm::ignore_stray_epilogs(record);
     }
     return site;
 }

@@ -1,4 +1,5 @@
 // select/cons_tres_slices: we choose the slices, and the stock cons_tres does the accounting.
+#include "common/stray_epilogs.hpp"
 #include "controller/controller.hpp"
 #include "controller/jobs.hpp"
 #include "select/sharing_job.hpp"
@@ -57,8 +58,12 @@ bool begin_job(job_record_t& job) {
 }
 
 void job_runs(job_record_t& job) {
+    if (std::exchange(beginning, nullptr) != &job) {
+        return;
+    }
+    slurm::ignore_stray_epilogs(job);
     // A later component of a heterogeneous job may yet have to wait for a slice.
-    if (std::exchange(beginning, nullptr) == &job && (job.het_job_id != 0 || holds_back(job))) {
+    if (job.het_job_id != 0 || holds_back(job)) {
         // Slurm keeps such a job CONFIGURING, and starts its clock only when it is launched.
         slurm::set_job_flag(job, JOB_POWER_UP_NODE);
     }

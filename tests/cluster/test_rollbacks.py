@@ -5,6 +5,7 @@ import contextlib
 from driver import wait_until
 from lifecycle import (
     INSERT,
+    ONE_HOST,
     PATIENT,
     TWO_HOSTS,
     await_empty,
@@ -116,3 +117,25 @@ def test_a_job_that_is_still_leaving_hosts_that_are_gone_starts_afresh(start_lab
         await_empty(lab, "a")
 
     finish_after_one_requeue(lab, job)
+
+
+def test_the_epilog_of_a_job_whose_end_is_forgotten_does_no_harm(start_lab):
+    epilog = "#!/bin/sh\nuntil [ -e /run/lab/etc/go ]; do /bin/sleep 0.1; done\n"
+    lab = start_lab(config(a="KeepWarm=0"), slurm_conf="SlurmctldDebug=debug2")
+    (lab.conf / "epilog").write_text(epilog)
+    (lab.conf / "epilog").chmod(0o755)
+    with (lab.conf / "slurm.conf").open("a") as conf:
+        conf.write("Epilog=/run/lab/etc/epilog\n")
+    lab.run("scontrol", "reconfigure")
+    job = lab.sbatch(ONE_HOST, "--no-requeue", script=PATIENT)
+    await_start(lab, job)
+    with forgotten_by(lab, "job_state"):
+        (lab.home / f"go-{job}").touch()
+        wait_until(lambda: lab.job(job)["JobState"] == "COMPLETING", "the job to end")
+
+    (lab.conf / "go").touch()
+    heard = f"epilog_complete: JobId={job} Node="
+    wait_until(lambda: heard in lab.log("slurmctld"), "the epilog to report")
+    # Slurm would crash here, had the report taken the job's only node from it.
+    lab.run("srun", f"--jobid={job}", "true", check=False)
+    await_empty(lab, "a")
