@@ -72,7 +72,8 @@ ones. A GPU or *cpu* job waits up to 30 seconds for a node that is up, as above.
 The plugin has one thread in slurmctld, which answers *sliced*(8) and launches a
 job as soon as its slices are ready. It moves our nodes between Slurm's power
 states itself. It also counts usage, and tells a waiting *srun* or *salloc* how
-its slices are coming on.
+its slices are coming on. Hosts' names are looked up on a second thread, which
+holds none of Slurm's locks.
 
 Before Slurm 25.05, saved jobs hold the plugin's id. Before the plugin's file is
 removed, slurmctld must run once with *SelectType=select/cons_tres* while the

@@ -109,6 +109,10 @@ It has its nodes, and its slices are not ready. Its time limit is not running.
 	without the packages. If the step that its boot had got to is named, start
 	there.
 
+*cannot be asked to register*, in slurmctld's log
+	The controller cannot resolve that VM's name. Once is harmless, as the VM may
+	just have gone. If it goes on, check the controller's DNS and search domains.
+
 *boot failed at* _STEP_
 	The rest says why. *slices-boot*(8) describes each step. A login VM tells
 	of this only on its serial console, and still counts as running.

@@ -137,11 +137,6 @@ inline void forget_vm(node_record_t& node) {
 #endif
 }
 
-/// For a node whose VM is up, but has not told Slurm its address.
-inline void address_by_name(node_record_t& node) {
-    set_node_comm_name(&node, node.name, node.name);
-}
-
 /// Gives a job's steps the addresses that its nodes have now, or will have once they are up. Slurm
 /// takes them once, and does not save them.
 inline void renew_addresses(job_record_t& job) {

@@ -185,6 +185,7 @@ void Keeper::obey(Site& site, const std::vector<Command>& commands,
 
 void Keeper::tend(Site& site, Time now) {
     const auto [unfinished, idle_slice_ready] = site.ledger.tend(now);
+    const bool is_looking_up = site.cluster.call_found_hosts();
     if (idle_slice_ready) {
         usher_.schedule_by(now);
     }
@@ -195,7 +196,7 @@ void Keeper::tend(Site& site, Time now) {
     if (std::exchange(revision_, site.ledger.revision()) != site.ledger.revision()) {
         last_change_ = now;
     }
-    if (unfinished) {
+    if (unfinished || is_looking_up) {
         // Slurm tells no plugin when a node registers. The longer it has taken, the less a moment
         // more matters.
         pause_ = std::clamp((now - last_change_) / 20, shortest_pause, longest_pause);

@@ -86,6 +86,8 @@ Result<std::unique_ptr<Site>> Site::load(const std::function<void(JobId)>& reque
     site->ledger.set_paused(*paused);
     const std::vector<SavedJob> jobs = saved_jobs(*site->config, site->hosts);
     site->ledger.restore(jobs, failed_jobs(), wall_clock());
+    // A crash can lose the addresses of a running job's hosts, and its next step needs them.
+    site->cluster.call_found_hosts(Seconds(1));
     for (const SavedJob& job : jobs) {
         job_record_t& record = *find_job_record(job.lodger.id);
         slurm::renew_addresses(record);

@@ -138,6 +138,7 @@ void SlurmCluster::await_boot(const NodeSet& set, HostIndex host, Time booted_af
     node.boot_time = 0;
     node.power_save_req_time = 0;
     forget_vm(node);
+    lookups_.withdraw(node.name);
 }
 
 void SlurmCluster::assume_on(const NodeSet& set, HostIndex host) {
@@ -184,37 +185,13 @@ void SlurmCluster::switch_off(const NodeSet& set, HostIndex host) {
     set_power(node, NODE_STATE_POWERED_DOWN);
     node.boot_req_time = node.power_save_req_time = node.last_busy = 0;
     forget_vm(node);
+    lookups_.withdraw(node.name);
     bit_set(idle_node_bitmap, node.index);
     bit_set(share_node_bitmap, node.index);
     offer_if_in_service(node);
     std::string event = "Powered down";
     clusteracct_storage_g_node_down(acct_db_conn, &node, time(nullptr), event.data(),
                                     slurm_conf.slurm_user_id);
-}
-
-void SlurmCluster::locate(const NodeSet& set, HostIndex host, const std::string& address) {
-    node_record_t& node = hosts_.node(set, host);
-    if (address.empty()) {
-        slurm::address_by_name(node);
-    } else {
-        set_node_comm_name(&node, std::string(address).data(), node.name);
-        last_node_update = time(nullptr);
-    }
-}
-
-void SlurmCluster::call_roll(const NodeSet& set, const std::vector<HostIndex>& hosts) {
-    auto* request = static_cast<agent_arg_t*>(xmalloc(sizeof(agent_arg_t)));
-    request->msg_type = REQUEST_NODE_REGISTRATION_STATUS;
-    request->protocol_version = SLURM_PROTOCOL_VERSION;
-    request->hostlist = hostlist_create(nullptr);
-    for (const HostIndex host : hosts) {
-        hostlist_push_host(request->hostlist, hosts_.node(set, host).name);
-        ++request->node_count;
-    }
-    set_agent_arg_r_uid(request, SLURM_AUTH_UID_ANY);
-    // The agent ends a ping cycle when it is done with this kind of message.
-    ping_begin();
-    agent_queue_request(request);
 }
 
 std::string_view SlurmCluster::comment(const NodeSet& set, HostIndex host) const {

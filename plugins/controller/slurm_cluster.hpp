@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "controller/hosts.hpp"
+#include "controller/lookups.hpp"
 
 namespace slices {
 
@@ -44,6 +45,10 @@ public:
     [[nodiscard]] bool has_failed(JobId job) const override;
     void recall(JobId job, std::string_view cause) override;
 
+    /// A host that is located by name is called only here, once its address is known. True while
+    /// there are more to come.
+    bool call_found_hosts(Duration patience = {});
+
     /// For a job that is giving up its hosts: sees that it runs again, if it is owed another run.
     void see_off(job_record_t& job) const;
     /// As Slurm reads its state it requeues any job that it finds on a host that is down.
@@ -55,6 +60,7 @@ private:
 
     const Hosts& hosts_;
     std::function<void(JobId)> requeued_;
+    Lookups lookups_;
 };
 
 } // namespace slices

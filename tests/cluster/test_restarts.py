@@ -1,5 +1,7 @@
 """Slices and their jobs outlive the daemons, whatever state they are in."""
 
+import re
+
 import pytest
 from driver import wait_until
 from lifecycle import (
@@ -126,6 +128,21 @@ def test_steps_find_hosts_whose_names_do_not_resolve_after_a_restart(start_lab):
     assert lab.run("srun", f"--jobid={running}", "echo", "reached").stdout == "reached\n"
     lab.wait_for_job(waiting)
     assert lab.output(waiting) == "reached\n"
+
+
+def test_a_host_whose_name_has_gone_does_not_stall_the_controller(start_lab):
+    lab = start_lab(config(a=""))
+    with booting_without_slurmd(lab, "a"):
+        job = lab.sbatch(TWO_HOSTS, script="srun true")
+        await_slice(lab, "a", "registering")
+    lab.run("lab", "kill", "sliced")
+    cloud(lab, "fault", "delete", "lab-a-1")
+
+    complaint = "lab-a-1 cannot be asked to register|get_addr_info"
+    wait_until(lambda: re.search(complaint, lab.log("slurmctld")), "the next roll call")
+    assert "get_addr_info" not in lab.log("slurmctld")
+    lab.run("lab", "start", "sliced")
+    lab.wait_for_job(job)
 
 
 def test_a_requeued_job_starts_soon_although_the_controller_restarts(start_lab):

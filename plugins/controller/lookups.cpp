@@ -1,0 +1,58 @@
+#include "controller/lookups.hpp"
+
+#include <netdb.h>
+#include <pthread.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+namespace slices {
+namespace {
+
+std::string address_of(const std::string& name) {
+    const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    std::array<char, NI_MAXHOST> text{};
+    if (getaddrinfo(name.c_str(), nullptr, &wanted, &found) == 0) {
+        getnameinfo(found->ai_addr, found->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                    NI_NUMERICHOST);
+        freeaddrinfo(found);
+    }
+    return text.data();
+}
+
+} // namespace
+
+void Lookups::start() {
+    std::packaged_task<Addresses()> task([names = open_] {
+        Addresses addresses;
+        for (const std::string& name : names) {
+            addresses.emplace(name, address_of(name));
+        }
+        return addresses;
+    });
+    auto answers = task.get_future();
+    // Not std::async, whose future would wait for the thread as it is destroyed.
+    std::thread([task = std::move(task)]() mutable {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, nullptr);
+        task();
+    }).detach();
+    under_way_ = std::move(answers);
+}
+
+Lookups::Addresses Lookups::collect(std::chrono::milliseconds patience) {
+    if (!under_way_.valid() && !open_.empty()) {
+        start();
+    }
+    if (!under_way_.valid() || under_way_.wait_for(patience) != std::future_status::ready) {
+        return {};
+    }
+    Addresses addresses = under_way_.get();
+    std::erase_if(addresses, [&](const auto& entry) { return open_.erase(entry.first) == 0; });
+    return addresses;
+}
+
+} // namespace slices
