@@ -68,7 +68,9 @@ def machine(build, machine_types, tmp_path):
         sysfs["write_root"](tmp_path, machine_types[name], smt)
         return Machine(build / "tests/host/inspect-host", tmp_path, name)
 
-    return make
+    yield make
+    # These trees come to 90,000 files, which take minutes to delete once they are on a disk.
+    shutil.rmtree(tmp_path)
 
 
 def test_every_tpu_machine_type_is_tried(machine_types):
