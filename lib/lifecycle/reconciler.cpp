@@ -133,15 +133,23 @@ void Reconciler::Step::tend(const SliceReport& report, const CloudSlice* made) {
         give_up(Kind::retire, slice, "it was made again, which Slurm forgot in a crash");
     } else if (is_paused && slice.state <= State::ordered) {
         command(Kind::withdraw, slice, fmt::format("node set {} was paused", slice.node_set));
-    } else if (set == nullptr) {
-        // Our slices.conf is older or newer than the controller's, until both are reloaded.
-    } else if (slice.state == State::ready) {
-        keep(*set, report, *made);
-        rest_if_kept_waiting(*set, report);
-    } else if (slice.jobs.empty() && (set->mode == NodeSet::Mode::dynamic || is_paused)) {
+    } else if (set != nullptr) {
+        // Else our slices.conf is older or newer than the controller's, until both are reloaded.
+        tend_sound(*set, report, made);
+    }
+}
+
+void Reconciler::Step::tend_sound(const NodeSet& set, const SliceReport& report,
+                                  const CloudSlice* made) {
+    const Slice& slice = report.slice;
+    const bool needs_a_job = set.mode == NodeSet::Mode::dynamic || slurm_.paused.contains(set.name);
+    if (slice.state == State::ready) {
+        keep(set, report, *made);
+        rest_if_kept_waiting(set, report);
+    } else if (slice.jobs.empty() && needs_a_job) {
         command(Kind::expire, slice, "its job has gone");
     } else {
-        make(*set, report, made);
+        make(set, report, made);
     }
 }
 

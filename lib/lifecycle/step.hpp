@@ -28,6 +28,7 @@ private:
     void survey();
     void forget_the_gone();
     void tend(const SliceReport& report, const CloudSlice* made);
+    void tend_sound(const NodeSet& set, const SliceReport& report, const CloudSlice* made);
     void remove(const SliceReport& report, const CloudSlice& made);
     void mourn(const SliceReport& report, const CloudSlice* made);
     void give_up(Kind kind, const Slice& slice, std::string cause);
