@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
+from errno import EHOSTUNREACH
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -80,8 +81,14 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         self.server.connections.add(self.connection)
         try:
-            with suppress(ConnectionError):  # Clients are killed on purpose here.
-                super().handle()
+            super().handle()
+        except OSError as error:
+            # Clients are killed on purpose here, and their VMs deleted.
+            if (
+                not isinstance(error, (ConnectionError, TimeoutError))
+                and error.errno != EHOSTUNREACH
+            ):
+                raise
         finally:
             self.server.connections.discard(self.connection)
 
