@@ -117,7 +117,10 @@ def _replace(file, text):
 
 
 def start_slurmd(lab, vm, booted=True):
-    script = f"mkdir -p /run/slurmd; slurmd {'-b' if booted else ''} </dev/null >/dev/null 2>&1"
+    # Not slurmd -b, whose uptime starts at 0: a second report that crossed into the next second,
+    # such as the answer to a roll call, would pass for a reboot.
+    clock = f"unshare --fork --time --boottime=-{int(time.clock_gettime(time.CLOCK_BOOTTIME)) - 1}"
+    script = f"mkdir -p /run/slurmd; {clock if booted else ''} slurmd </dev/null >/dev/null 2>&1"
     lab.run("lab", "exec", vm, "--", "sh", "-c", script)
 
 
