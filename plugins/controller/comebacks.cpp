@@ -35,7 +35,11 @@ void Comebacks::note_restart(Time now) {
     released_.clear();
     has_called_roll_ = false;
     for (const JobId job : jobs_being_requeued()) {
-        note_requeued(job);
+        if (record_of(*find_job_record(job)).lost.empty()) {
+            note_leaving(job, false);
+        } else {
+            note_requeued(job);
+        }
     }
 }
 
@@ -45,15 +49,20 @@ void Comebacks::note_requeued(JobId job) {
     }
 }
 
-void Comebacks::note_unstarted(JobId job) {
-    unstarted_.insert(job);
+void Comebacks::note_leaving(JobId job, bool was_waiting) {
+    leaving_[job] = was_waiting;
 }
 
-void Comebacks::adopt_unstarted(Time now) {
-    for (const JobId id : std::exchange(unstarted_, {})) {
+void Comebacks::adopt_uncleared(Time now) {
+    std::erase_if(leaving_, [&](const auto& entry) {
+        const auto [id, was_waiting] = entry;
         job_record_t* job = find_job_record(id);
-        if (job == nullptr || !IS_JOB_PENDING(job) || job->job_resrcs == nullptr) {
-            continue;
+        if (job != nullptr && IS_JOB_COMPLETING(job) && !was_waiting) {
+            return false;
+        }
+        if (job == nullptr || !IS_JOB_PENDING(job) || job->job_resrcs == nullptr ||
+            requeued_.contains(id)) {
+            return true;
         }
         if (from_time_t(job->details->begin_time) <= now) {
             note_requeued(id);
@@ -61,7 +70,8 @@ void Comebacks::adopt_unstarted(Time now) {
             // Somebody has chosen when it is to start.
             batch_requeue_fini(job);
         }
-    }
+        return true;
+    });
 }
 
 /// Slurm holds a job whose launch has failed, for its owner to find. But the cause may be a prolog
@@ -89,7 +99,7 @@ std::optional<Time> Comebacks::tend(Site& site, Time now) {
         last_look_ = now;
         release_failed_launches();
     }
-    adopt_unstarted(now);
+    adopt_uncleared(now);
     if (!has_called_roll_ && now - restarted_ > Seconds(slurm_conf.batch_start_timeout + 15)) {
         has_called_roll_ = true;
         call_roll_of_busy_hosts(site, restarted_);

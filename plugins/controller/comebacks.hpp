@@ -17,13 +17,13 @@ public:
     void note_restart(Time now);
     /// A job that lost its hosts is being requeued.
     void note_requeued(JobId job);
-    /// A job has left hosts that were still booting. If Slurm has requeued it, no epilog will come
-    /// to clear what it was given.
-    void note_unstarted(JobId job);
+    /// A job is leaving its hosts, and may be requeued for any reason. Only an epilog clears what
+    /// it was given, and none comes from a host that dies now, or that it `was_waiting` for.
+    void note_leaving(JobId job, bool was_waiting);
 
     /// Whether it may still have what Slurm gave its last run, which would spoil the next.
     [[nodiscard]] bool is_unready(JobId job) const {
-        return requeued_.contains(job) || unstarted_.contains(job);
+        return requeued_.contains(job) || leaving_.contains(job);
     }
 
     /// Gives the time from which some job can start again, if this has made one.
@@ -31,10 +31,10 @@ public:
 
 private:
     void release_failed_launches();
-    void adopt_unstarted(Time now);
+    void adopt_uncleared(Time now);
 
     std::map<JobId, std::uint32_t> requeued_; ///< With the number of the steps that each has had.
-    std::set<JobId> unstarted_;
+    std::map<JobId, bool> leaving_;           ///< With whether each was waiting.
     std::set<JobId> released_;
     Time restarted_;
     Time last_look_;

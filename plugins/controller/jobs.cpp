@@ -172,7 +172,7 @@ std::vector<JobId> jobs_being_requeued() {
     for (job_record_t* job : items_of<job_record_t>(job_list)) {
         if ((IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) &&
             (IS_JOB_COMPLETING(job) || job->job_resrcs != nullptr) &&
-            !record_of(*job).lost.empty()) {
+            !record_of(*job).slice_ids.empty()) {
             jobs.push_back(job->job_id);
         }
     }

@@ -55,7 +55,7 @@ std::vector<part_record_t*> partitions_of(const job_record_t& job);
 /// end, as far as we can tell. Null if the partition would not run it.
 Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t count);
 
-/// Jobs that were requeued for the loss of a slice, and still have what their last run was given.
+/// Jobs that were requeued from slices, and still have what their last run was given.
 std::vector<JobId> jobs_being_requeued();
 
 /// The running jobs that have slices.

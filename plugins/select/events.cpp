@@ -102,10 +102,7 @@ void end_job(job_record_t& job) {
     }
     set_wait(job, "", false);
     site->cluster.see_off(job);
-    // Slurm requeues of itself too, as when the launch of an earlier run times out.
-    if (was_waiting) {
-        controller.keeper().comebacks().note_unstarted(job.job_id);
-    }
+    controller.keeper().comebacks().note_leaving(job.job_id, was_waiting);
     controller.keeper().nudge();
 }
 

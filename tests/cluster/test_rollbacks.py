@@ -2,6 +2,7 @@
 
 import contextlib
 
+import pytest
 from driver import wait_until
 from lifecycle import (
     INSERT,
@@ -116,6 +117,24 @@ def test_a_job_that_is_still_leaving_hosts_that_are_gone_starts_afresh(start_lab
         cloud(lab, "hold", "deletion", "off")
         await_empty(lab, "a")
 
+    finish_after_one_requeue(lab, job)
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True], ids=["known", "forgotten"])
+def test_a_job_that_its_owner_has_requeued_off_a_failing_host_starts_afresh(
+    start_lab, is_forgotten
+):
+    lab = start_lab(config(a=""), slurm_conf="KillWait=600")
+    job = lab.sbatch(TWO_HOSTS, "--open-mode=append", script=f"trap '' TERM; {WITH_A_STEP}")
+    await_start(lab, job)
+    lab.run("scontrol", "update", "partition=a", "state=down")
+    lab.run("scontrol", "requeue", job)
+    wait_until(lambda: lab.job(job)["NodeList"] == "lab-a-0", "the job to leave its other host")
+    with forgotten_by(lab, "job_state") if is_forgotten else contextlib.nullcontext():
+        cloud(lab, "fault", "crash", "lab-a-0")
+        await_empty(lab, "a")
+
+    lab.run("scontrol", "update", "partition=a", "state=up")
     finish_after_one_requeue(lab, job)
 
 
