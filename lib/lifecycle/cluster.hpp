@@ -46,6 +46,8 @@ public:
     virtual void brief(JobId job, const Briefing& briefing) = 0;
     /// Says what a job that has its hosts is waiting for.
     virtual void explain(JobId job, std::string_view wait) = 0;
+    /// The VMs of a job that has not been launched are being replaced.
+    virtual void forget_steps(JobId job) = 0;
     /// Its slices are ready. False if Slurm itself still holds it back, for now.
     virtual bool launch(JobId job) = 0;
     /// Tells a job why it has lost a slice, and keeps that on its record.

@@ -156,6 +156,10 @@ void Ledger::start_attempt(Slice& slice, std::uint32_t attempt, const Source& so
     slice.expires = slice.lease_ends = std::nullopt;
     slice.addresses.clear();
     erase_notices(slice);
+    // The first attempt has no VMs before it.
+    if (attempt > 1) {
+        std::ranges::for_each(slice.jobs, [&](JobId job) { cluster_.forget_steps(job); });
+    }
     await_boot(slice, now);
     move_to(slice, State::wanted, now);
 }

@@ -31,6 +31,7 @@ extern "C" {
 #endif
 #if SLICES_SLURM_AT_LEAST(24, 11)
 #include <src/stepmgr/srun_comm.h>
+#include <src/stepmgr/stepmgr.h>
 #else
 #include <src/slurmctld/srun_comm.h>
 #endif

@@ -103,6 +103,13 @@ void SlurmCluster::explain(JobId id, std::string_view wait) {
     }
 }
 
+/// Slurm lets a requeued job start steps before its launch. Those would hold the new VMs for ever.
+void SlurmCluster::forget_steps(JobId id) {
+    if (job_record_t* job = running_job(id); job != nullptr && IS_JOB_CONFIGURING(job)) {
+        delete_step_records(job);
+    }
+}
+
 bool SlurmCluster::launch(JobId id) {
     job_record_t* job = running_job(id);
     if (job == nullptr) {

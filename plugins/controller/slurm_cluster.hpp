@@ -36,6 +36,7 @@ public:
 
     void brief(JobId job, const Briefing& briefing) override;
     void explain(JobId job, std::string_view wait) override;
+    void forget_steps(JobId job) override;
     bool launch(JobId job) override;
     void tell_of_loss(JobId job, std::string_view cause) override;
     void evict(const std::vector<JobId>& jobs, const NodeSet& set,

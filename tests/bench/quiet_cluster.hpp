@@ -37,6 +37,7 @@ public:
         (briefings[job] = briefing.text()).shrink_to_fit();
     }
     void explain(JobId, std::string_view) override {}
+    void forget_steps(JobId) override {}
     bool launch(JobId) override { return true; }
     void tell_of_loss(JobId, std::string_view) override {}
     void evict(const std::vector<JobId>&, const NodeSet&, const std::vector<HostIndex>&,
