@@ -87,6 +87,8 @@ def put_a_slice_in_every_state(lab):
 def test_slices_in_every_state_survive(start_lab, disrupt):
     usual = dict.fromkeys(["booting", "registering", "running", "warm", "reshaping"], "")
     lab = start_lab(config(waiting=f"Zones={OTHER_ZONE}", deleting="KeepWarm=0", **usual))
+    if disrupt is reconfigure and re.search(r" 23\.11\.[0-6]\b", lab.run("sinfo", "-V").stdout):
+        pytest.skip("as it is reconfigured, this slurmd forgets a job that has had no step")
     jobs = put_a_slice_in_every_state(lab)
     before = states(lab)
 

@@ -140,7 +140,8 @@ class Soak:
         """All but the login VM, and the static slice with its template and policy."""
         await_slice(self.lab, "s", "ready")
         held = {kind: len(items) for kind, items in self.lab.cloud().items() if items}
-        nodes = self.lab.run("sinfo", "-h", "-N", "-o%T").stdout.split()
+        # Before 23.02, an idle node that was planned for a job stays so if slurmctld restarts.
+        nodes = self.lab.run("sinfo", "-h", "-N", "-o%T").stdout.replace("planned", "idle").split()
         return (
             held != {"instances": 3, "groups": 1, "policies": 1, "templates": 1}
             or len(slices(self.lab)) != 1
