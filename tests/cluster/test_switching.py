@@ -2,7 +2,6 @@
 
 from driver import wait_until
 from lifecycle import (
-    DELETE,
     PATIENT,
     TWO_HOSTS,
     await_start,
@@ -69,7 +68,7 @@ def test_a_cluster_keeps_a_name_that_no_vm_could_have(start_lab):
     status = lab.run("sslice", "status").stdout
     assert "is running" in status and "hpc-prod-a-[0-1]" in status
     lab.run("sslice", "teardown", "--yes")
-    assert lab.calls()[DELETE] == 1
+    assert not lab.cloud()["groups"]
 
 
 def lines_of(lab, name):
