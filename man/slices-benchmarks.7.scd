@@ -174,8 +174,9 @@ task a host, and 2.3 ms with four. Its longest variable then has 114 KB, of the
 These are checks, not benchmarks, and each has a command of its own.
 
 *build/tests/sim/simulate --seeds* _N_ runs the real ledger and reconciler
-between a modelled Slurm and cloud; the tests run 1,000 seeds. To see that it
-can fail, eleven bugs were planted, one at a time, and ten were caught:
+between a modelled Slurm and cloud. The tests run 1,000 seeds, and 100,000 pass
+in under six minutes. To see that it can fail, eleven bugs were planted, one at
+a time, and ten were caught:
 
 ```
                                           seeds that failed
@@ -195,9 +196,9 @@ The eleventh, a launch while hosts still register, has no effect: the modelled
 Slurm refuses it, as the real one does.
 
 *tests/soak/soak.py* runs 200 mixed jobs on real daemons, under random faults
-and kills. With AddressSanitizer and UBSan it had 16 restarts, and with
-ThreadSanitizer 34. In both, every job ran to its end, the cloud ended empty,
-and there was no report about our code.
+and kills. With AddressSanitizer and UBSan its jobs had 12 restarts, and with
+ThreadSanitizer 24. In both, every job completed, the cloud ended empty, and
+there was no report about our code.
 
 The six fuzzers of _tests/fuzz_ have had 70 seconds each without sanitizers:
 56,000 inputs for the cloud's replies, 67,000 for slices.conf, and 476,000 to
