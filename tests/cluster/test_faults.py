@@ -167,6 +167,7 @@ def test_a_job_is_requeued_however_often_it_is_struck(lab):
 def test_an_admins_reservation_outlasts_the_slices_in_it(lab):
     terms = ["nodes=lab-booked-[0-1]", "users=root", "starttime=now", "duration=60"]
     lab.run("scontrol", "create", "reservation=booked", *terms)
+    wait_until(lambda: "RESERVED" in lab.node("lab-booked-1")["State"], "Slurm's timer to mark it")
     job, _ = start_job(lab, "booked", "--reservation=booked")
     cloud(lab, "fault", "delete", "lab-booked-1")
     finish_after_one_requeue(lab, job)
