@@ -1,6 +1,8 @@
 #include "spank/exit_status.hpp"
 
+#include "base/text.hpp"
 #include "common/libslurm.hpp"
+#include "lifecycle/record.hpp"
 #include "spank/client.hpp"
 
 #include <cstdio>
@@ -28,7 +30,13 @@ void fail_if_slice_was_lost() {
     }
     const bool was_lost =
         found->record_count > 0 && (found->job_array->job_state & JOB_STATE_BASE) == JOB_NODE_FAIL;
+    const auto record =
+        was_lost ? JobRecord::find_in(text_of(found->job_array->admin_comment)) : std::nullopt;
     slurm_free_job_info_msg(found);
+    if (record && !record->lost.empty()) {
+        // The controller has sent this too, but srun may have left before it came.
+        slurm_error("job %u has ended: %s", own_job, printable(record->lost).c_str());
+    }
     if (was_lost) {
         // At exit, so that srun and the other plugins have cleaned up.
         std::atexit([] {

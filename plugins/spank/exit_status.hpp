@@ -1,4 +1,5 @@
-// srun counts the tasks on a lost host as done, and would exit with 0 if they are all it has.
+// srun counts the tasks on a lost host as done, and would exit with 0 if they are all it has,
+// perhaps before it has heard why.
 #pragma once
 
 #include "spank/spank.hpp"

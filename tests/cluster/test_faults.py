@@ -1,5 +1,6 @@
 """A slice is up whole or down whole, and its jobs carry on by themselves."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -105,7 +106,8 @@ def test_an_interactive_job_ends_with_the_cause(lab, command):
         wait_until(lambda: len(list(lab.home.glob(f"{command}-*"))) == 2, "both tasks to start")
         cloud(lab, "fault", "delete", f"lab-{command}-1")
     assert ending.result().returncode != 0
-    assert f"'lab-{command}-1' was deleted" in ending.result().stderr
+    last_word = "has ended: .*" if command == "srun" else ""
+    assert re.search(f"{last_word}'lab-{command}-1' was deleted", ending.result().stderr)
     await_empty(lab, command)
 
 
