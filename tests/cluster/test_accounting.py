@@ -28,6 +28,7 @@ def test_limits_and_fair_share_count_chips_and_sacct_shows_the_layout(start_lab)
     cloud(lab, "fault", "crash", "lab-a-1")
     (lab.home / f"go-{second}").touch()
     await_start(lab, first, restarts=1)
+    wait_until(lambda: lab.job(first)["RunTime"] != "00:00:00", "a whole second of usage")
     finish(lab, first)
     lab.wait_for_job(second)
 

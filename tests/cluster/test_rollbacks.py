@@ -134,6 +134,8 @@ def test_a_job_that_its_owner_has_requeued_off_a_failing_host_starts_afresh(
         cloud(lab, "fault", "crash", "lab-a-0")
         await_empty(lab, "a")
 
+    # A newer Slurm clears the job itself, and then holds it. Or it has begun by now.
+    lab.run("scontrol", "update", f"job={job}", "starttime=now", check=False)
     lab.run("scontrol", "update", "partition=a", "state=up")
     finish_after_one_requeue(lab, job)
 
