@@ -27,7 +27,8 @@ from lifecycle import (
 CAUSES = {
     "crash": "lab-crash-1",
     "delete": "'lab-delete-1' was deleted",
-    "preempt": "'lab-preempt-1' was preempted",
+    # A VM's own notice can come before the cloud's listing.
+    "preempt": "'lab-preempt-1' was preempted|lab-preempt-[01] is being preempted",
     "maintenance": "lab-maintenance-1",
     "interconnect": "every VM is running",
     "shutdown": "lab-shutdown-1",
@@ -61,11 +62,11 @@ def test_a_fault_of_one_vm_takes_the_slice_and_requeues_the_job(lab, fault):
         cloud(lab, "fault", fault, f"lab-{fault}-1")
         await_slice(lab, fault, "deleting")
         for host in (0, 1):
-            assert CAUSES[fault] in lab.node(f"lab-{fault}-{host}")["Comment"]
+            assert re.search(CAUSES[fault], lab.node(f"lab-{fault}-{host}")["Comment"])
     finally:
         cloud(lab, "hold", "deletion", "off")
 
-    assert CAUSES[fault] in finish_after_one_requeue(lab, job)["AdminComment"]
+    assert re.search(CAUSES[fault], finish_after_one_requeue(lab, job)["AdminComment"])
     assert not groups_of(lab, lost)
     await_empty(lab, fault)
 
