@@ -217,6 +217,12 @@ both together. Before Slurm 25.05, saved jobs can be read only with our select
 plugin: if it was removed too early, install it again rather than start
 slurmctld with *-i* or *-c*. See *slices-packages*(7).
 
+# SLURMCTLD DOES NOT STOP
+
+Before it exits, Slurm 24.11.5 waits for the rest of any message that has begun
+to arrive, which a VM that has died will never send. If its log has "Terminate
+signal" and no "Saving all slurm state", kill it. The slices outlast that.
+
 # SEE ALSO
 
 *sslice*(1), *slices*(7), *sliced*(8), *slices-boot*(8)

@@ -194,7 +194,8 @@ def test_an_admins_drain_and_comment_outlast_slices_and_restarts(start_lab):
     reconfigure(lab)
     cloud(lab, "fault", "crash", "lab-a-0")
     wait_until(lambda: not slices(lab), "the slice to go")
-    restart_slurmctld(lab)
+    # The VM may have died amid a message, and Slurm 24.11 would not shut down without the rest.
+    kill_slurmctld(lab)
 
     drained = lab.node("lab-a-1")
     assert "DRAIN" in drained["State"] and drained["Reason"].startswith("noisy fan")
