@@ -1,5 +1,8 @@
 """Waiting for the cloud is no failure, and neither is a cloud that does not answer."""
 
+import itertools
+
+import pytest
 from driver import wait_until
 from lifecycle import (
     DELETE,
@@ -205,10 +208,12 @@ def test_the_plan_names_the_slices_that_hold_a_quota(start_lab):
     wait_until(lambda: holder in lab.run("sslice", "plan").stdout, "the plan to name the holder")
 
 
-def test_more_shapes_than_the_quota_of_policies_all_run(start_lab):
+@pytest.mark.parametrize("quota, jobs", [(1, 4), (10, 50)], ids=["shapes", "jobs"])
+def test_more_than_the_quota_of_policies_all_run(start_lab, quota, jobs):
     lab = start_lab(config(a="Hosts=4 KeepWarm=0"))
-    cloud(lab, "quota", "policies", "1")
-    for layout in (TWO_HOSTS, "--layout=v5p=2x2x4", ONE_HOST, TWO_HOSTS):
+    cloud(lab, "quota", "policies", quota)
+    layouts = itertools.cycle([TWO_HOSTS, "--layout=v5p=2x2x4", ONE_HOST])
+    for layout in itertools.islice(layouts, jobs):
         assert lab.wait_for_job(lab.sbatch(layout))["Restarts"] == "0"
     (lab.conf / "slices.conf").write_text(config("TemplateRetention=0", a="Hosts=4 KeepWarm=0"))
     lab.run("scontrol", "reconfigure")
