@@ -207,7 +207,8 @@ private:
     }
 
     void reconcile() {
-        for (bool acted = true; acted;) {
+        constexpr int most_rounds = 100;
+        for (int round = 0;; ++round) {
             handle(table_, event::Tick{}, now_);
             const Actions actions =
                 reconciler_.decide(config_, report_of(table_, *this), cloud_, now_);
@@ -215,6 +216,7 @@ private:
                 cloud_.slices[order.id] = {.id = order.id,
                                            .attempt = order.attempt,
                                            .hosts = order.hosts,
+                                           .zone = order.zone,
                                            .phase = CloudSlice::Phase::booting};
                 bills_[order.id] = {now_, now_ + boot_time, order.type.shape.chips()};
                 moments_.insert(now_ + boot_time);
@@ -229,7 +231,12 @@ private:
             for (const Command& command : actions.commands) {
                 handle(table_, command, now_);
             }
-            acted = !actions.commands.empty();
+            if (actions.commands.empty()) {
+                return;
+            }
+            if (round == most_rounds) {
+                throw std::logic_error("the reconciler never stopped sending commands");
+            }
         }
     }
 
