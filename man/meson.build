@@ -10,6 +10,7 @@ pages = [
   'slices-packages.7',
   'slices-plugins.8',
   'slices-switching.7',
+  'slices-training.7',
   'slices-troubleshooting.7',
   'slices.7',
   'slices.conf.5',

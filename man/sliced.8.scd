@@ -116,9 +116,9 @@ sliced or slurmctld is killed       kept         runs on
 Only a batch job can be requeued. A *--no-requeue*, *srun* or *salloc* job ends
 as NODE_FAIL instead, and *srun* prints the cause as it exits.
 
-A job is requeued once for each fault, and may start again 2 seconds after it
-has left all its hosts. If a host no longer answers, the job stays COMPLETING
-until the slice is deleted. Its steps go on being numbered from where they were.
+A job is requeued once for each fault, and keeps its other slices and its place
+in the queue. *slices-training*(7) says when it starts again, and when it is held
+instead. Its steps go on being numbered from where they were.
 
 A program can fail on the loss of a peer before the cloud reports the fault. So
 a job is also requeued if it failed in the 20 seconds before the report, or if
@@ -148,7 +148,8 @@ a host lacks a chip                 deleted         pending again
 
 A slice that is created again keeps its nodes. The cause of a failed boot is in
 *lost=* and in the nodes' Reason, such as "boot failed at registration: Low
-RealMemory". Restarting sliced resets the count of failed boots.
+RealMemory". Restarting sliced resets the count of failed boots. A node set whose
+boots keep failing stops ordering; see *slices-training*(7).
 
 "Pending again" applies to every batch job, even with *--no-requeue*. No restart
 is counted, but Slurm resets the job's submit time and age. An *srun* or
@@ -199,6 +200,7 @@ srun python train.py    # saves on SIGTERM, and resumes as it starts
 - A maintenance window, the end of a flex-start lease or *MaxLifetime* is 5
   minutes away, and the job's time limit is later. With a *MaxLifetime* under 20
   minutes, the warning comes a quarter of the lifetime ahead.
+- It has stalled, or can grow; see *slices-training*(7).
 
 The slice stays until the job has left or the cloud takes it.
 
@@ -527,4 +529,5 @@ _usage/YYYY-MM-DD_
 # SEE ALSO
 
 *sslice*(1), *slices.conf*(5), *slices*(7), *slices-troubleshooting*(7),
-*slices-capacity*(7), *slices-boot*(8), *slices-plugins*(8)
+*slices-capacity*(7), *slices-training*(7), *slices-boot*(8),
+*slices-plugins*(8)

@@ -176,6 +176,20 @@ hardware.
 	all of them. A job can have up to 256 slices, and on v5p up to 18,432 chips.
 	v3 has no multislice.
 
+*slices=*_LEAST_*-*_MOST_
+	As many as can be had. The job restarts smaller when it loses one, and larger
+	when it can have more. Leave out *-N* and *-n*. *slices-training*(7) describes
+	such jobs, and the next two keys.
+
+*grow=*_TIME_|*off*
+	How long a run with less than the most lasts before it may be restarted with
+	more. It is for a range of slices, or a GPU layout with a range in *-N*. The
+	default is *30:00*.
+
+*stall=*_TIME_|*off*
+	Restart the job when it has had no output for this long. It is for batch jobs.
+	The default is the node set's *DefaultStall*.
+
 *capacity=*_KIND_[*|*_KIND_]...
 	Only these kinds of capacity, in this order: *on-demand*, *spot*,
 	*reservation* or *flex-start*.
@@ -218,7 +232,6 @@ layout v6e-16,num_slices=2: num_slices is not a key of layouts; write slices=2
 ```
 
 *sslice explain* knows the site's keys only on a machine that has slices.conf.
-Ranges of slices are not supported.
 
 # THE RESOLVED FORM
 

@@ -190,6 +190,8 @@ expires            that time, or an earlier maintenance window
 rank, address      this host's place in the slice, and its address
 first_worker       the host that is worker 0
 user               its owner, with ReuseAcrossUsers=no
+held               the job for whose next run it is held
+spare              yes, for a spare
 ```
 
 A node's *Extra*
@@ -208,6 +210,9 @@ queued     yes, while it is pending and its slices are on order
 waits      what it is waiting for
 warned     when its slice will end, once it has been warned
 lost       why it last lost a slice
+losses     the count that MaxRestarts limits
+old_tasks  yes, while its tasks may still run on a host that is down
+priority   its own, while it is first in the queue for a restart
 done       yes, from sslice done until the job ends
 ```
 

@@ -102,6 +102,9 @@ A job of either state can have any of the reasons here and above.
 *backing off, because slices of this node set have been failing*
 	See the cause on the last lines with state=deleting in sliced's log.
 
+*has stopped ordering, because its boots keep failing*
+	Mend the cause that follows, and run *sslice resume* _NODESET_.
+
 *VMs running, hosts registering*
 	If this lasts, the boot is stuck; see the next section.
 
@@ -151,8 +154,12 @@ A job of either state can have any of the reasons here and above.
 	Slurm set the host down, for the reason that follows. "Not responding" often
 	means that a job exhausted its memory.
 
-A requeued job that stays COMPLETING has a host that no longer answers. It is
-pending again once *sslice status* no longer shows its slice as *deleting*.
+*has had no output*, *can now have*, *in a row (MaxRestarts)*
+	The job has stalled, is growing, or is held; see *slices-training*(7).
+
+A requeued job that stays COMPLETING, or says that *its old tasks may still
+run*, has a host that does not answer although the cloud does not show it
+stopped. The job starts again once that host's slice has been deleted.
 
 If a job runs but hangs or finds no chips, run *sslice probe* with the same
 layout; see *slices-environment*(7).

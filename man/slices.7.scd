@@ -44,6 +44,7 @@ ours          what slurm-slices provides or manages
 To                              Read
 ask for hardware                slices-layout(7)
 write a job's script            slices-environment(7)
+keep a long job going           slices-training(7)
 describe the cluster            slices.conf(5)
 check, watch and stop it        sslice(1)
 find out what is wrong          slices-troubleshooting(7)

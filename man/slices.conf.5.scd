@@ -96,6 +96,12 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 	as *team,run_id*. Any other unknown key is refused. By default, there are
 	none.
 
+*MaxRestarts*=_number_
+	The value for node sets that give none.
+
+*DefaultStall*=_time_
+	The same.
+
 # VM KEYS
 
 These may be global, or on a *NodeSet* or *LoginSet* line. A set's own value
@@ -209,6 +215,16 @@ refused on their lines.
 	options are those of *fstab*(5), joined by + in place of commas, as in
 	*nas:/export/home:/home:hard+vers=4.1,gs://corpus:/data:ro*. A set's mount
 	replaces a global one with the same target. By default, there are none.
+
+*HostErrorTimeout*=_time_|*default*
+	How long Google waits for a silent host before it calls the host dead: from
+	1:30 to 5:30, in steps of 30 seconds. With *default* nothing is asked for, and
+	it may wait 5:30. Login VMs and the Cloud TPU API ignore this. Default: *1:30*.
+
+*LongSpotNotice*=*yes*|*no*
+	Asks Google for 120 seconds' notice before it preempts a Spot VM. The setting
+	is reported to be a preview, which a project may be refused. The Cloud TPU API
+	ignores this. Default: *no*.
 
 # LOGIN SETS
 
@@ -348,6 +364,19 @@ all other VMs                  Compute Engine deletes them
 	then cleaned first; see *slices-environment*(7). With *no*, that user gets new
 	VMs, on a static set too. Default: *yes*.
 
+*Spares*=_number_
+	How many slices of *Topology*, or VMs of a set without TPUs, are kept up for
+	jobs that lose one. They count among *Hosts*, and are billed while idle.
+	*slices-training*(7) describes this key and the next two. Default: *0*.
+
+*MaxRestarts*=_number_|*UNLIMITED*
+	A job is held after this many runs in a row that stalled, or lost a host soon
+	after their start. Default: *10*.
+
+*DefaultStall*=_time_
+	The *stall=* of a batch job whose layout has none, if it can be requeued.
+	Default: *INFINITE*.
+
 # PARTITION KEYS
 
 These go on a *NodeSet* line, and are copied to its partition. *slurm.conf*(5)
@@ -467,6 +496,11 @@ Cloud:
   as plain *4x4x8* if that call is refused.
 - That VMs of one name can be on order in several zones, if the project has zonal
   DNS. If Google refuses, sliced tries zones one after another.
+- That every machine type takes *hostErrorTimeoutSeconds*. Google names none that
+  does not. If it refuses an order for that, set *HostErrorTimeout=default*.
+- Which machine types take *preemptionNoticeDuration*, for *LongSpotNotice*.
+- That a VM which is REPAIRING runs none of its old processes. A job restarts
+  without waiting for such a VM.
 - That *ct6e-standard-8t*, which must have one thread a core, shows 180 CPUs.
 
 # EXAMPLE

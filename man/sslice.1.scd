@@ -69,9 +69,10 @@ notes           such as what the name means in Kinetic
 warnings        one line if the layout asks for no hardware
 ```
 
-A TPU layout also has *google_name*, *slices*, *hosts_per_slice*, *wrap_around*
-(a boolean for each axis), *twisted*, *can_twist*, *ici_resiliency*, and the
-job's totals *devices*, *hbm_gib* and *bf16_tflops*.
+A TPU layout also has *google_name*, *slices*, *most_slices*, *hosts_per_slice*,
+*wrap_around* (a boolean for each axis), *twisted*, *can_twist*,
+*ici_resiliency*, and the job's totals *devices*, *hbm_gib* and *bf16_tflops*.
+With a range of slices, the totals are for the least.
 
 # LIST
 
@@ -119,8 +120,8 @@ more. Warnings go to standard error and do not change the exit status.
 	*PublicIP*. The check only reads, so it shows neither quota, free capacity nor
 	the right to create.
 
-Where sets have a *Price*, it prints the cost of an idle hour (login VMs and
-static sets) and the greatest cost of an hour (every host up, on its most
+Where sets have a *Price*, it prints the cost of an idle hour (login VMs,
+static sets and spares) and the greatest cost of an hour (every host up, on its most
 expensive kind of capacity). Disks, traffic and unused reservations are left
 out.
 
@@ -230,7 +231,8 @@ ct6e-standard-4t  spot in us-east5-b  sold out for 4 hosts  3h
 UP counts the hosts of ready slices, BUSY those of them with a job, and OUT the
 hosts that are down or drained. A slice is *making* until all its hosts have
 registered, then *ready*, and at last *deleting*. The table calls a ready slice
-with no job *idle*, or *completing* while its last job's epilog runs.
+with no job *idle*, or *completing* while its last job's epilog runs, or *held*
+or *spare*; see *slices-training*(7).
 
 Below the table are notices of preemption or maintenance, the times at which
 slices will end, and the reasons for deletions. At most 20 waiting jobs are
@@ -258,10 +260,10 @@ The JSON has *nodes_are_private*, and:
 	each with *machine_type*, *source*, *seen* and *age_seconds*.
 
 *slices*
-	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *busy*, *jobs*, *job*
-	(the first of those), *zone*, *other_zones* (where it is on order too),
-	*capacity*, *age_seconds*, *note*, *notice*, *ends_in_seconds* and *ends_by*: notice, maintenance, flex-start or
-	MaxLifetime.
+	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *busy*, *held*, *spare*,
+	*jobs*, *job* (the first of those), *zone*, *other_zones* (where it is on order
+	too), *capacity*, *age_seconds*, *note*, *notice*, *ends_in_seconds* and
+	*ends_by*: notice, maintenance, flex-start or MaxLifetime.
 
 *node_sets*
 	Each has *name*, *type*, *mode*, *paused*, *hosts*, *ready_hosts*,
@@ -324,6 +326,8 @@ Running jobs finish, and their slices are then deleted. A batch job that was
 still waiting for its VMs is pending again, with no restart counted; an *srun*
 or *salloc* ends. The pause lasts until *resume*, even across restarts. To
 retire a node set, see CHANGING NODE SETS in *slices-switching*(7).
+
+*resume* also has a set order again that has stopped because its boots failed.
 
 *--all*
 	Every node set.

@@ -131,6 +131,7 @@ void Daemon::act(const SlurmView& view) {
                         id, cloud_->view().slices.at(id).layout));
     }
     log_.set_trouble(subjects::state, describe_lost_state(actions.forgotten));
+    log_.set_trouble(subjects::boots, join(actions.failing_sets, "\n"));
     for (const std::string& id : actions.remove) {
         cloud_->remove(id);
     }

@@ -55,9 +55,11 @@ std::string cause_of(Slice::State state, const Slice& slice) {
     const std::string_view capacity = name_of(slice.capacity);
     switch (state) {
     case Slice::State::wanted:
-        return slice.attempt > 0    ? fmt::format("attempt {} is for {}", slice.attempt, capacity)
-               : slice.jobs.empty() ? "its node set is static"
-                                    : "a job needs it";
+        return slice.attempt > 0     ? fmt::format("attempt {} is for {}", slice.attempt, capacity)
+               : slice.is_spare      ? "it is a spare"
+               : slice.held_for != 0 ? fmt::format("job {} may grow into it", slice.held_for)
+               : slice.jobs.empty()  ? "its node set is static"
+                                     : "a job needs it";
     case Slice::State::ordered:
         return fmt::format("the way is clear to ask for {} VMs", capacity);
     case Slice::State::registering:

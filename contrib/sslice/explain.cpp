@@ -59,6 +59,7 @@ Json as_json(const Layout& layout, const Totals& totals) {
         const TpuFamily& family = *slice->family;
         report.set("google_name", slice->google_name());
         report.set("slices", layout.slices);
+        report.set("most_slices", layout.most_slices.value_or(layout.slices));
         report.set("hosts_per_slice", slice->hosts());
         report.set("wrap_around", std::vector(wraps.begin(), wraps.begin() + slice->shape.rank));
         report.set("twisted", slice->twisted);
@@ -126,6 +127,13 @@ void print_text(const Layout& layout, const Totals& totals) {
     }
     if (totals.slice != nullptr) {
         print_slices(*totals.slice, layout.slices, *totals.chips);
+    }
+    if (layout.most_slices) {
+        print_field(
+            "At most",
+            fmt::format("{} slices on {}; the figures above are for {}", *layout.most_slices,
+                        counted(std::uint64_t{*layout.most_slices} * totals.slice->hosts(), "host"),
+                        layout.slices));
     }
     if (totals.machine != nullptr) {
         print_field("Each host", machine_summary(*totals.machine));

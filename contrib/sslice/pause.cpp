@@ -42,7 +42,11 @@ Result<> run(const PauseOptions& options) {
             return changed;
         }
     }
-    const auto view = admin->send_to_controller();
+    std::vector<Command> commands;
+    for (const std::string& name : options.paused ? std::vector<std::string>() : *names) {
+        commands.push_back({.kind = Command::Kind::resume, .node_set = name});
+    }
+    const auto view = admin->send_to_controller(commands);
     const bool is_served = wake_sliced(admin->cluster);
     if (!view) {
         fmt::print(stderr, "sslice: warning: {}; this takes effect when slurmctld is back\n",

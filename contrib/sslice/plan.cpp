@@ -42,6 +42,8 @@ std::optional<PlannedAction> planned_action_of(const Command& command, const std
     case Kind::set_maintenance:
     case Kind::set_supply:
     case Kind::drain:
+    case Kind::halted:
+    case Kind::resume:
         return std::nullopt;
     case Kind::warn:
         return PlannedAction{"warn", command.id, command.text};

@@ -28,6 +28,8 @@ Json to_json(const SliceStatus& entry, const std::string& cluster) {
         {"state", phase_of(slice)},
         {"hosts", hosts},
         {"busy", entry.is_busy},
+        {"held", slice.held_for != 0},
+        {"spare", slice.is_spare},
         {"job", slice.jobs.empty() ? Json() : Json(slice.jobs.front())},
         {"jobs", slice.jobs},
         {"zone", or_null(slice.zone)},

@@ -93,6 +93,8 @@ std::string slices_text(const ClusterStatus& status) {
             {slice.id, slice.type.has_topology() ? layout : layout.substr(0, layout.find(',')),
              std::string(!is_idle              ? phase_of(slice)
                          : entry.is_completing ? "completing"
+                         : slice.held_for != 0 ? "held"
+                         : slice.is_spare      ? "spare"
                                                : "idle"),
              slice.jobs.empty() ? "-" : join_numbers(slice.jobs),
              slice.zone.empty() ? "-" : slice.zone, short_duration(slice.made, wall_clock()),

@@ -47,4 +47,9 @@ Result<Seconds> parse_time(std::string_view text) {
     return total;
 }
 
+std::string time_text(Seconds time) {
+    return time == forever ? "INFINITE"
+                           : fmt::format("{}:{:02}", time.count() / 60, time.count() % 60);
+}
+
 } // namespace slices

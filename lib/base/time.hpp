@@ -3,6 +3,7 @@
 #include "base/result.hpp"
 
 #include <chrono>
+#include <string>
 #include <string_view>
 
 namespace slices {
@@ -23,6 +24,9 @@ bool is_infinite(std::string_view text);
 
 /// Slurm's format: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. INFINITE gives `forever`.
 Result<Seconds> parse_time(std::string_view text);
+
+/// The reverse, as M:SS or INFINITE.
+std::string time_text(Seconds time);
 
 inline Time wall_clock() {
     return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());

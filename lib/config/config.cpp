@@ -107,6 +107,8 @@ private:
         auto& sections = scope == node_scope ? node_sections_ : login_sections_;
         Section& section = sections.emplace_back(scope, errors_);
         section.draft.vm = global_.draft.vm;
+        section.draft.nodes.max_restarts = global_.draft.nodes.max_restarts;
+        section.draft.nodes.default_stall = global_.draft.nodes.default_stall;
         for (const Setting& setting : statement.settings) {
             if (errors_.full()) {
                 return false;

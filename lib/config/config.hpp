@@ -62,6 +62,9 @@ struct VmSettings {
     /// if the image has the key.
     std::string munge_secret;
     std::vector<Mount> mounts;
+    /// How long Google lets a host be silent before it calls it dead; 0 leaves that to Google.
+    Seconds host_error_timeout{90};
+    bool long_spot_notice = false;
 
     bool operator==(const VmSettings&) const = default;
 };
@@ -85,11 +88,18 @@ struct NodeSet {
     Seconds keep_warm{300};
     Seconds max_lifetime{0}; ///< Counted from a slice's boot; 0 if unlimited.
     bool reuse_across_users = true;
+    std::uint32_t spares = 0;
+    std::uint32_t max_restarts = 10;   ///< 0 if unlimited.
+    Seconds default_stall = forever;   ///< For a layout without stall=.
     std::map<Capacity, double> prices; ///< Per host and hour, where the site gives them.
     VmSettings vm;
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
     std::vector<std::pair<std::string, std::string>> partition;
 
+    /// A spare is a slice of the set's Topology, or one VM.
+    [[nodiscard]] std::uint32_t spare_hosts() const {
+        return spares * (topology ? topology->hosts() : 1);
+    }
     bool operator==(const NodeSet&) const = default;
 };
 

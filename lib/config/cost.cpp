@@ -25,7 +25,8 @@ std::optional<HourlyCost> hourly_cost(const Config& config) {
             cost.unpriced.push_back(set.name);
             continue;
         }
-        cost.idle += set.mode == NodeSet::Mode::fixed ? prices.front() * set.hosts : 0;
+        cost.idle +=
+            prices.front() * (set.mode == NodeSet::Mode::fixed ? set.hosts : set.spare_hosts());
         cost.greatest += std::ranges::max(prices) * set.hosts;
     }
     if (cost.unpriced.size() == config.login_sets.size() + config.node_sets.size()) {

@@ -43,6 +43,29 @@ Result<Seconds> parse_lifetime(std::string_view text) {
     return time;
 }
 
+/// Compute Engine's choices. 0 stands for its default.
+Result<Seconds> parse_host_error_timeout(std::string_view text) {
+    if (lower(text) == "default") {
+        return Seconds(0);
+    }
+    const Seconds time = parse_time(text).value_or(Seconds(0));
+    if (time < Seconds(90) || time > Seconds(330) || time.count() % 30 != 0) {
+        return refuse("write a time from 1:30 to 5:30 in steps of 30 seconds, or default");
+    }
+    return time;
+}
+
+Result<Seconds> parse_stall(std::string_view text) {
+    const auto time = lower(text) == "off" ? forever : parse_time(text);
+    return time == Seconds(0) ? forever : time;
+}
+
+/// 0 stands for no limit.
+Result<std::uint32_t> parse_restarts(std::string_view text) {
+    constexpr std::uint32_t most = 10'000;
+    return is_infinite(text) ? 0 : parse_count(text, 1, most);
+}
+
 Result<> read_login_nodes(Draft& draft, const Setting& setting) {
     const auto names = expand_host_list(setting.value);
     const auto is_host = [](const std::string& name) { return is_made_of(lower(name), "-._"); };
@@ -268,6 +291,8 @@ constexpr auto keys = std::to_array<Key>({
     {"Controller", all_scopes, INTO(vm.controllers, parse_controllers(text))},
     {"MungeSecret", all_scopes, INTO(vm.munge_secret, parse_secret(text))},
     {"Mounts", all_scopes, read_mounts},
+    {"HostErrorTimeout", all_scopes, INTO(vm.host_error_timeout, parse_host_error_timeout(text))},
+    {"LongSpotNotice", all_scopes, INTO(vm.long_spot_notice, parse_yes_no(text))},
 
     {"Zones", set_scopes, INTO(zones, parse_zones(text))},
     {"MachineType", set_scopes, read_machine_type},
@@ -288,6 +313,9 @@ constexpr auto keys = std::to_array<Key>({
     {"KeepWarm", node_scope, INTO(nodes.keep_warm, parse_time(text))},
     {"MaxLifetime", node_scope, INTO(nodes.max_lifetime, parse_lifetime(text))},
     {"ReuseAcrossUsers", node_scope, INTO(nodes.reuse_across_users, parse_yes_no(text))},
+    {"Spares", node_scope, INTO(nodes.spares, parse_count(text, 0, max_nodes))},
+    {"MaxRestarts", global_scope | node_scope, INTO(nodes.max_restarts, parse_restarts(text))},
+    {"DefaultStall", global_scope | node_scope, INTO(nodes.default_stall, parse_stall(text))},
 
     {"AllowAccounts", node_scope, for_partition<partition_values::names>},
     {"AllowGroups", node_scope, for_partition<partition_values::names>},

@@ -185,6 +185,23 @@ void check_reservation(const NodeSet& set, Section& section) {
     }
 }
 
+void check_spares(const NodeSet& set, Section& section) {
+    if (set.spares == 0 || !section.is_valid({"Type", "Hosts", "Topology"})) {
+        return;
+    }
+    if (set.family != nullptr && !set.topology) {
+        section.require("Topology", "spares need a shape, such as Topology=2x2x4");
+    } else if (set.capacity == std::vector{Capacity::flex_start}) {
+        section.reject("Spares", "a flex-start VM lasts for one job's time limit, and a spare is "
+                                 "always up; add another Capacity, or remove this");
+    } else if (const std::uint32_t each = set.topology ? set.topology->hosts() : 1;
+               set.spares >= set.hosts / each) {
+        section.reject("Spares", fmt::format("that leaves no slice for jobs, since spares count "
+                                             "among the set's Hosts; write Hosts={}",
+                                             (std::uint64_t{set.spares} + 1) * each));
+    }
+}
+
 /// Slurm accepts these combinations, but they do not do what their author meant.
 void check_partition(Section& section) {
     const auto both = [&](std::string_view one, std::string_view other) {
@@ -222,6 +239,7 @@ NodeSet finish_node_set(Section& section, const Section& global) {
     }
     check_flex_start(set, section);
     check_reservation(set, section);
+    check_spares(set, section);
     check_partition(section);
     return set;
 }

@@ -21,7 +21,8 @@ inline constexpr const char* state = "Slurm's state";
 inline constexpr const char* cloud = "cloud";
 inline constexpr const char* metrics = "metrics";
 inline constexpr const char* logins = "login VMs";
-inline constexpr std::array all{config, controller, state, cloud, metrics, logins};
+inline constexpr const char* boots = "boots";
+inline constexpr std::array all{config, controller, state, cloud, metrics, logins, boots};
 } // namespace subjects
 
 struct Trouble {

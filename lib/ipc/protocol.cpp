@@ -14,9 +14,10 @@ constexpr std::string_view message_opening = "slices/1\n";
 constexpr std::string_view closing = "end\n";
 
 /// In the order of `Command::Kind`. An upgrade has two releases talk, so the spellings stay.
-constexpr std::array<std::string_view, 18> kind_names{
-    "found", "aim",      "order", "active", "remake",  "note",     "foresee",   "warn",   "retire",
-    "lose",  "withdraw", "hold",  "expire", "release", "add_zone", "keep_zone", "supply", "drain"};
+constexpr std::array<std::string_view, 20> kind_names{
+    "found",    "aim",       "order",  "active",   "remake", "note",   "foresee",
+    "warn",     "retire",    "lose",   "withdraw", "hold",   "expire", "release",
+    "add_zone", "keep_zone", "supply", "drain",    "halted", "resume"};
 
 class Message {
 public:
@@ -46,6 +47,10 @@ Result<std::vector<std::string_view>> lines_of(std::string_view message) {
     return lines;
 }
 
+std::vector<HostIndex> hosts_in(const Fields& fields, std::string_view key) {
+    return parse_ranges(fields.text(key)).value_or(std::vector<HostIndex>());
+}
+
 Result<SliceReport> report_from(const Fields& fields) {
     auto slice = slice_from(fields);
     auto hosts = parse_ranges(fields.text("hosts"));
@@ -60,11 +65,13 @@ Result<SliceReport> report_from(const Fields& fields) {
                        .gang = fields.number("gang").value_or(0),
                        .completing = fields.number("clearing") == 1,
                        .noticed = fields.number("noticed") == 1,
+                       .can_shrink = fields.number("shrinks") == 1,
                        .trouble = fields.text("trouble"),
                        .unregistered = fields.text("silent"),
                        .failed = fields.time("failed"),
                        .alternative = fields.number("alternative").value_or(0),
-                       .priority = fields.number("priority").value_or(0)};
+                       .priority = fields.number("priority").value_or(0),
+                       .with_tasks = hosts_in(fields, "tasks")};
 }
 
 } // namespace
@@ -90,7 +97,8 @@ std::string encode(const std::vector<Command>& commands) {
                         .add("host", command.first_host)
                         .add("reservation", command.reservation)
                         .add("supply", name_of(command.supply))
-                        .add("job", command.job));
+                        .add("job", command.job)
+                        .add("hosts", format_ranges(command.hosts)));
     }
     return std::move(message).finish();
 }
@@ -121,12 +129,17 @@ Result<std::vector<Command>> decode_commands(std::string_view message) {
                             .first_host = fields.number("host").value_or(0),
                             .reservation = fields.text("reservation"),
                             .supply = supply_named(fields.text("supply")),
-                            .job = fields.number("job").value_or(0)});
+                            .job = fields.number("job").value_or(0),
+                            .hosts = hosts_in(fields, "hosts")});
     }
     return commands;
 }
 
 std::string encode(const SlurmView& view) {
+    std::vector<std::string> resumed;
+    for (const auto& [set, times] : view.times_resumed) {
+        resumed.push_back(fmt::format("{}:{}", set, times));
+    }
     Message message;
     message.add(Fields()
                     .add("generation", view.generation)
@@ -134,6 +147,7 @@ std::string encode(const SlurmView& view) {
                     .add("lineage", view.lineage)
                     .add("project", view.project)
                     .add("killwait", unless_zero(view.kill_wait.count()))
+                    .add("resumed", join(resumed, ","))
                     .add("paused", join({view.paused.begin(), view.paused.end()}, ",")));
     for (const SliceReport& report : view.slices) {
         message.add(slice_fields(report.slice)
@@ -142,11 +156,13 @@ std::string encode(const SlurmView& view) {
                         .add("gang", report.gang)
                         .add("clearing", report.completing ? "1" : "")
                         .add("noticed", report.noticed ? "1" : "")
+                        .add("shrinks", report.can_shrink ? "1" : "")
                         .add("trouble", report.trouble)
                         .add("silent", report.unregistered)
                         .add("failed", report.failed)
                         .add("alternative", unless_zero(report.alternative))
-                        .add("priority", unless_zero(report.priority)));
+                        .add("priority", unless_zero(report.priority))
+                        .add("tasks", format_ranges(report.with_tasks)));
     }
     for (const VacantPlace& place : view.vacant) {
         message.add(Fields().add("set", place.node_set).add("vacant", place.first_host));
@@ -213,6 +229,11 @@ Result<> ViewReader::decode(std::string_view line) {
         view_.kill_wait = Seconds(fields.number("killwait").value_or(0));
         const auto paused = fields.list("paused");
         view_.paused = {paused.begin(), paused.end()};
+        for (const std::string& item : fields.list("resumed")) {
+            if (const auto pair = split(item, ':'); pair.size() == 2) {
+                view_.times_resumed.emplace(pair[0], parse_number(pair[1]).value_or(0));
+            }
+        }
     } else if (const auto first_host = fields.number("vacant")) {
         view_.vacant.push_back({fields.text("set"), *first_host});
     } else if (auto report = report_from(fields)) {

@@ -4,6 +4,7 @@
 
 #include "model/pool.hpp"
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -31,7 +32,10 @@ struct Command {
         add_zone,   ///< `attempt` is about to be ordered in `zone` too.
         keep_zone,  ///< `zone` has granted `attempt`, and its other orders are to be withdrawn.
         set_supply, ///< The cloud's answer to `attempt` is `supply`.
-        drain, ///< Give it no more jobs if its last one is behind `job`, which needs its quota.
+        drain,  ///< Give it no more jobs if its last one is behind `job`, which needs its quota.
+        halted, ///< The VMs of `hosts` run no task any more.
+        resume, ///< An admin wants `node_set` to order slices again, although its boots have
+                ///< failed.
     };
 
     Kind kind = Kind::note;
@@ -48,6 +52,7 @@ struct Command {
     std::string reservation;
     Slice::Supply supply = Slice::Supply::unknown;
     JobId job = 0;
+    std::vector<HostIndex> hosts;
 };
 
 /// The earlier of the two times; an empty one is ignored.
@@ -77,12 +82,15 @@ struct SliceReport {
     JobId gang = 0;             ///< Slices that start together share this; 0 without a waiting job.
     bool completing = false;    ///< A job that has ended is still leaving its hosts.
     bool noticed = false;       ///< One of its VMs has been told that it is about to go.
+    bool can_shrink = false;    ///< Its waiting job could start with fewer slices than it has.
     std::string trouble;        ///< Why one of its hosts is down, or why its boot failed.
     std::string unregistered;   ///< While it registers: the first host that has not.
     std::optional<Time> failed; ///< While it is deleted: when a job failed on it, if just before.
     /// Slices that a pending job could have in place of its others differ from those in this.
     std::uint32_t alternative = 0;
     std::uint32_t priority = 0; ///< Of the waiting job, as Slurm has it.
+    /// While it is deleted: the hosts on which tasks of its last jobs may still run.
+    std::vector<HostIndex> with_tasks;
 };
 
 /// A job that fails this soon before the cloud shows a fault in its slice failed because of it.
@@ -99,7 +107,8 @@ struct SlurmView {
     std::string lineage;    ///< Changes whenever Slurm has lost its saved state.
     std::string project;    ///< Where its slices are, whatever slices.conf has come to say.
     Seconds kill_wait{0};   ///< How long Slurm lets an ended job's processes run on.
-    std::set<std::string> paused; ///< Node sets.
+    std::set<std::string> paused;                       ///< Node sets.
+    std::map<std::string, std::uint32_t> times_resumed; ///< By node set, unless it is 0.
     std::vector<SliceReport> slices;
     std::vector<VacantPlace> vacant;
 };

@@ -63,13 +63,18 @@ std::string Layout::text() const {
     std::vector<std::string> items{alternatives.empty() ? hardware_text(*this)
                                                         : alternatives_text(*this)};
     std::erase(items, "");
-    if (slices != 1) {
+    if (most_slices) {
+        items.push_back(fmt::format("slices={}-{}", slices, *most_slices));
+    } else if (slices != 1) {
         items.push_back(fmt::format("slices={}", slices));
     }
     std::ranges::copy(limits.items(), std::back_inserter(items));
-    if (restart_cost) {
-        const auto seconds = restart_cost->count();
-        items.push_back(fmt::format("restart={}:{:02}", seconds / 60, seconds % 60));
+    for (const auto& [key, time] :
+         {std::pair("restart", restart_cost), std::pair("grow", grow_after),
+          std::pair("stall", stall_after)}) {
+        if (time) {
+            items.push_back(fmt::format("{}={}", key, *time == forever ? "off" : time_text(*time)));
+        }
     }
     if (numa.mode == NumaPolicy::Mode::off) {
         items.emplace_back("numa=off");
@@ -78,6 +83,17 @@ std::string Layout::text() const {
     }
     items.insert(items.end(), other_pairs.begin(), other_pairs.end());
     return join(items, ",");
+}
+
+std::string layout_of_run(std::string_view text, std::uint32_t count) {
+    auto layout = parse_layout(text);
+    if (!layout) {
+        return std::string(text);
+    }
+    layout->slices = count;
+    layout->most_slices.reset();
+    layout->grow_after.reset();
+    return layout->text();
 }
 
 } // namespace slices

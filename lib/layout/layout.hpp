@@ -14,6 +14,7 @@ namespace slices {
 
 inline constexpr std::size_t max_layout_bytes = 1024;
 inline constexpr std::size_t most_alternatives = 8;
+inline constexpr Seconds default_grow_after = std::chrono::minutes(30);
 
 struct TpuLayout {
     const TpuFamily* family = nullptr;
@@ -53,8 +54,13 @@ struct NumaPolicy {
 
 struct Layout {
     Hardware hardware;
-    std::uint32_t slices = 1;
+    std::uint32_t slices = 1;                 ///< The least, if it takes a range.
+    std::optional<std::uint32_t> most_slices; ///< Set only for a range.
     SourceLimits limits;
+    /// How long a run with less than the most lasts before it may be restarted with more.
+    std::optional<Seconds> grow_after;
+    /// How long the job may have no output before it is restarted. `forever` turns that off.
+    std::optional<Seconds> stall_after;
     /// Set if the job resumes from checkpoints: the time that a restart costs it.
     std::optional<Seconds> restart_cost;
     bool twisted = false;
@@ -74,6 +80,9 @@ struct Layout {
     /// parsing it gives the same layout again.
     [[nodiscard]] std::string text() const;
 };
+
+/// The text of a layout with a range of slices, for a run that has `count` of them.
+std::string layout_of_run(std::string_view text, std::uint32_t count);
 
 /// Whether it is one of our own keys, such as "zone".
 bool is_layout_key(std::string_view name);

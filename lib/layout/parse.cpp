@@ -22,14 +22,19 @@ struct PartialLayout {
 };
 
 Result<> read_slices(PartialLayout& draft, std::string_view value) {
-    draft.layout.slices = parse_count(value).value_or(0);
-    if (const auto range = split(value, '-'); range.size() == 2 && parse_count(range.front())) {
-        return refuse("a range of slices is not supported; give one count, such as slices={}",
-                      range.front());
+    const auto ends = split(value, '-');
+    const std::uint32_t least = parse_count(ends.front()).value_or(0);
+    const std::uint32_t most = parse_count(ends.back()).value_or(0);
+    if (ends.size() > 2 || least == 0 || most == 0) {
+        return refuse("{} is not a number of slices; use a count such as slices=2, or a range such "
+                      "as slices=2-8",
+                      value);
     }
-    if (draft.layout.slices == 0) {
-        return refuse("{} is not a number of slices; use a count such as slices=2", value);
+    if (least > most) {
+        return refuse("a range gives the least first; write slices={}-{}", most, least);
     }
+    draft.layout.slices = least;
+    draft.layout.most_slices = most > least ? std::optional(most) : std::nullopt;
     return {};
 }
 
@@ -80,6 +85,32 @@ Result<> read_restart(PartialLayout& draft, std::string_view value) {
     return {};
 }
 
+Result<Seconds> parse_time_or_off(std::string_view value) {
+    return value == "off" || value == "never" || value == "no" ? forever : parse_time(value);
+}
+
+Result<> read_grow(PartialLayout& draft, std::string_view value) {
+    const auto time = parse_time_or_off(value);
+    if (!time) {
+        return refuse("grow cannot be {}; give how long a smaller run lasts before it may grow, "
+                      "such as grow=30:00 for 30 minutes, or grow=off",
+                      value);
+    }
+    draft.layout.grow_after = *time;
+    return {};
+}
+
+Result<> read_stall(PartialLayout& draft, std::string_view value) {
+    const auto time = parse_time_or_off(value);
+    if (!time) {
+        return refuse("stall cannot be {}; give how long the job may have no output, such as "
+                      "stall=20:00 for 20 minutes, or stall=off",
+                      value);
+    }
+    draft.layout.stall_after = *time == Seconds(0) ? forever : *time;
+    return {};
+}
+
 Result<> read_twisted(PartialLayout& draft, std::string_view value) {
     if (value != "yes" && value != "no") {
         return refuse("twisted cannot be {}; use yes or no", value);
@@ -123,6 +154,8 @@ constexpr std::array known_keys{
     LayoutKey{"zone", "us-east5-a", read_zones, true},
     LayoutKey{"reservation", "NAME", read_reservations, true},
     LayoutKey{"restart", "10:00", read_restart, true},
+    LayoutKey{"grow", "30:00", read_grow, true},
+    LayoutKey{"stall", "20:00", read_stall, true},
 };
 
 const LayoutKey* find_layout_key(std::string_view name) {
@@ -230,6 +263,11 @@ Result<Layout> read_items(const std::vector<std::string>& items, PartialLayout d
         !limits.reservations.empty() && !limits.allows(Capacity::reservation)) {
         return refuse(
             "capacity= rules out the reservation; add |reservation to it, or leave it out");
+    }
+    if (const Layout& layout = draft.layout; layout.grow_after && !layout.most_slices &&
+                                             !std::holds_alternative<GpuLayout>(layout.hardware)) {
+        return refuse(
+            "grow= needs a range to grow in; add one such as slices=2-8, or leave it out");
     }
     if (auto* tpu = std::get_if<TpuLayout>(&draft.layout.hardware)) {
         tpu->machine = draft.machine;

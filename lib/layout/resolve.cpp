@@ -21,7 +21,7 @@ Result<> apply_to_slice(const Layout& layout, TpuLayout& tpu) {
                       counted(machine.numa_nodes, "NUMA node"), type->text(),
                       machine.numa_nodes - 1);
     }
-    return check_multislice(*type, layout.slices);
+    return check_multislice(*type, layout.most_slices.value_or(layout.slices));
 }
 
 /// Refuses at once what no shape of a bare family could satisfy.
@@ -35,8 +35,9 @@ Result<> check_bare_family(const Layout& layout, const TpuLayout& tpu) {
         return refuse("{0} has no twisted torus; try {0}", family.name);
     }
     return tpu_slice_spec(family, usual_machine(family).shape)
-        .and_then(
-            [&](const SliceSpec& smallest) { return check_multislice(smallest, layout.slices); });
+        .and_then([&](const SliceSpec& smallest) {
+            return check_multislice(smallest, layout.most_slices.value_or(layout.slices));
+        });
 }
 
 /// The shape that a bare family takes when `nodes` hosts are shared among its slices.
@@ -129,7 +130,7 @@ Result<Layout> apply_keys(Layout layout) {
         if (!suits) {
             return pass_on(suits);
         }
-    } else if (layout.slices != 1) {
+    } else if (layout.slices != 1 || layout.most_slices) {
         return refuse("slices= is only for TPUs; ask for more nodes with -N");
     } else if (layout.twisted) {
         return refuse("twisted= is only for TPUs; leave it out");

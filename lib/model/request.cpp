@@ -30,10 +30,14 @@ std::size_t Request::options_served_by(const NodeSet& set) const {
 }
 
 std::optional<Request> to_request(const Layout& layout) {
-    Request request{.limits = layout.limits, .restart_cost = layout.restart_cost};
+    Request request{.limits = layout.limits,
+                    .restart_cost = layout.restart_cost,
+                    .grow_after = layout.grow_after.value_or(default_grow_after),
+                    .stall_after = layout.stall_after};
     for (const Layout& choice : layout.choices()) {
         const auto add = [&](const SliceSpec& spec, std::uint32_t count) {
-            request.options.push_back({spec, count, count, choice.text()});
+            request.options.push_back(
+                {spec, count, choice.most_slices.value_or(count), choice.text()});
         };
         if (const auto* tpu = std::get_if<TpuLayout>(&choice.hardware);
             tpu != nullptr && tpu->type) {

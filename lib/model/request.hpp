@@ -24,8 +24,12 @@ struct Request {
     std::vector<Option> options; ///< In order of preference. Never empty.
     SourceLimits limits;
     std::optional<Seconds> restart_cost;
+    Seconds grow_after = default_grow_after;
+    std::optional<Seconds> stall_after;
 
     [[nodiscard]] const Option& preferred() const { return options.front(); }
+    /// All options have the same range of slices.
+    [[nodiscard]] bool is_elastic() const { return preferred().most > preferred().least; }
     /// Whether some option can take between `least` and `most` hosts.
     [[nodiscard]] bool accepts_hosts(std::uint32_t least, std::uint32_t most) const;
     /// The first option that the set could ever serve, or null.

@@ -19,6 +19,9 @@ using HostIndex = std::uint32_t; ///< The number that ends a node's name.
 /// The longest time for which Google lends flex-start capacity.
 inline constexpr Seconds longest_lease = std::chrono::days(7);
 
+/// The cloud gets this long to boot a slice, some of whose VMs may be billed meanwhile.
+inline constexpr Seconds longest_boot = std::chrono::minutes(45);
+
 struct Slice {
     enum class State {
         wanted,      ///< It has its hosts, but the VMs of an older slice may still use their names.
@@ -66,7 +69,11 @@ struct Slice {
     std::optional<UserId> user; ///< Whom it is kept for, where users do not share slices.
     std::string note;           ///< What it waits for, or why it is being deleted.
     std::vector<JobId> jobs;    ///< Running, suspended, or waiting for it with or without hosts.
+    JobId held_for = 0;         ///< The job whose next run is to have it; see state/holds.hpp.
+    bool is_spare = false;      ///< See state/spares.hpp.
 
+    /// Whether it is wanted even while it has no job.
+    [[nodiscard]] bool is_kept() const { return held_for != 0 || is_spare; }
     [[nodiscard]] bool is_being_made() const { return state < State::ready; }
     [[nodiscard]] bool is_granted() const {
         return state != State::deleting && (state > State::ordered || supply == Supply::granted);
@@ -76,6 +83,11 @@ struct Slice {
     }
     bool operator==(const Slice&) const = default;
 };
+
+/// How long some of a job's slices may stand idle while the rest neither come nor are sold out.
+inline Seconds longest_wait_for_rest(const NodeSet& set, const Config& config) {
+    return std::max(set.capacity_wait, longest_boot + config.register_timeout);
+}
 
 inline Source source_of(const Slice& slice) {
     return {slice.zone, slice.capacity, slice.reservation};

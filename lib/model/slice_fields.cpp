@@ -66,6 +66,8 @@ Fields slice_fields(const Slice& slice) {
         .add("lease_ends", slice.lease_ends)
         .add("first_worker", slice.first_worker)
         .add("user", slice.user)
+        .add("held", slice.held_for != 0 ? std::optional(slice.held_for) : std::nullopt)
+        .add("spare", slice.is_spare ? "yes" : "")
         .add("note", slice.note);
 }
 
@@ -97,7 +99,9 @@ std::optional<Slice> slice_from(const Fields& fields) {
                  .lease_ends = fields.time("lease_ends"),
                  .first_worker = fields.number("first_worker"),
                  .user = fields.number("user"),
-                 .note = printable(fields.text("note"))};
+                 .note = printable(fields.text("note")),
+                 .held_for = fields.number("held").value_or(0),
+                 .is_spare = fields.text("spare") == "yes"};
 }
 
 } // namespace slices

@@ -12,6 +12,7 @@ libtask = declare_dependency(
       'hosts_file.cpp',
       'ici_wiring.cpp',
       'limits.cpp',
+      'output_watch.cpp',
       'process_table.cpp',
       'processes.cpp',
       'signal_plan.cpp',

@@ -86,6 +86,11 @@ const Process* find_process(const Processes& processes, pid_t pid) {
     return found != processes.end() ? &*found : nullptr;
 }
 
+bool is_stepd_of(const Process& process, std::uint32_t job, std::string_view step) {
+    return process.user == 0 &&
+           process.command_line.starts_with(fmt::format("slurmstepd: [{}.{}", job, step));
+}
+
 Processes subtree(const Processes& processes, pid_t root) {
     Processes tree;
     if (const Process* process = find_process(processes, root)) {

@@ -40,6 +40,9 @@ const Process* find_process(const Processes& processes, pid_t pid);
 /// The process and its descendants, parents first. Empty if it has ended.
 Processes subtree(const Processes& processes, pid_t root);
 
+/// Whether it is the slurmstepd of one of the job's steps, or of the one that is named.
+bool is_stepd_of(const Process& process, std::uint32_t job, std::string_view step = "");
+
 /// Whether it was started inside this job, and has a TPU or a GPU open.
 bool holds_chips_for(const Process& process, std::uint32_t job);
 

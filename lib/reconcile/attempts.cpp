@@ -182,8 +182,7 @@ void give_back_if_overdue(Round& round, const NodeSet& set, const SliceReport& r
     }
     std::optional<Time>& since = round.memory.jobs[gang_id(report)].partly_ready_since;
     since = since.value_or(round.now);
-    if (round.age(std::max(*since, slice.since)) >
-        std::max(set.capacity_wait, longest_boot + round.config.register_timeout)) {
+    if (round.age(std::max(*since, slice.since)) > longest_wait_for_rest(set, round.config)) {
         give_back(round, set, report, "some of them never came up");
     }
 }

@@ -5,9 +5,6 @@
 
 namespace slices::reconcile {
 
-/// The cloud gets this long to boot a slice, some of whose VMs may be billed meanwhile.
-inline constexpr Seconds longest_boot = std::chrono::minutes(45);
-
 /// Gives the slice a new attempt, unless this round has done so already.
 void start_attempt(Round& round, const Slice& slice, std::uint32_t attempt, const Source& source);
 /// Also moves the rest of its order that is not up yet, and any of its gang in another zone.

@@ -54,6 +54,8 @@ struct CloudSlice {
     bool has_vms = false;
     /// The same attempt in other zones, whose VMs would have the same names.
     std::vector<CloudSlice> others;
+    /// Once it is broken: the hosts whose VMs have been seen to stop, and so run no task any more.
+    std::vector<std::string> halted;
 
     [[nodiscard]] Source source() const { return {zone, capacity, reservation}; }
     [[nodiscard]] bool is_granted() const {

@@ -60,6 +60,18 @@ struct SourceMemory {
     Backoff lost_soon_after{Duration(500), Seconds(30)};
 };
 
+/// A node set's boots that have failed since one last succeeded. Its image may be the cause.
+struct FailedBoots {
+    Backoff backoff{Duration(500), Seconds(1800)};
+    std::uint32_t in_a_row = 0; ///< Boots that ran side by side count once.
+    Time last_counted;
+    std::string cause;
+    Time next_trial;   ///< Once the set has stopped ordering.
+    std::string trial; ///< The one order that may be placed meanwhile.
+    /// The controller's generation and its count of `sslice resume`, when the first failed.
+    std::pair<std::string, std::uint32_t> since;
+};
+
 struct Memory {
     std::mt19937_64 random;
     SourceHistory history;
@@ -70,9 +82,9 @@ struct Memory {
     std::map<std::string, SliceMemory> slices;
     std::map<GangId, JobMemory> jobs;
     std::map<std::pair<std::string, Source>, SourceMemory> sources; ///< By node set.
-    std::map<std::string, Backoff> failed_boots; ///< By node set, whose image may be the cause.
-    std::map<std::string, Time> young_spot;      ///< When each Spot slice was granted, if lately.
-    std::map<std::string, Time> orphans;         ///< When each was first seen.
+    std::map<std::string, FailedBoots> failed_boots;                ///< By node set.
+    std::map<std::string, Time> young_spot; ///< When each Spot slice was granted, if lately.
+    std::map<std::string, Time> orphans;    ///< When each was first seen.
     /// Positions in Slurm's view, sorted by slice id. Most rounds find it still sorted.
     std::vector<std::size_t> by_id;
 };

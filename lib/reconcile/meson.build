@@ -1,5 +1,6 @@
 core_sources += files(
   'attempts.cpp',
+  'failing_sets.cpp',
   'history.cpp',
   'planner.cpp',
   'provision.cpp',

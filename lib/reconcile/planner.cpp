@@ -54,7 +54,7 @@ Members holders_of(const Round& round, const Allowance& allowance, JobId first) 
             (in_cloud->is_granted() || in_cloud->phase > Phase::active) &&
             draws_on(report.slice, allowance)) {
             const NodeSet* set = round.config.find_node_set(report.slice.node_set);
-            if (set != nullptr && set->mode == NodeSet::Mode::dynamic) {
+            if (set != nullptr && set->mode == NodeSet::Mode::dynamic && !report.slice.is_spare) {
                 holders.push_back(&report);
             }
         }
@@ -71,8 +71,8 @@ void delete_idle(Round& round, Members holders, std::uint64_t need) {
     std::ranges::sort(holders, {}, [](const SliceReport* holder) { return holder->slice.since; });
     for (const SliceReport* holder : holders) {
         const Slice& slice = holder->slice;
-        if (need > 0 && slice.state == State::ready && slice.jobs.empty() && !holder->completing &&
-            round.age(slice.since) >= idle_grace) {
+        if (need > 0 && slice.state == State::ready && slice.jobs.empty() && !slice.is_kept() &&
+            !holder->completing && round.age(slice.since) >= idle_grace) {
             round.command(Kind::expire, slice, "a waiting job needs its quota or reservation");
             need -= std::min(need, size_of(slice));
         }

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "reconcile/attempts.hpp"
+#include "reconcile/failing_sets.hpp"
 #include "reconcile/planner.hpp"
 #include "reconcile/race.hpp"
 #include "reconcile/registration.hpp"
@@ -56,11 +57,14 @@ bool may_order(Round& round, const NodeSet& set, const SliceReport& report) {
         round.note(slice, held_back_note);
         round.set_supply(slice, Slice::Supply::lacking);
         move_to_next_kind(round, set, report);
+    } else if (const auto stop = why_set_has_stopped(round, slice)) {
+        round.note(slice, *stop);
+        round.set_supply(slice, Slice::Supply::lacking);
     } else if (is_pausing(round, report)) {
         return false;
     } else if (const bool source_allows = source.failed_before_ready.allows(round.now) &&
                                           source.lost_soon_after.allows(round.now);
-               source_allows && round.boot_backoff(slice).allows(round.now)) {
+               source_allows && may_boot_again(round, slice)) {
         return true;
     } else if ((source_allows || !move_to_next_kind(round, set, report)) && slice.note.empty()) {
         round.note(slice, "backing off, because slices of this node set have been failing");
@@ -101,6 +105,9 @@ void order_again(Round& round, const NodeSet& set, const SliceReport& report,
     round.memory_of_source(slice).failed_before_ready.fail(round.now, round.memory.random());
     // Only Spot is likely to be lost in the same place again.
     if (slice.capacity != Capacity::spot) {
+        if (slice.is_granted()) {
+            count_failed_boot(round, slice, cause);
+        }
         retry_with_gang(round, report, next_attempt(round, report), source_of(slice));
     } else if (!move_to_next_kind(round, set, report)) {
         std::vector<Source> places = other_places(round, set, report);
@@ -114,7 +121,7 @@ void order_again(Round& round, const NodeSet& set, const SliceReport& report,
 bool can_never_fit_quota(const Round& round, const SliceReport& report,
                          const CloudSlice& in_cloud) {
     const Slice& slice = report.slice;
-    if (!in_cloud.quota_allows || slice.jobs.empty()) {
+    if (!in_cloud.quota_allows || slice.jobs.empty() || report.can_shrink) {
         return false;
     }
     const auto is_alike = [&](const Slice* other) {

@@ -1,6 +1,7 @@
 #include "reconcile/reconciler.hpp"
 
 #include "reconcile/attempts.hpp"
+#include "reconcile/failing_sets.hpp"
 #include "reconcile/planner.hpp"
 #include "reconcile/provision.hpp"
 #include "reconcile/race.hpp"
@@ -72,7 +73,8 @@ void reconcile_slice(Round& round, const SliceReport& report, const CloudSlice* 
             withdraw_other_zones(round, slice);
         }
         give_back_if_overdue(round, *set, report);
-    } else if (slice.jobs.empty() && (set->mode == NodeSet::Mode::dynamic || is_paused)) {
+    } else if (slice.jobs.empty() &&
+               ((set->mode == NodeSet::Mode::dynamic && !slice.is_kept()) || is_paused)) {
         round.command(Kind::expire, slice, "its job has gone");
     } else {
         provision(round, *set, report, in_cloud);
@@ -148,6 +150,7 @@ Actions Reconciler::decide(const Config& config, const SlurmView& slurm, const C
     }
     reconcile::Round round{cluster_, config, slurm, cloud, now, memory_};
     round.build_indexes();
+    reconcile::follow_failing_sets(round);
     reconcile::plan_allowances(round);
     for (std::size_t i = 0; i < slurm.slices.size(); ++i) {
         reconcile::reconcile_slice(round, slurm.slices[i], round.counterparts[i]);

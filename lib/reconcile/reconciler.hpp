@@ -25,6 +25,7 @@ struct Actions {
     std::vector<std::string> orphans;
     /// Slices of ours that were made for a state that Slurm has lost. Only an admin deletes them.
     std::vector<std::string> forgotten;
+    std::vector<std::string> failing_sets; ///< Why each has stopped ordering, in words.
 };
 
 class Reconciler {

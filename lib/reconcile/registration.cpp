@@ -1,6 +1,7 @@
 #include "reconcile/registration.hpp"
 
 #include "reconcile/attempts.hpp"
+#include "reconcile/failing_sets.hpp"
 
 #include <algorithm>
 
@@ -60,7 +61,7 @@ void handle_failed_boot(Round& round, const SliceReport& report, std::string cau
         round.give_up(Kind::retire, slice, std::move(cause));
         return;
     }
-    round.boot_backoff(slice).fail(round.now, round.memory.random(), round.now - slice.since);
+    count_failed_boot(round, slice, cause);
     round.command(Kind::remake, slice, cause);
     const std::uint32_t next = next_attempt(round, report);
     if (next == slice.attempt + 1) {

@@ -1,6 +1,7 @@
 #include "reconcile/round.hpp"
 
 #include "base/text.hpp"
+#include "reconcile/failing_sets.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -142,13 +143,13 @@ void Round::note(const Slice& slice, std::string_view text) {
     }
 }
 
-void Round::give_up(Kind kind, const Slice& slice, std::string cause) {
+Command& Round::give_up(Kind kind, const Slice& slice, std::string cause) {
     if (slice.is_being_made()) {
-        boot_backoff(slice).fail(now, memory.random(), now - slice.since);
+        count_failed_boot(*this, slice, cause);
     } else if (now - slice.made < early_loss) {
         memory_of_source(slice).lost_soon_after.fail(now, memory.random());
     }
-    command(kind, slice, std::move(cause));
+    return command(kind, slice, std::move(cause));
 }
 
 std::string cause_of_loss(const CloudSlice* in_cloud) {

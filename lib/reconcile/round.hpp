@@ -75,17 +75,13 @@ struct Round {
     SourceMemory& memory_of_source(const Slice& slice) {
         return memory.sources[{slice.node_set, source_of(slice)}];
     }
-    Backoff& boot_backoff(const Slice& slice) {
-        return memory.failed_boots.try_emplace(slice.node_set, Duration(500), Seconds(1800))
-            .first->second;
-    }
 
     void set_supply(const Slice& slice, Slice::Supply supply);
     Command& command(Kind kind, const Slice& slice, std::string text = {});
     /// Sets the text that users see, unless the slice has it already.
     void note(const Slice& slice, std::string_view text);
     /// Retires or loses the slice, and counts that towards a back-off.
-    void give_up(Kind kind, const Slice& slice, std::string cause);
+    Command& give_up(Kind kind, const Slice& slice, std::string cause);
 };
 
 /// Why a slice that should be in the cloud is missing or not active.

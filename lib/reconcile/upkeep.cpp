@@ -41,12 +41,31 @@ void record_success(Round& round, const Slice& slice) {
     if (entry == memory.slices.end() || !std::exchange(entry->second.attempt, std::nullopt)) {
         return;
     }
-    round.boot_backoff(slice).reset();
+    memory.failed_boots.erase(slice.node_set);
     round.memory_of_source(slice).failed_before_ready.reset();
     // Failed boots still count if the slice is given back and made again.
     if (entry->second.failed_boots.empty()) {
         memory.slices.erase(entry);
     }
+}
+
+std::vector<HostIndex> halted_among(std::vector<HostIndex> hosts, const Round& round,
+                                    const Slice& slice, const CloudSlice& in_cloud) {
+    const std::set<std::string_view> names(in_cloud.halted.begin(), in_cloud.halted.end());
+    std::erase_if(hosts, [&](HostIndex host) {
+        return !names.contains(host_name(round.cluster, slice.node_set, host));
+    });
+    return hosts;
+}
+
+/// Tells the controller on which hosts it need not wait for old tasks. Returns whether it will
+/// still wait for some.
+bool report_halted(Round& round, const SliceReport& report, const CloudSlice& in_cloud) {
+    const auto halted = halted_among(report.with_tasks, round, report.slice, in_cloud);
+    if (!halted.empty()) {
+        round.command(Kind::halted, report.slice).hosts = halted;
+    }
+    return halted.size() < report.with_tasks.size();
 }
 
 } // namespace
@@ -70,7 +89,8 @@ void keep_ready(Round& round, const NodeSet& set, const SliceReport& report,
                       "hangs");
     } else if (is_unused && round.slurm.paused.contains(set.name)) {
         round.command(Kind::expire, slice, "its node set is paused");
-    } else if (is_unused && set.mode == NodeSet::Mode::dynamic && idle > set.keep_warm) {
+    } else if (is_unused && set.mode == NodeSet::Mode::dynamic && !slice.is_kept() &&
+               idle > set.keep_warm) {
         round.command(Kind::expire, slice, "KeepWarm has run out");
     } else if (report.noticed) {
         // The controller has warned its jobs, and will retire it when they have left.
@@ -91,7 +111,10 @@ void handle_loss(Round& round, const SliceReport& report, const CloudSlice* in_c
             return;
         }
     }
-    round.give_up(Kind::lose, report.slice, cause_of_loss(in_cloud));
+    Command& lose = round.give_up(Kind::lose, report.slice, cause_of_loss(in_cloud));
+    if (in_cloud != nullptr) {
+        lose.hosts = halted_among(report.slice.hosts, round, report.slice, *in_cloud);
+    }
 }
 
 void remove_from_cloud(Round& round, const SliceReport& report, const CloudSlice& in_cloud) {
@@ -105,6 +128,13 @@ void remove_from_cloud(Round& round, const SliceReport& report, const CloudSlice
     }
     if (report.failed && in_cloud.phase == Phase::broken) {
         round.command(Kind::lose, slice, cause_of_loss(&in_cloud));
+    }
+    // A VM that is being deleted may never report its epilog, and shows as STOPPING whether or not
+    // it runs. Its job would then wait for the whole deletion.
+    if (report_halted(round, report, in_cloud) && report.completing &&
+        in_cloud.phase == Phase::broken && slice.type.api() != TpuApi::cloud_tpu &&
+        round.age(slice.since) <= round.slurm.kill_wait + time_to_show) {
+        return;
     }
     round.actions.remove.push_back(slice.id);
 }

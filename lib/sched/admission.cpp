@@ -138,6 +138,11 @@ Result<Admission> admit(const Config& config, const Layout& layout, const Submis
     if (const auto known = check_limits(config, layout.limits); !known) {
         return with_layout_prefix(submission, pass_on(known));
     }
+    if (layout.stall_after.value_or(forever) != forever && !submission.is_batch) {
+        return with_layout_prefix(
+            submission,
+            refuse("only a batch job can be restarted; use sbatch, or leave stall= out"));
+    }
     return admit_down_to_time_min(submission, [&](const Submission& job) {
         return layout.alternatives.empty() ? admit_one(config, layout, job)
                                            : admit_alternatives(config, layout, job);

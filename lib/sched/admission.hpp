@@ -53,7 +53,8 @@ struct Submission {
     bool survives_lost_nodes = false; ///< --no-kill
     bool oversubscribes = false;
     bool is_component = false; ///< Of a heterogeneous job.
-    bool is_one_step = false;  ///< An srun, whose tasks are to share the chips.
+    bool is_batch = true;
+    bool is_one_step = false; ///< An srun, whose tasks are to share the chips.
     /// What the job names, or else the partition of each node set. For GPU and CPU layouts the
     /// site's own follow those, the default one first.
     std::vector<Partition> partitions;
@@ -84,7 +85,8 @@ struct Admission {
     bool meets_tmp_disk = false;
     /// Its --mem-per-cpu, for every CPU of a whole host, is more than the host has.
     bool takes_all_memory = false;
-    /// Set if alternatives differ in their hosts. `nodes` is then the least.
+    /// Set for a range of slices, or if alternatives differ in their hosts. `nodes` is then the
+    /// least.
     std::optional<std::uint32_t> most_nodes;
 };
 

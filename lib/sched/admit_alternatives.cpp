@@ -37,8 +37,9 @@ Result<> merge(Admission& all, const Admission& other) {
             return merged;
         }
     }
-    if (other.nodes != all.nodes) {
-        all.most_nodes = std::max(all.most_nodes.value_or(*all.nodes), *other.nodes);
+    if (other.nodes != all.nodes || other.most_nodes) {
+        all.most_nodes =
+            std::max(all.most_nodes.value_or(*all.nodes), other.most_nodes.value_or(*other.nodes));
         all.nodes = std::min(all.nodes, other.nodes);
     }
     for (const std::string& partition : other.partitions) {

@@ -330,6 +330,9 @@ Result<Admission> admit_gpus(const Config& config, Layout layout, const Submissi
     // Slurm can handle a range of node counts itself, unless the GPUs are counted over all nodes.
     const bool has_range = submission.nodes && submission.nodes->least < submission.nodes->most &&
                            gpus.count == gpus.per_host;
+    if (layout.grow_after && !has_range) {
+        return refuse("grow= needs a range to grow in; add one such as -N 2-8, or leave it out");
+    }
     auto partitions = serving_partitions(
         config, layout, submission, {gpus.hosts, has_range ? submission.nodes->most : gpus.hosts});
     for (const auto& checked :

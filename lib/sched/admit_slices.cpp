@@ -291,6 +291,30 @@ bool outgrows_memory(const Sets& sets, const Submission& submission) {
     });
 }
 
+/// The hosts of the most slices that any of the sets can hold.
+std::uint32_t most_hosts_in(const Sets& sets, const Request::Option& option) {
+    const std::uint32_t each = option.spec.hosts();
+    return each * std::min(option.most, std::ranges::max(sets, {}, &NodeSet::hosts)->hosts / each);
+}
+
+/// Each run has its own count of hosts, so no other option may fix that.
+Result<> check_range(const Submission& submission, NodeRange hosts) {
+    if (submission.is_component) {
+        return refuse("a component of a heterogeneous job has no range of slices; give one count");
+    }
+    if (submission.tasks) {
+        return refuse("each run has its own number of hosts; leave out -n, and {}",
+                      submission.is_batch ? "use --ntasks-per-node"
+                                          : "give --ntasks-per-node to an srun inside the job");
+    }
+    if (const auto nodes = submission.nodes;
+        nodes && (nodes->least > hosts.least || nodes->most < hosts.most)) {
+        return refuse("that is {} to {} hosts, which -N does not allow; leave -N out", hosts.least,
+                      hosts.most);
+    }
+    return {};
+}
+
 Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
                                  const Submission& submission) {
     const Request request = *to_request(layout);
@@ -306,8 +330,10 @@ Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
         return refuse_unserved(config, request, submission);
     }
     const auto shared = check_sharing(submission, type, nodes);
+    const std::uint32_t most_nodes = most_hosts_in(sets, request.preferred());
     for (const auto& checked :
-         {check_options(submission, nodes), check_tasks(submission, nodes),
+         {request.is_elastic() ? check_range(submission, {nodes, most_nodes}) : Result<>(),
+          check_options(submission, nodes), check_tasks(submission, nodes),
           submission.is_one_step ? shared : Result<>(), check_gres(submission, type, nodes),
           drop_short_lived(sets, submission, request.limits),
           drop_too_small(sets, submission, nodes)}) {
@@ -320,13 +346,16 @@ Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
                         .partitions = partitions_for(sets, submission),
                         .gres_per_node = submission.gres_per_node,
                         .meets_tmp_disk = true,
-                        .takes_all_memory = outgrows_memory(sets, submission)};
+                        .takes_all_memory = outgrows_memory(sets, submission),
+                        .most_nodes =
+                            request.is_elastic() ? std::optional(most_nodes) : std::nullopt};
     std::erase_if(admission.gres_per_node, is_tpu);
     admission.gres_per_node.push_back(
         fmt::format("tpu:{}:{}", type.family->name, type.machine->chips));
     if (lower(layout.text()) != lower(submission.layout)) {
         admission.messages.push_back(fmt::format(
-            "layout {} is {}: {} on {}", submission.layout, layout.text(),
+            "layout {} is {}: {}{} on {}", submission.layout, layout.text(),
+            request.is_elastic() ? "at least " : "",
             counted(nodes * std::uint64_t{type.machine->chips}, "chip"), counted(nodes, "host")));
         admission.messages.insert(admission.messages.end(), layout.notes.begin(),
                                   layout.notes.end());
@@ -344,7 +373,8 @@ Result<Admission> admit_resolved(const Config& config, Layout layout, Sets sets,
 Result<Admission> admit_slices(const Config& config, const Layout& layout,
                                const Submission& submission) {
     const auto sets = sets_in_reach(config, submission);
-    return resolve_in_range(sets, layout, submission.nodes).and_then([&](Layout resolved) {
+    const auto nodes = layout.most_slices ? std::nullopt : submission.nodes;
+    return resolve_in_range(sets, layout, nodes).and_then([&](Layout resolved) {
         return with_layout_prefix(submission,
                                   admit_resolved(config, std::move(resolved), sets, submission));
     });

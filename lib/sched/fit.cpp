@@ -329,29 +329,55 @@ std::optional<Placement> fit_dynamic(const Pool& pool, const Candidate& wanted,
     return DynamicChoice(pool, wanted, offer, std::move(*vacancy)).choose();
 }
 
+/// The most slices that start as soon as the least do, and preempt no more jobs.
+template <typename Fit>
+std::optional<Placement> largest_in_range(std::uint32_t least, std::uint32_t most,
+                                          std::size_t required_hosts, const Fit& fit) {
+    std::optional<Placement> best = fit(least);
+    // Required hosts can be on more slices than the least.
+    while (!best && least < std::min<std::size_t>(most, required_hosts)) {
+        best = fit(++least);
+    }
+    while (best && least < most) {
+        const std::uint32_t middle = most - (most - least) / 2;
+        if (auto larger = fit(middle); larger && larger->start <= best->start &&
+                                       larger->victims.size() <= best->victims.size()) {
+            best = std::move(larger);
+            least = middle;
+        } else {
+            most = middle - 1;
+        }
+    }
+    return best;
+}
+
 std::optional<Placement> fit_request(const Pool& pool, const Request& request, const Requester& job,
                                      const Offer& offer) {
     std::optional<Placement> best;
     for (const Request::Option& option : request.options) {
         const auto index = static_cast<std::size_t>(&option - request.options.data());
-        for (std::uint32_t count = option.most + 1; count-- > option.least;) {
+        if ((offer.barred >> index & 1) != 0 ||
+            !can_serve(*pool.set, option.spec, option.least, request.limits)) {
+            continue;
+        }
+        const auto with_count = [&](std::uint32_t count) -> std::optional<Placement> {
             const Candidate wanted{option.spec, count, request.limits, job, offer.required};
-            if ((offer.barred >> index & 1) != 0 ||
-                !can_serve(*pool.set, option.spec, count, request.limits) ||
-                !requirements_can_be_met(wanted, offer.hosts)) {
-                continue;
+            if (!requirements_can_be_met(wanted, offer.hosts)) {
+                return std::nullopt;
             }
             auto placement = pool.set->mode == NodeSet::Mode::fixed
                                  ? fit_static(pool, wanted, offer)
                                  : fit_dynamic(pool, wanted, offer);
-            if (!placement || (!placement->fresh.empty() && (offer.ruled_out >> index & 1) != 0)) {
-                continue;
-            }
+            const bool may_create = (offer.ruled_out >> index & 1) == 0;
+            return placement && (may_create || placement->fresh.empty()) ? placement : std::nullopt;
+        };
+        const std::uint32_t most = std::min(option.most, pool.set->hosts / option.spec.hosts());
+        auto placement = largest_in_range(option.least, most, offer.required.size(), with_count);
+        if (placement) {
             placement->option = index;
-            if (!best || (placement->option == best->option ? placement->start < best->start
-                                                            : is_better(*placement, *best))) {
-                best = std::move(placement);
-            }
+        }
+        if (placement && (!best || is_better(*placement, *best))) {
+            best = std::move(placement);
         }
     }
     return best;
@@ -366,6 +392,10 @@ std::vector<HostIndex> Placement::hosts() const {
     }
     std::ranges::sort(all);
     return all;
+}
+
+std::uint32_t Placement::slices() const {
+    return static_cast<std::uint32_t>(reused.size() + fresh.size() / spec.hosts());
 }
 
 std::optional<Placement> fit(const Pool& pool, const Request& request, const Requester& job,

@@ -51,13 +51,14 @@ struct Placement {
     std::size_t option = 0; ///< Its place among the request's.
 
     [[nodiscard]] std::vector<HostIndex> hosts() const;
+    [[nodiscard]] std::uint32_t slices() const;
 };
 
 /// How long a static slice that is not up is expected to take, for estimates of start times.
 inline constexpr Seconds expected_boot{300};
 
-/// The best placement, as `is_better` ranks options. Within one, ties go to the most slices, the
-/// fewest victims, the most reuse and the fewest hosts of warm slices deleted. All its slices are
+/// The best placement, as `is_better` ranks options. Within one, ties go to the fewest victims, the
+/// most slices, the most reuse and the fewest hosts of warm slices deleted. All its slices are
 /// in one zone. There is none in a paused pool, or in one whose VMs cannot last as long as the job.
 std::optional<Placement> fit(const Pool& pool, const Request& request, const Requester& job,
                              const Offer& offer);

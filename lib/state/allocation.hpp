@@ -3,7 +3,9 @@
 
 #include "state/cluster_view.hpp"
 
+#include <map>
 #include <memory>
+#include <set>
 
 namespace slices {
 
@@ -31,6 +33,31 @@ struct JobTerms {
         bool is_whole = false;
     } share;
     std::uint32_t priority = 0; ///< Kept up to date only while it is queued.
+    /// The range of an elastic job, in slices or GPU VMs. Both are 0 for any other job.
+    std::uint32_t least_slices = 0;
+    std::uint32_t most_slices = 0;
+    Seconds grow_after = default_grow_after;
+    bool is_preemptible = false;
+};
+
+/// Hosts that are held for a job's next run; see holds.hpp.
+struct Hold {
+    enum class Purpose { restart, start, growth };
+
+    Purpose purpose = Purpose::restart;
+    std::map<std::string, std::set<HostIndex>> hosts; ///< By node set.
+    Time since;
+    Time progressed; ///< Its bounds count from here.
+    /// For a restart, how many slices the last run had. Otherwise the most that the job may have.
+    std::uint32_t slices = 0;
+    /// The job may start, or has been warned in order to grow.
+    bool is_settled = false;
+    Time needed_at; ///< A job that ends before this may use the hosts meanwhile.
+
+    // Only for a restart.
+    SliceSpec spec;
+    Time aged_from;
+    bool is_to_grow = false;
 };
 
 struct Allocation {
@@ -50,6 +77,15 @@ struct Allocation {
         bool is_reported = false;
     };
 
+    /// A host of its last run, on which its tasks may still run; see old_tasks.hpp.
+    struct OldHost {
+        std::string slice_id;
+        HostIndex host = 0;
+        /// When they are sure to have ended, even if the VM has not. Empty while Slurm waits for
+        /// it.
+        std::optional<Time> until;
+    };
+
     JobTerms terms;
     std::vector<Slice*> slices;
     Phase phase = Phase::idle;     ///< Changed only through the slice table, which indexes it.
@@ -60,6 +96,14 @@ struct Allocation {
     std::size_t unpublished = 0;   ///< Changes to its slices that its stored topology lacks.
     Time pinged;
     std::unique_ptr<FailedBoot> failed_boot;
+    std::unique_ptr<Hold> hold;
+    std::vector<OldHost> old_hosts;
+    /// It has been warned for a stall or to grow, and is requeued if it still runs at this time.
+    std::optional<Time> restart_by;
+    bool is_stalled = false;
+    bool is_reclaimed = false;            ///< The cloud has taken a Spot slice of this run.
+    bool has_restarted_too_often = false; ///< It is to be held as soon as it is pending.
+    std::uint32_t vain_growths = 0; ///< Restarts in a row that were to make it larger, and did not.
 
     // For a queued job; see queue.hpp.
     Time aged_from; ///< Where Slurm counted its age from before it was queued.

@@ -2,6 +2,7 @@
 // the table has to look.
 #include "state/queue.hpp"
 #include "state/report.hpp"
+#include "state/spares.hpp"
 #include "state/transition.hpp"
 
 #include <algorithm>
@@ -193,6 +194,12 @@ void on(Transition& change, const event::Tick& /*tick*/) {
         }
     }
     change.jobs.follow_leaving_jobs();
+    follow_holds(change);
+    for (Pool& pool : table.pools()) {
+        if (pool.set->spares > 0) {
+            keep_spares(change, pool);
+        }
+    }
     if (table.busy_hosts_due && change.now > *table.busy_hosts_due) {
         table.busy_hosts_due.reset();
         ask_busy_hosts_to_register(change);

@@ -9,10 +9,11 @@ enum class Power { off, starting, on, stopping };
 
 struct HostView {
     Power power = Power::off;
-    bool busy = false;       ///< Some job has it, or is still completing on it.
-    bool completing = false; ///< A job that has ended is still completing on it.
-    bool barred = false;     ///< An admin has set it down.
-    std::string_view fault;  ///< Why Slurm will run nothing there. An admin's drain is no fault.
+    bool busy = false;         ///< Some job has it, or is still completing on it.
+    bool completing = false;   ///< A job that has ended is still completing on it.
+    bool barred = false;       ///< An admin has set it down.
+    bool is_set_aside = false; ///< An admin has drained it, or it is in a reservation.
+    std::string_view fault;    ///< Why Slurm will run nothing there. An admin's drain is no fault.
     bool is_not_responding = false; ///< The fault is that it has stopped answering.
     bool is_rejected = false;       ///< The fault is that its VM is not what its node line says.
     bool lacks_chips = false;       ///< The fault is that gres/tpu found chips missing.
@@ -36,6 +37,8 @@ struct JobView {
     State state = State::pending;
     bool is_configuring = false;
     bool is_completing = false;
+    bool is_suspended = false;
+    bool is_expedited = false;      ///< See `effect::Expedite`.
     bool is_being_requeued = false; ///< It has the flag JOB_REQUEUE.
     bool is_batch = false;
     bool is_requeueable = false; ///< A batch job without --no-requeue.
@@ -48,6 +51,7 @@ struct JobView {
     Time submitted;                   ///< Or last requeued.
     Time begins;                      ///< It may not start before this.
     Time started;
+    Time resumed; ///< After its last suspension, if it has had one.
     Time ends;
     Time aged_from;             ///< Its age, for its priority, counts from here.
     std::uint32_t priority = 1; ///< 0 if it is held.

@@ -1,4 +1,5 @@
 // The transitions for sliced's commands. A command that is late or repeated changes nothing.
+#include "state/old_tasks.hpp"
 #include "state/report.hpp"
 #include "state/transition.hpp"
 
@@ -16,6 +17,12 @@ void create_static(Transition& change, const Command& command) {
         std::iota(hosts.begin(), hosts.end(), command.first_host);
         change.create({.node_set = set->name, .type = *set->topology, .hosts = std::move(hosts)},
                       change.table.new_id(), "a static slice");
+    }
+}
+
+void resume_ordering(SliceTable& table, std::string_view node_set) {
+    for (Pool& pool : table.pools()) {
+        pool.times_resumed += pool.set->name == node_set ? 1 : 0;
     }
 }
 
@@ -118,6 +125,9 @@ void on(Transition& change, const Command& command) {
     if (command.kind == Kind::create_static) {
         create_static(change, command);
     }
+    if (command.kind == Kind::resume) {
+        resume_ordering(change.table, command.node_set);
+    }
     if (found == nullptr) {
         return;
     }
@@ -126,6 +136,7 @@ void on(Transition& change, const Command& command) {
     const bool is_idle_as_seen = command.idle_since == std::chrono::floor<Seconds>(slice.since);
     switch (command.kind) {
     case Kind::create_static:
+    case Kind::resume:
         break;
     case Kind::start_attempt:
         // A ready slice follows the rest of its job to another zone, unless that job has begun.
@@ -170,9 +181,11 @@ void on(Transition& change, const Command& command) {
         break;
     case Kind::lose:
         if (is_current) {
+            change.jobs.note_lost_in_cloud(slice);
             change.requeue_recent_failures(slice, command.text);
-            is_only_awaited(change.table, slice) ? remake(change, slice, command.text)
-                                                 : change.retire(slice, command.text, true);
+            is_only_awaited(change.table, slice)
+                ? remake(change, slice, command.text)
+                : change.retire(slice, command.text, true, command.hosts);
         }
         break;
     case Kind::withdraw:
@@ -192,7 +205,8 @@ void on(Transition& change, const Command& command) {
         }
         break;
     case Kind::expire:
-        if (slice.jobs.empty() && is_idle_as_seen) {
+        if (slice.jobs.empty() && is_idle_as_seen &&
+            (!slice.is_kept() || change.table.pool_of(slice).paused)) {
             change.retire(slice, command.text, false);
         }
         break;
@@ -216,6 +230,11 @@ void on(Transition& change, const Command& command) {
     case Kind::drain:
         if (slice.state == State::ready) {
             drain_for(change, slice, command.job);
+        }
+        break;
+    case Kind::halted:
+        if (slice.state == State::deleting) {
+            end_tasks_on(change, slice, command.hosts);
         }
         break;
     case Kind::release:

@@ -19,6 +19,8 @@ struct AssumeOn {};
 struct AwaitDeletion { std::string fault; };
 /// The host's VM is gone, and so are whatever ran there and any fault of the VM's.
 struct SwitchOff {};
+/// The host's VM runs nothing any more, so jobs are not to wait for its epilog.
+struct SkipEpilogs {};
 /// Says where the host's VM can be reached. The address may be a DNS name.
 struct Locate { std::string address; };
 /// Replaces the record in the node's Comment, and keeps the rest. An empty one removes it.
@@ -51,7 +53,7 @@ struct SetRequeueable { bool is_requeueable; };
 struct RestoreCounters { RestartCounters counters; };
 /// As RequeueExit does, for a job that is ending. Its dependants never see it finished.
 struct RequeueOnExit {};
-/// For a job that has ended. Answered by `event::JobRequeued` for each component, if Slurm agrees.
+/// For a job that runs or has ended. Answered by `event::JobRequeued` for each component, if Slurm agrees.
 struct Requeue { std::string cause; };
 /// Clears what a requeued job's last run was given.
 struct FinishRequeue {};
@@ -71,27 +73,39 @@ struct KeepAge { Time aged_from; };
 struct Cancel {};
 /// Takes work that is done off the job's time limit.
 struct ShortenLimit { Seconds by; };
+/// Puts a pending job first in Slurm's queue, or gives it its own priority back.
+struct Expedite { bool is_first; };
+/// Stores the count that MaxRestarts limits.
+struct RecordEarlyLosses { std::uint32_t count; };
+/// Stores whether its tasks may still run on a host that is down.
+struct RecordOldTasks { bool may_run; };
+/// Ends a running job that cannot be requeued.
+struct End { std::string cause; };
 
 struct RequestRegistration { const NodeSet* set; std::vector<HostIndex> hosts; };
 /// Takes the hosts from the jobs. Slurm requeues each job that may be requeued, and ends the rest.
-struct Evict { std::vector<JobId> jobs; const NodeSet* set; std::vector<HostIndex> hosts; std::string cause; };
+struct Evict {
+    std::vector<JobId> jobs; const NodeSet* set; std::vector<HostIndex> hosts; std::string cause;
+    std::vector<HostIndex> halted; ///< Those of the hosts that are known to run nothing.
+};
 /// A pending job may be able to start, so Slurm's scheduler should run.
 struct Schedule {};
 // clang-format on
 
 struct OnHost {
-    using Action = std::variant<AwaitBoot, AssumeOn, AwaitDeletion, SwitchOff, Locate, WriteRecord,
-                                EraseNotice, MarkFirstWorker>;
+    using Action = std::variant<AwaitBoot, AssumeOn, AwaitDeletion, SwitchOff, SkipEpilogs, Locate,
+                                WriteRecord, EraseNotice, MarkFirstWorker>;
     Host host;
     Action action;
 };
 
 struct OnJob {
-    using Action = std::variant<PublishTopology, ExplainWait, DropSteps, Launch, RecordLoss, Warn,
-                                CloseRun, PrepareNextRun, CorrectExit, SetReason, SetRequeueable,
-                                RestoreCounters, RequeueOnExit, Requeue, FinishRequeue,
-                                AllowRestart, Hold, ReleaseHold, PingClient, EndAbandoned,
-                                RecordOrders, GiveBackHosts, KeepAge, Cancel, ShortenLimit>;
+    using Action =
+        std::variant<PublishTopology, ExplainWait, DropSteps, Launch, RecordLoss, Warn, CloseRun,
+                     PrepareNextRun, CorrectExit, SetReason, SetRequeueable, RestoreCounters,
+                     RequeueOnExit, Requeue, FinishRequeue, AllowRestart, Hold, ReleaseHold,
+                     PingClient, EndAbandoned, RecordOrders, GiveBackHosts, KeepAge, Cancel,
+                     ShortenLimit, Expedite, RecordEarlyLosses, RecordOldTasks, End>;
     JobId job;
     Action action;
 };

@@ -1,4 +1,6 @@
 // `run_transition`, and the transitions for what Slurm does with jobs.
+#include "state/growth.hpp"
+#include "state/holds.hpp"
 #include "state/queue.hpp"
 #include "state/transition.hpp"
 
@@ -8,20 +10,9 @@
 namespace slices {
 namespace {
 
-/// A static slice outlives the job that it is made again for.
-Seconds lease_in(const NodeSet& set, const JobTerms& job) {
-    return set.mode == NodeSet::Mode::fixed ? Seconds(0) : lease_needed_by(job);
-}
-
 Slice& create_for(Transition& change, const JobTerms& job, const NodeSet& set,
                   const SliceSpec& type, std::vector<HostIndex> hosts, const std::string& batch) {
-    return change.create({.node_set = set.name,
-                          .type = type,
-                          .hosts = std::move(hosts),
-                          .limits = job.limits,
-                          .lease = lease_in(set, job),
-                          .spot_until = job.spot_until,
-                          .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)},
+    return change.create(slice_for(job, set, type, std::move(hosts)),
                          type.traits().ordered_together ? change.table.new_id() : batch,
                          fmt::format("job {}", job.id));
 }
@@ -63,6 +54,11 @@ void join_gang(Transition& change, const JobTerms& job, Slice& slice) {
     }
 }
 
+/// An elastic job is queued for no more than its least size; see growth.hpp.
+bool has_least(const JobTerms& job, std::size_t slices) {
+    return job.most_slices > 0 && slices >= job.least_slices;
+}
+
 void on(Transition& change, const event::JobPlaced& placed) {
     const auto& [job, placement, is_queued] = placed;
     const NodeSet* set = placement.set;
@@ -80,13 +76,17 @@ void on(Transition& change, const event::JobPlaced& placed) {
             join_gang(change, job, reused);
         }
     }
-    for (auto host = placement.fresh.begin(); host != placement.fresh.end();
-         host += placement.spec.hosts()) {
+    auto host = placement.fresh.begin();
+    for (std::size_t count = placement.reused.size();
+         host != placement.fresh.end() && !(is_queued && has_least(job, count));
+         host += placement.spec.hosts(), ++count) {
         change.attach(job,
                       create_for(change, job, *set, placement.spec,
                                  {host, host + placement.spec.hosts()}, change.table.new_id()),
                       is_queued);
     }
+    is_queued ? hold_for_extras(change, job.id, *set, {host, placement.fresh.end()})
+              : end_hold_at_start(change, job.id);
     change.publish_topology(job.id);
 }
 
@@ -126,7 +126,22 @@ void take_over_orders(Transition& change, const JobTerms& job, const std::vector
     }
 }
 
-void on(Transition& change, const event::JobSharesHosts& shared) {
+/// Takes the hosts that are beyond an elastic job's least size, and have no VM yet, out of `hosts`.
+std::vector<HostIndex> take_extra_hosts(const Transition& change, const JobTerms& job,
+                                        std::vector<Host>& hosts) {
+    std::vector<HostIndex> extra;
+    for (std::size_t i = hosts.size(); i-- > 0 && has_least(job, hosts.size() - 1);) {
+        const auto [set, host] = hosts[i];
+        if (const Slice* slice = std::as_const(change.table).pool_of(*set).slice_on[host];
+            slice == nullptr || !slice->is_granted() || !suits(*set, *slice, job, change.now)) {
+            extra.push_back(host);
+            hosts.erase(hosts.begin() + static_cast<std::ptrdiff_t>(i));
+        }
+    }
+    return extra;
+}
+
+void share_hosts(Transition& change, const event::JobSharesHosts& shared) {
     const JobTerms& job = shared.job;
     take_over_orders(change, job, shared.hosts);
     const Slice* leader = leading_vm(change, job, shared.hosts);
@@ -167,13 +182,27 @@ void on(Transition& change, const event::JobSharesHosts& shared) {
             reboot_if_asked(change, job, *slice);
         }
     }
-    change.publish_topology(job.id);
+}
+
+void on(Transition& change, event::JobSharesHosts shared) {
+    const JobId job = shared.job.id;
+    const auto extra = shared.is_queued ? take_extra_hosts(change, shared.job, shared.hosts)
+                                        : std::vector<HostIndex>();
+    share_hosts(change, shared);
+    shared.is_queued ? hold_for_extras(change, job, *shared.hosts.front().set, extra)
+                     : end_hold_at_start(change, job);
+    change.publish_topology(job);
 }
 
 void on(Transition& change, const event::JobChanged& changed) {
     if (change.table.is_queued(changed.job)) {
         drop_groups(change, changed.job);
     }
+    release_hold(change, changed.job);
+}
+
+void on(Transition& change, const event::JobStalled& stalled) {
+    change.jobs.restart_stalled(stalled.job, stalled.quiet);
 }
 
 void on(Transition& change, const event::TopologyTooLarge& refused) {
@@ -199,6 +228,8 @@ void on(Transition& change, const event::JobLeftSlice& left) {
     }
     if (Slice* slice = change.table.find(left.slice_id);
         std::erase(change.table.allocation(left.job).slices, slice) > 0) {
+        // Its owner wants it smaller.
+        change.table.allocation(left.job).terms.most_slices = 0;
         change.detach(left.job, *slice);
         change.publish_topology(left.job);
     }

@@ -14,8 +14,13 @@ namespace slices::event {
 struct JobPlaced { JobTerms job; Placement placement; bool is_queued = false; };
 /// A job that needs no TPU slice of its own gets these hosts, which are listed set by set.
 struct JobSharesHosts { JobTerms job; std::vector<Host> hosts; bool is_queued = false; };
-/// A queued job no longer needs what has been ordered for it.
+/// A pending job no longer needs what has been ordered or is held for it.
 struct JobChanged { JobId job; };
+/// A running elastic job may have these hosts of its node set, and this many slices in all. It is 0
+/// if a job ahead of it needs what it would take.
+struct JobMayGrow { JobId job; std::vector<bool> hosts; std::uint32_t most_slices = 0; };
+/// The job's agent has seen no output for this long.
+struct JobStalled { JobId job; Seconds quiet; };
 /// The job that has just been given hosts has too many slices for its prolog to be told of.
 struct TopologyTooLarge { JobId job; };
 struct JobLaunched { JobId job; };
@@ -44,10 +49,11 @@ struct ControllerStarted { std::vector<JobId> requeuing; std::vector<JobId> were
 namespace slices {
 
 /// A `Command` comes from sliced.
-using Event = std::variant<Command, event::JobPlaced, event::JobSharesHosts, event::JobChanged,
-                           event::TopologyTooLarge, event::JobLaunched, event::JobLeftSlice,
-                           event::JobEnded, event::JobRequeued, event::SetsPaused, event::Tick,
-                           event::Audit, event::RepairRecords, event::ControllerStarted>;
+using Event =
+    std::variant<Command, event::JobPlaced, event::JobSharesHosts, event::JobChanged,
+                 event::JobMayGrow, event::JobStalled, event::TopologyTooLarge, event::JobLaunched,
+                 event::JobLeftSlice, event::JobEnded, event::JobRequeued, event::SetsPaused,
+                 event::Tick, event::Audit, event::RepairRecords, event::ControllerStarted>;
 
 /// Changes nothing but `table`, and reads no clock.
 [[nodiscard]] Effects run_transition(SliceTable& table, const Event& event,

@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "ipc/protocol.hpp"
+#include "state/holds.hpp"
+#include "state/old_tasks.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -25,6 +27,13 @@ constexpr Seconds longest_ping_interval{20};
 
 /// Counted in pings and not in time, so that a controller that has been away or busy ends no job.
 constexpr int most_missed_pings = 10;
+
+/// A host that is lost within this time of a job's launch may have been brought down by the job.
+constexpr Seconds early_in_a_run = std::chrono::minutes(10);
+
+/// How long a warned job may go on running before it is requeued. One that hangs will hardly save.
+constexpr Seconds time_to_save_after_stall{30};
+constexpr Seconds time_to_save_for_growth = std::chrono::minutes(10);
 
 constexpr const char* preempted_by_slurm = "Slurm has preempted it for another job";
 
@@ -127,7 +136,64 @@ void JobPolicy::give_back_hosts(JobId id) {
     mark_requeued(id);
 }
 
-void JobPolicy::requeue_if_failed(JobId id, const std::string& cause) {
+void JobPolicy::note_lost_in_cloud(const Slice& slice) {
+    for (const JobId id : slice.jobs) {
+        table_.allocation(id).is_reclaimed = slice.capacity == Capacity::spot;
+    }
+}
+
+void JobPolicy::restart_stalled(JobId id, Seconds quiet) {
+    const auto job = cluster_.job(id);
+    if (!job || table_.phase_of(id) != Phase::running || job->is_suspended ||
+        now_ - job->resumed < quiet || table_.allocation(id).is_stalled ||
+        cluster_.details(id).record.done) {
+        return;
+    }
+    table_.allocation(id).is_stalled = true;
+    table_.allocation(id).restart_by = now_ + time_to_save_after_stall;
+    warn(id, fmt::format("it has had no output for its stall time of {}", time_text(quiet)), now_);
+}
+
+void JobPolicy::restart_larger(JobId id, const std::string& cause) {
+    table_.allocation(id).restart_by = now_ + time_to_save_for_growth;
+    warn(id, cause, now_);
+}
+
+void JobPolicy::restart_if_overdue(JobId id, const JobView& job) {
+    Allocation& allocation = table_.allocation(id);
+    if (!allocation.restart_by || now_ < *allocation.restart_by) {
+        return;
+    }
+    allocation.restart_by.reset();
+    const JobDetails details = cluster_.details(id);
+    if (details.record.done) {
+        allocation.is_stalled = false;
+    } else if (job.is_requeueable) {
+        emit(details.components.front(), effect::Requeue{details.record.lost});
+    } else if (allocation.is_stalled) {
+        emit(details.components.front(), effect::End{"it has had no output for its stall time"});
+    }
+}
+
+/// A run that lasts starts the count again, unless it ends in a stall.
+void JobPolicy::count_run(JobId id, const NodeSet& set, Seconds length, bool is_against_it) {
+    Allocation& allocation = table_.allocation(id);
+    const std::uint32_t before = cluster_.details(id).record.early_losses;
+    std::uint32_t count = before;
+    if (allocation.is_stalled || (is_against_it && length < early_in_a_run)) {
+        ++count;
+        allocation.has_restarted_too_often = set.max_restarts > 0 && count >= set.max_restarts;
+    } else if (length >= early_in_a_run) {
+        count = 0;
+    }
+    if (count != before) {
+        emit(id, effect::RecordEarlyLosses{count});
+    }
+    allocation.is_stalled = allocation.is_reclaimed = false;
+    allocation.restart_by.reset();
+}
+
+void JobPolicy::requeue_if_failed(JobId id, const Slice& slice, const std::string& cause) {
     const auto job = cluster_.job(id);
     if (!job || !job->has_failed() || requeued_.contains(id)) {
         return;
@@ -138,6 +204,12 @@ void JobPolicy::requeue_if_failed(JobId id, const std::string& cause) {
         emit(component, effect::RecordLoss{cause});
     }
     if (job->is_requeueable) {
+        count_run(id, table_.set_of(slice), std::chrono::floor<Seconds>(job->ends - job->started),
+                  slice.capacity != Capacity::spot);
+        if (await_down_hosts(table_, cluster_, id, now_)) {
+            emit(id, effect::RecordOldTasks{true});
+        }
+        hold_for_restart(table_, cluster_, id, now_);
         emit(components.front(), effect::Requeue{cause});
     }
 }
@@ -159,6 +231,14 @@ void JobPolicy::end_run(JobId id) {
     emit(id, effect::CloseRun{});
 
     const bool lost_host = job->state == JobState::node_failed;
+    // Otherwise a job could keep its hosts for many time limits by going quiet before each.
+    const bool loses_place = table_.allocation(id).is_stalled && record.early_losses > 0;
+    if (const Allocation& allocation = table_.allocation(id);
+        phase == Phase::running && !allocation.slices.empty()) {
+        count_run(id, table_.set_of(*allocation.slices.front()),
+                  std::chrono::floor<Seconds>(now_ - job->started),
+                  lost_host && !record.warned && !allocation.is_reclaimed);
+    }
     const bool was_unlaunched = was_unready || (job->is_component && phase == Phase::waiting);
     if (lost_host && was_unlaunched && note_failed_boot(id) && job->is_batch &&
         !job->is_requeueable) {
@@ -194,6 +274,12 @@ void JobPolicy::end_run(JobId id) {
     if (const auto cost = table_.allocation(id).terms.restart_cost;
         cost && runs_again && phase == Phase::running && now_ - job->started > *cost) {
         emit(id, effect::ShortenLimit{std::chrono::floor<Seconds>(now_ - job->started) - *cost});
+    }
+    if (runs_again && phase == Phase::running && await_down_hosts(table_, cluster_, id, now_)) {
+        emit(id, effect::RecordOldTasks{true});
+    }
+    if (runs_again && phase == Phase::running && !was_preempted && !loses_place) {
+        hold_for_restart(table_, cluster_, id, now_);
     }
     runs_again ? mark_requeued(id) : emit(id, effect::SetReason{cause});
 }
@@ -244,7 +330,11 @@ void JobPolicy::resume(const std::vector<JobId>& requeuing,
         if (allocation.has_hosts()) {
             continue;
         }
-        if (!cluster_.details(id).record.lost.empty()) {
+        const JobRecord record = cluster_.details(id).record;
+        if (record.has_old_tasks && allocation.old_hosts.empty()) {
+            await_lost_slices(table_, id, record.slice_ids);
+        }
+        if (!record.lost.empty()) {
             mark_requeued(id);
         } else if (allocation.phase != Phase::requeued) {
             allocation.left_unready = false;
@@ -266,6 +356,8 @@ void JobPolicy::resume(const std::vector<JobId>& requeuing,
                 down_host_of(id).value_or("one of its hosts was down when the controller started");
             emit(id, effect::RecordLoss{cause});
             note_requeued(id, printable(cause));
+            await_lost_slices(table_, id, cluster_.details(id).record.slice_ids);
+            emit(id, effect::RecordOldTasks{true});
         }
     }
 }
@@ -285,7 +377,7 @@ void JobPolicy::follow_leaving_jobs() {
                     allocation.retried_launch ||
                     (job->state == JobState::pending &&
                      (allocation.keeps_hosts || !allocation.over_quota.empty())));
-        if (!is_remembered && !allocation.is_queued()) {
+        if (!is_remembered && !allocation.is_queued() && !allocation.hold) {
             table_.erase_allocation(id);
         }
     }
@@ -310,13 +402,27 @@ void JobPolicy::follow(JobId id, const JobView& job) {
             table_.set_phase(id, Phase::idle);
         }
     }
+    if (allocation.phase == Phase::requeued && await_silent_hosts(table_, cluster_, id)) {
+        emit(id, effect::RecordOldTasks{true});
+    }
     // A job that this tick has told to give its hosts back still has them.
     if (allocation.phase != Phase::requeued || job.is_completing ||
-        (job.state == JobState::running && job.is_configuring)) {
+        (job.state == JobState::running && job.is_configuring) ||
+        (is_pending && may_have_old_tasks(table_, cluster_, id, now_))) {
         return;
     }
     table_.set_phase(id, Phase::idle);
     if (is_pending) {
+        const JobRecord record = cluster_.details(id).record;
+        if (record.has_old_tasks) {
+            emit(id, effect::RecordOldTasks{false});
+        }
+        if (std::exchange(allocation.has_restarted_too_often, false)) {
+            hold(id, fmt::format("it has stalled, or lost a host soon after its start, {} in a row "
+                                 "(MaxRestarts); last, {}",
+                                 counted(record.early_losses, "time"), record.lost));
+            emit(id, effect::RecordEarlyLosses{0});
+        }
         if (job.has_last_allocation) {
             emit(id, effect::FinishRequeue{});
         }
@@ -374,6 +480,7 @@ void JobPolicy::audit(const std::vector<JobId>& failed_launches) {
                              .cause = preempted_by_slurm},
                             false);
         }
+        restart_if_overdue(id, *job);
         if (job->client_heard && !table_.limits().has_inactive_limit) {
             check_client(id, *job);
         }

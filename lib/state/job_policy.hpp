@@ -11,11 +11,15 @@
 //   Slurm sets one of its hosts down            is requeued by Slurm, and told why        end_run
 //   Slurm refuses a VM before its launch        is pending again, as if never started     end_run
 //   it failed, and a fault shows up just after  is requeued                     requeue_if_failed
+//   it has had no output for its stall=         is warned, then requeued          restart_stalled
+//   it can have more slices; see growth.hpp     is warned, then requeued           restart_larger
+//   it keeps stalling, or soon losing hosts     is held                                 count_run
 //   Slurm holds it after a failed launch        is released, once                         audit
 //   its srun or salloc has died                 is ended                                  audit
 //
 // Only a batch job can be requeued, and one with --no-requeue only if it was never launched. A job
 // that is requeued for any of these causes skips Slurm's two-minute delay (`follow_leaving_jobs`).
+// One that was running has its hosts held for it (holds.hpp), unless Slurm has preempted it.
 #pragma once
 
 #include "state/effects.hpp"
@@ -40,7 +44,11 @@ public:
     void give_back_hosts(JobId id);
     /// The job ended just before its slice showed a fault. A program can notice the loss of a peer,
     /// and exit, seconds before the cloud reports it.
-    void requeue_if_failed(JobId id, const std::string& cause);
+    void requeue_if_failed(JobId id, const Slice& slice, const std::string& cause);
+    /// Google takes Spot VMs back whatever runs on them, so that does not count against a job.
+    void note_lost_in_cloud(const Slice& slice);
+    void restart_stalled(JobId id, Seconds quiet);
+    void restart_larger(JobId id, const std::string& cause);
     /// Before the job is taken off its slices.
     void end_run(JobId id);
     void note_requeued(JobId id, const std::string& cause);
@@ -51,6 +59,8 @@ public:
 private:
     void emit(JobId id, effect::OnJob::Action action);
     void warn_components(JobId id, Warning warning, bool with_own_signal);
+    void count_run(JobId id, const NodeSet& set, Seconds length, bool is_against_it);
+    void restart_if_overdue(JobId id, const JobView& job);
     bool note_failed_boot(JobId id);
     void undo_restart(JobId id, const JobView& job, Allocation& allocation);
     void mark_requeued(JobId id);

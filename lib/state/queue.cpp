@@ -1,6 +1,7 @@
 #include "state/queue.hpp"
 
 #include "base/text.hpp"
+#include "state/growth.hpp"
 #include "state/transition.hpp"
 
 #include <algorithm>
@@ -8,14 +9,8 @@
 namespace slices {
 namespace {
 
-/// How long granted slices are kept for a job that Slurm does not start. Backfill, which may be
-/// what has to start it, runs every 30 seconds by default.
-constexpr Seconds longest_unclaimed{90};
-/// The same for a VM that another job has been started on, and may have filled.
+/// As `longest_unclaimed`, for a VM that another job has been started on, and may have filled.
 constexpr Seconds longest_shared{5};
-
-/// We delay a job ourselves for a few seconds at most. A longer delay is somebody's choice.
-constexpr Seconds longest_own_delay{10};
 
 bool is_granted(const Group& group) {
     return std::ranges::all_of(group, &Slice::is_granted);
@@ -57,6 +52,7 @@ void queue_if_lacking(Transition& change, JobId id) {
                                                  job->is_configuring && job->is_batch &&
                                                  !job->is_component && !job->must_keep_hosts) {
         change.table.allocation(id).aged_from = job->aged_from;
+        keep_least(change, id);
         change.jobs.give_back_hosts(id);
         change.publish_topology(id);
     }
@@ -66,6 +62,10 @@ void follow_grant(Transition& change, JobId id, const Group& granted) {
     drop_groups_if(change, id,
                    [&](const Group& group) { return group.front() != granted.front(); });
     Allocation& allocation = change.table.allocation(id);
+    if (awaits_extras(change.table, id)) {
+        allocation.granted_at.reset();
+        return;
+    }
     if (!allocation.granted_at) {
         allocation.granted_at = change.now;
         change.effects.emplace_back(effect::Schedule{});
@@ -174,18 +174,26 @@ std::optional<Placement> placement_on_group(const SliceTable& table, JobId job,
     for (const Group& group : groups_of(table.allocations().at(job))) {
         const SliceSpec& spec = group.front()->type;
         const auto option = std::ranges::find_if(request.options, [&](const Request::Option& each) {
-            return serves(spec, each) && each.least == group.size();
+            return serves(spec, each) && each.least <= group.size() && group.size() <= each.most;
         });
         if (group.front()->node_set != set.name || option == request.options.end() ||
             std::ranges::count(group, Slice::State::deleting, &Slice::state) > 0) {
             continue;
         }
-        Placement placement{.set = &set,
-                            .spec = spec,
-                            .start = is_granted(group) ? now : now + expected_boot,
-                            .reused = {group.begin(), group.end()},
-                            .option = static_cast<std::size_t>(option - request.options.begin())};
-        if (std::ranges::all_of(placement.hosts(), [&](HostIndex host) { return offered[host]; }) &&
+        Placement placement{
+            .set = &set,
+            .spec = spec,
+            .start = is_granted(group) && !awaits_extras(table, job) ? now : now + expected_boot,
+            .reused = {group.begin(), group.end()},
+            .option = static_cast<std::size_t>(option - request.options.begin())};
+        const auto is_offered = [&](HostIndex host) { return offered[host]; };
+        for (const Slice* extra : granted_extras(table, job, *group.front())) {
+            if (placement.reused.size() < option->most &&
+                std::ranges::all_of(extra->hosts, is_offered)) {
+                placement.reused.push_back(extra);
+            }
+        }
+        if (std::ranges::all_of(placement.hosts(), is_offered) &&
             (!best || is_better(placement, *best))) {
             best = std::move(placement);
         }
@@ -226,6 +234,9 @@ bool yields_to(const SliceTable& table, const Slice& slice, const JobTerms& job)
 }
 
 std::string wait_of_queued(const SliceTable& table, JobId job) {
+    if (awaits_extras(table, job)) {
+        return "its least size has been granted, and more is being asked for";
+    }
     const auto groups = groups_of(table.allocations().at(job));
     std::vector<std::string> parts;
     for (const Group& group : groups) {

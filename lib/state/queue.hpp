@@ -16,6 +16,13 @@ namespace slices {
 
 struct Transition;
 
+/// How long slices are kept for a job that Slurm does not start. Backfill, which may be what has to
+/// start it, runs every 30 seconds by default.
+inline constexpr Seconds longest_unclaimed{90};
+
+/// We delay a job ourselves for a few seconds at most. A longer delay is somebody's choice.
+inline constexpr Seconds longest_own_delay{10};
+
 /// All that a queued job needs, in one node set and of one spec.
 using Group = std::vector<Slice*>;
 
@@ -36,8 +43,8 @@ bool may_order_more(const SliceTable& table, JobId job);
 std::uint32_t ruled_out(const SliceTable& table, JobId job, const Request& request,
                         const NodeSet& set);
 
-/// A queued job's start on a group of its own, all of whose hosts are offered. It is `now` if the
-/// cloud has granted the group, and otherwise an estimate.
+/// A queued job's start on a group of its own, all of whose hosts are offered, with any extra
+/// slices. It is `now` if the cloud has granted the group, and otherwise an estimate.
 std::optional<Placement> placement_on_group(const SliceTable& table, JobId job,
                                             const Request& request, const NodeSet& set,
                                             const std::vector<bool>& offered, Time now);

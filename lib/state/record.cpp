@@ -82,7 +82,10 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
                      .capacity = fields->text("capacity"),
                      .warned = fields->time("warned"),
                      .done = fields->text("done") == "yes",
-                     .is_queued = fields->text("queued") == "yes"};
+                     .is_queued = fields->text("queued") == "yes",
+                     .early_losses = fields->number("losses").value_or(0),
+                     .has_old_tasks = fields->text("old_tasks") == "yes",
+                     .priority = fields->number("priority").value_or(0)};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -97,6 +100,9 @@ std::string JobRecord::text() const {
                     .add("warned", warned)
                     .add("done", done ? "yes" : "")
                     .add("queued", is_queued ? "yes" : "")
+                    .add("losses", early_losses != 0 ? std::optional(early_losses) : std::nullopt)
+                    .add("old_tasks", has_old_tasks ? "yes" : "")
+                    .add("priority", priority != 0 ? std::optional(priority) : std::nullopt)
                     .add("waits", printable(waits))
                     .add("lost", printable(lost)));
 }
@@ -124,6 +130,9 @@ std::optional<JobTopology> JobTopology::parse(std::string_view text) {
                 fields->text("first_address"),
                 fields->text("first_worker"),
                 parse_ranges(fields->text("components")).value_or(std::vector<std::uint32_t>())};
+            if (const auto seconds = fields->number("stall")) {
+                job_topology->stall_after = Seconds(*seconds);
+            }
             for (const std::string& host : fields->list("first_workers")) {
                 job_topology->first_workers.push_back(parse_number(host).value_or(0));
             }
@@ -148,6 +157,9 @@ std::string JobTopology::text() const {
                       .add("cluster", cluster)
                       .add("layout", layout)
                       .add("first_workers", join_numbers(first_workers));
+    if (stall_after) {
+        head.add("stall", static_cast<std::uint64_t>(stall_after->count()));
+    }
     if (het.slices > 0) {
         head.add("ensemble", het.slices)
             .add("before", het.before)
@@ -159,6 +171,7 @@ std::string JobTopology::text() const {
     std::string text = wrap(head);
     for (Slice slice : slices) {
         slice.note.clear();
+        slice.is_spare = false;
         slice.supply = Slice::Supply::unknown;
         text += wrap(slice_fields(slice)
                          .add("hosts", format_ranges(slice.hosts))

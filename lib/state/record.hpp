@@ -51,8 +51,11 @@ struct JobRecord {
     std::string capacity; ///< The kinds that its slices got, such as "spot".
     /// The end that this run has been told to save its work by. It is to be followed by another.
     std::optional<Time> warned;
-    bool done = false;      ///< This run has said that its work is whole.
-    bool is_queued = false; ///< It is pending, and `slice_ids` have been ordered for it.
+    bool done = false;              ///< This run has said that its work is whole.
+    bool is_queued = false;         ///< It is pending, and `slice_ids` have been ordered for it.
+    std::uint32_t early_losses = 0; ///< Runs in a row that stalled, or soon lost a host.
+    bool has_old_tasks = false;     ///< They may still run on a host that is down.
+    std::uint32_t priority = 0;     ///< Its own, while it is expedited.
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.
@@ -78,6 +81,7 @@ struct JobTopology {
     std::vector<Slice> slices; ///< With their hosts.
     HetMultislice het;
     std::vector<HostIndex> first_workers; ///< Of each slice, if the cloud's ids are known.
+    std::optional<Seconds> stall_after;   ///< Set if its hosts are to watch its output.
 
     /// The host that is worker 0 of one of `slices`, or else its first by name.
     [[nodiscard]] HostIndex first_worker(const Slice& slice) const;

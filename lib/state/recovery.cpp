@@ -1,6 +1,7 @@
 #include "state/recovery.hpp"
 
 #include "state/config_change.hpp"
+#include "state/spares.hpp"
 #include "state/transition.hpp"
 
 #include <algorithm>
@@ -45,6 +46,10 @@ public:
         }
         restore_departures(std::move(saved.failed));
         for (Pool& pool : table.pools()) {
+            restore_holds(pool);
+            if (pool.set->spares == 0) {
+                keep_spares(*this, pool);
+            }
             for (Slice& slice : pool.slices) {
                 // An earlier release kept worker 0 in no record, and a job may start before
                 // `Audit`.
@@ -65,8 +70,42 @@ private:
             const auto phase = old.has_hosts() ? Allocation::Phase::idle : old.phase;
             old.slices.clear();
             old.retried_launch = false;
+            if (old.hold) {
+                drop_unknown_hosts(*old.hold);
+                table.holders.insert(job);
+            }
+            if (!old.old_hosts.empty()) {
+                table.with_old_tasks.insert(job);
+            }
             table.allocation(job) = std::move(old);
             table.set_phase(job, phase);
+        }
+    }
+
+    void drop_unknown_hosts(Hold& hold) const {
+        std::erase_if(hold.hosts, [&](const auto& entry) {
+            const NodeSet* set = table.config().find_node_set(entry.first);
+            return set == nullptr ||
+                   (!entry.second.empty() && *entry.second.rbegin() >= set->hosts);
+        });
+    }
+
+    /// A new process knows only the held hosts that have slices. `Tick` ends a hold that is stale.
+    void restore_holds(Pool& pool) {
+        for (const Slice& slice : pool.slices) {
+            if (const JobId job = slice.held_for; job != 0) {
+                const Allocation& allocation = table.allocation(job);
+                const bool is_new = !allocation.hold;
+                Hold& hold = open_hold(table, job,
+                                       allocation.has_hosts()   ? Hold::Purpose::growth
+                                       : allocation.is_queued() ? Hold::Purpose::start
+                                                                : Hold::Purpose::restart,
+                                       now);
+                hold.hosts[slice.node_set].insert(slice.hosts.begin(), slice.hosts.end());
+                if (is_new && hold.purpose == Hold::Purpose::start) {
+                    hold.slices = allocation.terms.most_slices;
+                }
+            }
         }
     }
 
@@ -159,7 +198,8 @@ private:
     void restore_allocation(const SavedJob& job) {
         const JobId id = job.terms.id;
         JobTerms terms = job.terms;
-        if (job.topology && terms.layout.find('|') != std::string::npos) {
+        if (job.topology &&
+            (terms.layout.find('|') != std::string::npos || terms.most_slices > 0)) {
             terms.layout = job.topology->layout;
         }
         std::set<std::string_view> own;

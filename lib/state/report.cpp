@@ -1,6 +1,7 @@
 #include "state/report.hpp"
 
 #include "base/text.hpp"
+#include "state/old_tasks.hpp"
 #include "state/queue.hpp"
 
 namespace slices {
@@ -23,6 +24,26 @@ void add_host(SliceReport& report, const SliceTable& table, Host host, const Hos
     } else if (seen.power == Power::starting && report.slice.state == Slice::State::registering &&
                report.unregistered.empty()) {
         report.unregistered = name();
+    }
+}
+
+/// For a slice that is being deleted.
+void add_last_jobs(SliceReport& report, const SliceTable& table, const Slice& slice,
+                   const ClusterView& cluster, const std::set<HostIndex>* awaited) {
+    const Pool& pool = table.pool_of(table.set_of(slice));
+    for (const HostIndex host : slice.hosts) {
+        const bool is_completing =
+            pool.slice_on[host] == &slice && cluster.host({pool.set, host}).completing;
+        report.completing = report.completing || is_completing;
+        if (is_completing || (awaited != nullptr && awaited->contains(host))) {
+            report.with_tasks.push_back(host);
+        }
+    }
+    if (table.departures.contains(slice.id)) {
+        for (const auto& [id, at] : table.departures.at(slice.id)) {
+            const auto job = cluster.job(id);
+            report.failed = job && job->has_failed() ? at : report.failed;
+        }
     }
 }
 
@@ -61,11 +82,15 @@ SlurmView report_of(const SliceTable& table, const ClusterView& cluster) {
     struct Waiter {
         JobId gang;
         std::uint32_t priority;
+        bool can_shrink;
     };
     std::unordered_map<JobId, Waiter> waiters(table.waiting().size() + table.queued().size());
     const auto add_waiter = [&](JobId job) {
-        waiters[job] = {table.allocations().at(job).terms.gang,
-                        cluster.job(job).value_or(JobView()).priority};
+        const Allocation& allocation = table.allocations().at(job);
+        const JobTerms& terms = allocation.terms;
+        waiters[job] = {terms.gang, cluster.job(job).value_or(JobView()).priority,
+                        terms.most_slices > 0 && !allocation.is_queued() &&
+                            allocation.slices.size() > terms.least_slices};
     };
     for (const JobId job : table.waiting()) {
         if (table.holds_back(job)) {
@@ -84,6 +109,7 @@ SlurmView report_of(const SliceTable& table, const ClusterView& cluster) {
             }
         }
     }
+    const auto awaited = awaited_hosts(table);
     SlurmView view{.kill_wait = table.limits().kill_wait};
     for (const Pool& pool : table.pools()) {
         const NodeSet& set = *pool.set;
@@ -98,18 +124,21 @@ SlurmView report_of(const SliceTable& table, const ClusterView& cluster) {
                     waiter != waiters.end()) {
                     report.gang = waiter->second.gang;
                     report.priority = waiter->second.priority;
+                    report.can_shrink = waiter->second.can_shrink;
                     report.alternative =
                         alternatives.contains(&slice) ? alternatives.at(&slice) : 0;
                 }
                 for (const HostIndex host : slice.hosts) {
                     add_host(report, table, {&set, host}, cluster.host({&set, host}));
                 }
-            } else if (table.departures.contains(slice.id)) {
-                for (const auto& [id, at] : table.departures.at(slice.id)) {
-                    const auto job = cluster.job(id);
-                    report.failed = job && job->has_failed() ? at : report.failed;
-                }
+            } else {
+                const auto own = awaited.find(slice.id);
+                add_last_jobs(report, table, slice, cluster,
+                              own != awaited.end() ? &own->second : nullptr);
             }
+        }
+        if (pool.times_resumed > 0) {
+            view.times_resumed[set.name] = pool.times_resumed;
         }
         if (pool.paused) {
             view.paused.insert(set.name);

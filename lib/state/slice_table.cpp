@@ -14,11 +14,27 @@ Seconds lease_needed_by(const JobTerms& job) {
     return job.time_limit > Seconds(0) ? job.time_limit + margin : Seconds(0);
 }
 
+Seconds lease_in(const NodeSet& set, const JobTerms& job) {
+    return set.mode == NodeSet::Mode::fixed ? Seconds(0) : lease_needed_by(job);
+}
+
+Slice slice_for(const JobTerms& job, const NodeSet& set, const SliceSpec& type,
+                std::vector<HostIndex> hosts) {
+    return {.node_set = set.name,
+            .type = type,
+            .hosts = std::move(hosts),
+            .limits = job.limits,
+            .lease = lease_in(set, job),
+            .spot_until = job.spot_until,
+            .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
+}
+
 bool suits(const NodeSet& set, const Slice& slice, const JobTerms& job, Time now) {
     if (slice.state == Slice::State::deleting || is_kept_for_another(slice, job.user)) {
         return false;
     }
-    if (slice.is_being_made() && std::ranges::count(slice.jobs, job.id) > 0) {
+    if (slice.is_being_made() && (std::ranges::count(slice.jobs, job.id) > 0 ||
+                                  (slice.held_for != 0 && slice.held_for == job.id))) {
         return true;
     }
     if (slice.is_being_made()) {
@@ -174,11 +190,14 @@ void SliceTable::set_phase(JobId job, Allocation::Phase phase) {
     index(waiting_, phase == Allocation::Phase::waiting);
     index(queued_, changed.is_queued());
     index(between_runs_, !changed.has_hosts());
+    index(below_most_,
+          phase == Allocation::Phase::running && changed.slices.size() < changed.terms.most_slices);
 }
 
 void SliceTable::erase_allocation(JobId job) {
     between_runs_.erase(job);
     queued_.erase(job);
+    with_old_tasks.erase(job);
     allocations_.erase(job);
 }
 

@@ -18,6 +18,12 @@ namespace slices {
 
 /// A lease starts before the hosts have booted and registered, so it is longer than the job.
 Seconds lease_needed_by(const JobTerms& job);
+/// A static slice outlives the job that it is made again for.
+Seconds lease_in(const NodeSet& set, const JobTerms& job);
+
+/// A new slice on these hosts, to be ordered on the job's terms.
+Slice slice_for(const JobTerms& job, const NodeSet& set, const SliceSpec& type,
+                std::vector<HostIndex> hosts);
 
 /// Whether the job accepts the slice, and could end before the slice does.
 bool suits(const NodeSet& set, const Slice& slice, const JobTerms& job, Time now);
@@ -66,6 +72,8 @@ public:
     [[nodiscard]] const std::set<JobId>& queued() const { return queued_; }
     /// The jobs that have an allocation but no hosts.
     [[nodiscard]] const std::set<JobId>& between_runs() const { return between_runs_; }
+    /// The elastic jobs that run with less than their most.
+    [[nodiscard]] const std::set<JobId>& below_most() const { return below_most_; }
 
     // The rest is for transitions.
 
@@ -103,8 +111,10 @@ public:
     std::map<JobId, Host> stranded;
     /// Jobs whose slices have been granted, refused or lost since the last `Tick`.
     std::set<JobId> with_news;
-    Time next_renewal;        ///< Of the boot requests for slices that have waited for hours.
-    JobId last_looked_at = 0; ///< Of the queued jobs, by an audit.
+    std::set<JobId> holders;        ///< The jobs that have a `Hold`.
+    std::set<JobId> with_old_tasks; ///< The jobs that have `old_hosts`.
+    Time next_renewal;              ///< Of the boot requests for slices that have waited for hours.
+    JobId last_looked_at = 0;       ///< Of the queued jobs, by an audit.
     std::map<JobId, std::string> new_waits; ///< The latest note for each job, until `Tick`.
     /// By slice and rank: a hash of the record that was last written on that host.
     std::unordered_map<const Slice*, std::vector<std::size_t>> written;
@@ -120,6 +130,7 @@ private:
     std::set<JobId> waiting_;
     std::set<JobId> queued_;
     std::set<JobId> between_runs_;
+    std::set<JobId> below_most_;
     std::uint64_t revision_ = 0;
 };
 

@@ -64,6 +64,10 @@ Slice& Transition::create(Slice slice, const std::string& order_id, std::string_
 void Transition::set_state(Slice& slice, Slice::State state) {
     slice.state = state;
     slice.since = now;
+    if (state == Slice::State::deleting) {
+        slice.held_for = 0;
+        slice.is_spare = false;
+    }
     if (state > Slice::State::ordered) {
         slice.supply = Slice::Supply::unknown;
         table.with_news.insert(slice.jobs.begin(), slice.jobs.end());
@@ -108,7 +112,8 @@ void Transition::start_attempt(Slice& slice, std::uint32_t attempt, const Source
     set_state(slice, Slice::State::wanted);
 }
 
-void Transition::retire(Slice& slice, const std::string& cause, bool is_fault) {
+void Transition::retire(Slice& slice, const std::string& cause, bool is_fault,
+                        std::vector<HostIndex> halted) {
     if (slice.state == Slice::State::deleting) {
         return;
     }
@@ -116,7 +121,9 @@ void Transition::retire(Slice& slice, const std::string& cause, bool is_fault) {
     set_state(slice, Slice::State::deleting);
     const std::string loss = loss_of(slice, cause);
     if (!slice.jobs.empty()) {
-        jobs.evict({slice.jobs, &table.set_of(slice), slice.hosts, loss});
+        std::erase_if(
+            halted, [&](HostIndex host) { return !std::ranges::binary_search(slice.hosts, host); });
+        jobs.evict({slice.jobs, &table.set_of(slice), slice.hosts, loss, std::move(halted)});
     }
     // After the eviction, as this clears the hosts' faults, which the jobs are to be told of.
     emit_for_hosts(slice, effect::AwaitDeletion{is_fault ? loss : ""});
@@ -125,7 +132,7 @@ void Transition::retire(Slice& slice, const std::string& cause, bool is_fault) {
 void Transition::requeue_recent_failures(const Slice& slice, const std::string& cause) {
     for (const auto& [job, at] : std::exchange(table.departures[slice.id], {})) {
         if (now - at <= fault_lookback) {
-            jobs.requeue_if_failed(job, loss_of(slice, cause));
+            jobs.requeue_if_failed(job, slice, loss_of(slice, cause));
         }
     }
 }
@@ -155,6 +162,12 @@ void Transition::attach(const JobTerms& job, Slice& slice, bool is_queued) {
         table.with_news.insert(job.id);
     }
     slice.jobs.push_back(job.id);
+    // A job that can be preempted only borrows a spare, unless that replaces a slice of its own.
+    const bool is_spare = slice.is_spare && job.is_preemptible && slice.held_for != job.id;
+    if (const bool was_held = std::exchange(slice.held_for, 0) != 0;
+        std::exchange(slice.is_spare, is_spare) != is_spare || was_held) {
+        write_records(slice);
+    }
     // A static slice belongs to no user until its first job.
     if (!slice.user && !table.set_of(slice).reuse_across_users) {
         slice.user = job.user;

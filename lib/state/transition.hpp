@@ -31,7 +31,8 @@ struct Transition {
     /// Forgets the VMs of the last attempt, and expects new ones.
     void start_attempt(Slice& slice, std::uint32_t attempt, const Source& source);
     /// Evicts its jobs and has it deleted. A fault is also left as the reason on its nodes.
-    void retire(Slice& slice, const std::string& cause, bool is_fault);
+    void retire(Slice& slice, const std::string& cause, bool is_fault,
+                std::vector<HostIndex> halted = {});
     /// Requeues the jobs that failed on it just before this fault showed.
     void requeue_recent_failures(const Slice& slice, const std::string& cause);
     void warn_jobs(const Slice& slice, std::string_view cause, Time deadline);

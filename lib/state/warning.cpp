@@ -39,6 +39,10 @@ std::string agent_socket(std::uint32_t job) {
     return fmt::format("/run/slurm-slices-jobs/{}.socket", job);
 }
 
+std::string failed_steps_file(std::uint32_t job) {
+    return fmt::format("/run/slurm-slices-jobs/{}.failed", job);
+}
+
 std::string warning_file(std::uint32_t job) {
     return fmt::format("/run/slurm-slices-jobs/{}.warning", job);
 }

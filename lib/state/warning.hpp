@@ -39,6 +39,12 @@ std::string warning_file(std::uint32_t job);
 /// `sslice done` sends this as the job's Comment, which its owner may update. It is not stored.
 inline constexpr std::string_view done_comment = "slices:done";
 
+/// The agent on a job's batch host sends this in the same way, when the job has stalled.
+inline constexpr std::string_view stalled_comment = "slices:stalled";
+
+/// Where the job's steps on a host list those of them that have had a task fail.
+std::string failed_steps_file(std::uint32_t job);
+
 /// What srun returns for tasks that were warned and exited with 0: a shell's status for SIGTERM.
 inline constexpr int interrupted_status = 128 + SIGTERM;
 

@@ -31,7 +31,9 @@ SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t
 #endif
     const int result = guarded(__func__, SLURM_ERROR, [&] {
         const auto apply = [&] { return modify(*update, *job, uid); };
-        return reply_with(mark_if_done(*update, *job, uid).and_then(apply), message);
+        const auto note_stall = [&] { return note_if_stalled(*update, *job, uid); };
+        return reply_with(mark_if_done(*update, *job, uid).and_then(note_stall).and_then(apply),
+                          message);
     });
     slurm::clear_errno_before_update();
     return result;

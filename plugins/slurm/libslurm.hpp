@@ -9,6 +9,10 @@
 
 #include <memory>
 
+// libslurm exports it, and declares it only in a private header.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern "C" int slurm_forward_data(char** nodelist, char* address, uint32_t len, const char* data);
+
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 inline void slurm_free_ctl_conf(slurm_conf_t* conf) {
     slurm_free_conf(conf);
@@ -44,6 +48,18 @@ inline int complete_job(uint32_t job, uint32_t status) {
     return slurm_complete_job(&id, status);
 #else
     return slurm_complete_job(job, status);
+#endif
+}
+
+inline int signal_step(uint32_t job, uint32_t step, uint16_t signal) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+    slurm_step_id_t id = step_id_for(job);
+    id.step_id = step;
+    return slurm_kill_job_step(&id, signal, 0);
+#elif SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+    return slurm_kill_job_step(job, step, signal, 0);
+#else
+    return slurm_kill_job_step(job, step, signal);
 #endif
 }
 

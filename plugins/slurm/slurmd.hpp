@@ -6,6 +6,7 @@
 #define operator operator_ // NOLINT(clang-diagnostic-keyword-macro)
 extern "C" {
 #include <src/slurmd/slurmd/slurmd.h>
+#include <src/slurmd/slurmstepd/slurmstepd.h>
 }
 #undef operator
 

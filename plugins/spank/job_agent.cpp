@@ -1,11 +1,13 @@
 // slices-job-agent runs as root on each of a job's hosts, from its prolog to its epilog. When the
-// controller warns the job, the agent signals the job's programs; see node/signal_plan.hpp.
+// controller warns the job, the agent signals the job's programs; see node/signal_plan.hpp. It
+// also watches for hangs; see hang_watch.hpp.
 //
-// Its standard input is the listening socket, to which slurmd forwards the controller's messages.
+// Its standard input is the listening socket, to which slurmd forwards messages.
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "node/signal_plan.hpp"
+#include "spank/hang_watch.hpp"
 #include "spank/job_status.hpp"
 #include "state/warning.hpp"
 
@@ -46,18 +48,18 @@ struct SavingTask {
 
 /// The socket's owner is SlurmUser. Older slurmds connect as root on anybody's behalf, so the
 /// sender that they name is checked too.
-std::optional<Warning> receive_warning(uid_t slurm_user) {
+std::string receive_message(uid_t slurm_user) {
     const Descriptor peer(accept4(STDIN_FILENO, nullptr, nullptr, SOCK_CLOEXEC));
     const timeval timeout{.tv_sec = 1};
     setsockopt(peer.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     std::array<std::uint32_t, 2> header{}; // The sender, and the length.
     if (recv(peer.get(), header.data(), sizeof header, MSG_WAITALL) != sizeof header ||
         (ntohl(header[0]) != 0 && ntohl(header[0]) != slurm_user)) {
-        return std::nullopt;
+        return {};
     }
     std::string text(ntohl(header[1]), '\0');
     const bool is_whole = recv(peer.get(), text.data(), text.size(), MSG_WAITALL) == ssize(text);
-    return is_whole ? Warning::parse(text) : std::nullopt;
+    return is_whole ? text : "";
 }
 
 void send_signal(const std::vector<pid_t>& pids, int signal) {
@@ -129,8 +131,7 @@ public:
 
 private:
     [[nodiscard]] bool is_stepd(const Process& process, std::string_view step = "") const {
-        return process.user == 0 &&
-               process.command_line.starts_with(fmt::format("slurmstepd: [{}.{}", job_, step));
+        return is_stepd_of(process, job_, step);
     }
 
     /// The batch step's slurmstepd has the job's log as its standard error. Opening the log by
@@ -222,26 +223,29 @@ private:
 } // namespace
 
 int main(int count, char** arguments) try {
-    const auto job = parse_number(count == 3 ? arguments[1] : "");
-    const auto user = parse_number(count == 3 ? arguments[2] : "");
+    const auto job = parse_number(count == 4 ? arguments[1] : "");
+    const auto user = parse_number(count == 4 ? arguments[2] : "");
+    const auto stall = parse_number(count == 4 ? arguments[3] : "");
     struct stat own{};
-    if (!job || !user || stat(agent_socket(*job).c_str(), &own) != 0) {
+    if (!job || !user || !stall || stat(agent_socket(*job).c_str(), &own) != 0) {
         std::fputs("slices-job-agent is started by a job's prolog; see sliced(8)\n", stderr);
         return 2;
     }
     Agent agent(*job, *user);
-    bool has_read_slurm_conf = false;
+    StallWatch stall_watch(*job, *user, Seconds(*stall));
+    FailedSteps failed_steps(*job);
     // The epilog removes the socket, and the job's next run makes another.
     for (struct stat now{};
          stat(agent_socket(*job).c_str(), &now) == 0 && now.st_ino == own.st_ino;) {
         pollfd socket{STDIN_FILENO, POLLIN, 0};
         poll(&socket, 1, static_cast<int>((agent.is_busy() ? busy_poll : idle_poll).count()));
-        if (const auto warning = socket.revents != 0 ? receive_warning(own.st_uid) : std::nullopt) {
-            if (!std::exchange(has_read_slurm_conf, true)) {
-                slurm_init(nullptr);
-            }
+        const std::string message = socket.revents != 0 ? receive_message(own.st_uid) : "";
+        if (const auto warning = Warning::parse(message)) {
+            start_libslurm_once();
             agent.warn(*warning);
         }
+        stall_watch.advance(message);
+        failed_steps.advance();
         if (agent.is_busy()) {
             agent.check_tasks();
         }

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "slurm/libslurm.hpp"
 
@@ -30,11 +31,37 @@ std::optional<JobStatus> load_job_status(JobId job) {
                      .is_preempted = own->preempt_time != 0,
                      .is_requeueable = own->batch_flag != 0 && own->requeue != 0,
                      .record =
-                         JobRecord::find_in(text_of(own->admin_comment)).value_or(JobRecord())};
+                         JobRecord::find_in(text_of(own->admin_comment)).value_or(JobRecord()),
+                     .batch_host = std::string(text_of(own->batch_host))};
 }
 
 void signal_steps(JobId job, int signal) {
     slurm_kill_job(whole_job(job), static_cast<uint16_t>(signal), KILL_STEPS_ONLY);
+}
+
+void report_stall(JobId job) {
+    std::string comment(stalled_comment);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    set_job_id(update, job);
+    update.comment = comment.data();
+    slurm_update_job(&update);
+}
+
+void kill_step(JobId job, JobId leader, std::uint32_t step, std::string text) {
+    if (signal_step(job, step, SIGCONT) == SLURM_SUCCESS) {
+        slurm_notify_job(whole_job(leader), text.data());
+        // Slurm passes the text on in the background, and the job may end with its step.
+        std::this_thread::sleep_for(Seconds(1));
+        // Slurm passes this signal, and no other, on to all components.
+        signal_step(leader, step, SIGKILL);
+    }
+}
+
+void tell_agent(std::string host, JobId job, std::string_view text) {
+    char* name = host.data();
+    slurm_forward_data(&name, agent_socket(job).data(), static_cast<uint32_t>(text.size()),
+                       text.data());
 }
 
 void end_interrupted_run(JobId job, const JobStatus& status) {

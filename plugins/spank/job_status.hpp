@@ -1,4 +1,4 @@
-// What srun, slurmstepd and the job's agent ask of the controller about an interrupted job.
+// What srun, slurmstepd and the job's agent ask of the controller about a job.
 #pragma once
 
 #include "state/record.hpp"
@@ -14,6 +14,7 @@ struct JobStatus {
     bool is_preempted = false; ///< By Slurm, for another job.
     bool is_requeueable = false;
     JobRecord record;
+    std::string batch_host;
 
     /// Whether its work may have been cut short, whatever its programs have returned.
     [[nodiscard]] bool is_interrupted() const {
@@ -25,6 +26,15 @@ struct JobStatus {
 std::optional<JobStatus> load_job_status(JobId job);
 
 void signal_steps(JobId job, int signal);
+
+void report_stall(JobId job);
+
+/// Prints the text in the job's log, or through its srun, and kills the step. It does nothing if
+/// the step has ended.
+void kill_step(JobId job, JobId leader, std::uint32_t step, std::string text);
+
+/// Sends the text to the job's agent on another host.
+void tell_agent(std::string host, JobId job, std::string_view text);
 
 /// Requeues the job, or else fails it, before Slurm can record its script's own exit.
 void end_interrupted_run(JobId job, const JobStatus& status);

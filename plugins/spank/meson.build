@@ -32,8 +32,8 @@ shared_module(
 # Beside the plugin, which starts it.
 executable(
   'slices-job-agent',
-  files('job_agent.cpp', 'job_status.cpp'),
-  dependencies: [libtask, libslurm],
+  files('hang_watch.cpp', 'job_agent.cpp', 'job_status.cpp'),
+  dependencies: [libtask, libslurm, threads],
   install: true,
   install_dir: private_dir,
   install_rpath: private_dir,

@@ -16,6 +16,7 @@
 #include <cstdlib>
 
 #include "slurm/slurm.hpp"
+#include "slurm/workarounds/step_completion_tree.hpp"
 
 namespace slices {
 namespace {
@@ -278,6 +279,9 @@ Environment set_up_task(spank_t spank, const Environment& variables) {
 void inspect_step(spank_t spank) {
     const std::uint32_t id = step_id_of(spank);
     auto setup = HostSetup::parse(read_file(host_setup_file(spank)).value_or(""));
+    if (setup && !setup->job.layout.empty()) {
+        report_step_end_directly();
+    }
     if (!setup || setup->lacks_topology() || id == SLURM_EXTERN_CONT) {
         return;
     }
@@ -308,6 +312,10 @@ void inspect_step(spank_t spank) {
     if (id == SLURM_BATCH_SCRIPT) {
         watch_for_steps(spank, variables);
     }
+}
+
+bool step_has_chips() {
+    return step && !step->task.step_chips.empty();
 }
 
 void finish_step() {

@@ -17,4 +17,7 @@ Result<> prepare_task(spank_t spank);
 /// After the last task has ended, and before the plugin is unloaded.
 void finish_step();
 
+/// Whether the step that `inspect_step` has seen has TPU chips on this host.
+bool step_has_chips();
+
 } // namespace slices

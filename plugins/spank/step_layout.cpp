@@ -45,7 +45,12 @@ bool repeats_hardware(const Layout& asked, const Layout& job) {
 
 /// Whether the step's layout asks for nothing that its job's does not have.
 bool repeats(const Layout& asked, const Layout& job) {
-    return repeats_hardware(asked, job) && (asked.slices == 1 || asked.slices == job.slices) &&
+    const bool is_in_range =
+        asked.slices >= job.slices &&
+        asked.most_slices.value_or(asked.slices) <= job.most_slices.value_or(job.slices);
+    return repeats_hardware(asked, job) &&
+           ((asked.slices == 1 && !asked.most_slices) || is_in_range) &&
+           (!asked.stall_after || asked.stall_after == job.stall_after) &&
            (!asked.twisted || job.twisted) &&
            (asked.limits.empty() || asked.limits == job.limits) &&
            (asked.numa == NumaPolicy() || asked.numa == job.numa) &&

@@ -5,6 +5,7 @@
 #include "spank/client_options.hpp"
 #include "spank/job_files.hpp"
 #include "spank/job_status.hpp"
+#include "spank/step.hpp"
 #include "state/warning.hpp"
 
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #include "slurm/slurm.hpp"
@@ -19,7 +21,8 @@
 namespace slices {
 namespace {
 
-/// From srun to its step: set if the exit of one task would have srun kill the others.
+/// From srun to its step: whether the exit of one task would have srun kill the others. It is
+/// "always", "on-failure", "never" if the user has said so, or else unset.
 constexpr const char* kills_peers_variable = "SLURM_SLICES_KILLS_PEERS";
 
 /// The notice that Google gives before it preempts a Spot VM.
@@ -58,6 +61,23 @@ void await_orphans(int signal, Time deadline) {
     }
 }
 
+/// A task that dies of a signal such as that of --signal may have peers that are saving.
+bool is_failure(int status) {
+    constexpr int shells_offset = 128;
+    constexpr std::array requests{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - shells_offset;
+    return status != 0 && std::ranges::count(requests, signal) == 0;
+}
+
+/// The tasks on a TPU slice wait for each other, so the job's agent ends a step that has lost one.
+void note_failed_task(spank_t spank, std::uint32_t job, std::uint32_t step, std::uint32_t tasks) {
+    if (step < SLURM_MAX_NORMAL_STEP_ID && step_has_chips() &&
+        (tasks > 1 || !job_variable(spank, "SLURM_HET_SIZE").empty()) &&
+        job_variable(spank, kills_peers_variable).empty()) {
+        std::ofstream(failed_steps_file(job), std::ios::app) << step << '\n';
+    }
+}
+
 } // namespace
 
 void export_kill_policy() {
@@ -67,6 +87,8 @@ void export_kill_policy() {
         setenv(kills_peers_variable, "always", 1);
     } else if (kills_on_failure) {
         setenv(kills_peers_variable, "on-failure", 1);
+    } else if (client_options::given("kill-on-bad-exit")) {
+        setenv(kills_peers_variable, "never", 1);
     }
 }
 
@@ -88,6 +110,9 @@ void hold_task_exit(spank_t spank) {
     }
     const auto warning = Warning::parse(read_file(warning_file(job)).value_or(""));
     if (!warning) {
+        if (is_failure(status)) {
+            note_failed_task(spank, job, step, tasks);
+        }
         // Slurm is requeueing or preempting the job, and a shell has died before its program.
         if (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM) {
             await_orphans(SIGTERM, wall_clock() +

@@ -12,6 +12,7 @@ in_lab = {
 benchmark('launch', python, args: files('launch.py'), kwargs: in_lab)
 benchmark('cloud', python, args: files('cloud.py'), kwargs: in_lab)
 benchmark('recovery', python, args: files('recovery.py'), kwargs: in_lab)
+benchmark('restart', python, args: files('restart.py'), kwargs: in_lab)
 benchmark('scheduler', python, args: files('scheduler.py'), kwargs: in_lab)
 benchmark('submission', python, args: files('submission.py'), kwargs: in_lab)
 
@@ -45,6 +46,18 @@ benchmark(
       'goodput/world.cpp',
       'replay/trace.cpp',
     ),
+    dependencies: libslices,
+    build_by_default: false,
+  ),
+  workdir: meson.project_source_root(),
+  timeout: 1800,
+)
+
+benchmark(
+  'elastic',
+  executable(
+    'bench-elastic',
+    files('elastic/faults.cpp', 'elastic/main.cpp', 'elastic/world.cpp'),
     dependencies: libslices,
     build_by_default: false,
   ),

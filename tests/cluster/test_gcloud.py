@@ -92,6 +92,7 @@ def test_a_slice_on_compute_engine(lab, gcloud):
     gcloud(
         f"instance-templates create theirs --machine-type=ct6e-standard-4t {SPOT_VM} "
         "--maintenance-policy=TERMINATE --instance-termination-action=STOP "
+        "--host-error-timeout-seconds=90 "
         "--boot-disk-type=hyperdisk-balanced --image-project=ubuntu-os-accelerator-images "
         "--image-family=ubuntu-accel-2204-amd64-tpu-v5e-v5p-v6e"
     )
@@ -127,6 +128,7 @@ def test_a_batch_of_gpu_vms(lab, gcloud):
     gcloud(
         f"instances bulk create --zone={ZONE} --predefined-names=theirs-0,theirs-1 {SPOT_VM} "
         "--machine-type=a2-highgpu-1g --on-host-maintenance=TERMINATE --max-run-duration=65m "
+        "--host-error-timeout-seconds=90 "
         "--instance-termination-action=DELETE --image-project=debian-cloud --image-family=debian-12"
     )
     vms = [each for each in gcloud("instances list") if "/a2-" in each["machineType"]]

@@ -176,6 +176,9 @@ def test_of_two_jobs_that_wait_the_first_gets_the_slice_that_comes_free(start_la
     for job in (older, urgent):
         await_queued(lab, job)
     update(lab, f"JobId={older}", "Nice=1000")
+    # A job that has given its hosts back cannot start for two seconds.
+    eligible = datetime.fromisoformat(lab.job(urgent)["EligibleTime"])
+    lab.wait_until(lambda: datetime.now() > eligible, "the urgent job to be eligible")
     hosts = finish(lab, running)["NodeList"]
     await_start(lab, urgent)
     assert (nodes(lab, urgent), state(lab, older)) == (hosts, "PENDING")

@@ -23,6 +23,9 @@ constexpr Seconds longest_lost_race{60};
 /// For VMs whose jobs wait for other slices.
 constexpr Seconds longest_awaited{180};
 
+/// For VMs that are held for a job: for it to leave its hosts, or to be due to grow.
+constexpr Seconds longest_held{420};
+
 /// For VMs that have no job, beyond KeepWarm.
 constexpr Seconds longest_idle{90};
 
@@ -88,8 +91,9 @@ bool CapacityRules::is_served(const Job& job) const {
 
 bool CapacityRules::is_free(const NodeSet& set, HostIndex host, const Job& job) const {
     const HostView seen = slurm_.host({&set, host});
-    return seen.fault.empty() && (!seen.busy || (job.has_hosts() && job.set == &set &&
-                                                 std::ranges::count(job.hosts, host) > 0));
+    return seen.fault.empty() && !slurm_.kept_from(job, set)[host] &&
+           (!seen.busy ||
+            (job.has_hosts() && job.set == &set && std::ranges::count(job.hosts, host) > 0));
 }
 
 bool CapacityRules::stands_idle(const Job& job, const Need& need) const {
@@ -180,7 +184,8 @@ bool CapacityRules::has_quota_for(const Job& job, const Need& need, bool takes_i
                    (!takes_it || !is_waiting(other->second) || is_served(other->second));
         };
         if (group.set->mode == NodeSet::Mode::fixed ||
-            (slice != nullptr && std::ranges::any_of(slice->jobs, keeps_it))) {
+            (slice != nullptr &&
+             (slice->is_kept() || std::ranges::any_of(slice->jobs, keeps_it)))) {
             hosts += group.state.hosts.size();
         }
     }
@@ -222,7 +227,8 @@ void CapacityRules::check_wait(const Job& job, Wait& wait) const {
     bool is_idle = false;
     bool is_on_sale = false;
     bool is_first = false;
-    if (job.view.begins <= world_.now() && (!is_pending || job.hosts.empty()) && !is_served(job)) {
+    if (job.view.begins <= world_.now() && (!is_pending || job.hosts.empty()) && !is_served(job) &&
+        !slurm_.table().with_old_tasks.contains(job.terms.id)) {
         for (const Need& need : needs_of(job)) {
             const bool is_other = need.set != job.set ||
                                   (job.slices && need.spec != job.slices->options[job.option].spec);
@@ -260,8 +266,11 @@ CapacityRules::Use CapacityRules::use_of(const Group& group) const {
         return job != slurm_.jobs().end() && job->second.state == Job::State::running;
     };
     if (group.set->mode == NodeSet::Mode::fixed ||
-        (slice != nullptr && std::ranges::any_of(slice->jobs, runs))) {
+        (slice != nullptr && (slice->is_spare || std::ranges::any_of(slice->jobs, runs)))) {
         return Use::working;
+    }
+    if (slice != nullptr && slice->held_for != 0) {
+        return Use::held;
     }
     return slice != nullptr && !slice->jobs.empty() ? Use::awaited : Use::idle;
 }
@@ -283,6 +292,8 @@ void CapacityRules::check_bills() {
         require(use != Use::awaited ||
                     world_.now() - std::max(from, back_off_ends_) <= longest_awaited,
                 "rule 7: {} is billed for a job that does not run", id.slice);
+        require(use != Use::held || world_.now() - from <= longest_held,
+                "rule 7: {} is held for a job that does not take it", id.slice);
         require(use != Use::idle || world_.now() - from <= group.set->keep_warm + longest_idle,
                 "rule 7: {} is billed for no job", id.slice);
     }

@@ -9,6 +9,8 @@
 // zone whose quota could never hold a job is not asked again, even if the quota is raised. And a
 // job's second alternative in a node set needs hosts beside those of its first.
 //
+// Hosts that are held for another job count as needed by a job ahead, and so do spares.
+//
 // The bounds are at the top of capacity_rules.cpp. They start anew after each disturbance.
 #pragma once
 
@@ -49,7 +51,7 @@ private:
         std::set<std::string> zones_without_quota; ///< That have refused an order for good.
     };
 
-    enum class Use { working, lost_race, awaited, idle };
+    enum class Use { working, lost_race, awaited, held, idle };
 
     [[nodiscard]] static std::vector<Need> needs_of(const Job& job);
     [[nodiscard]] const Slice* slice_of(const Group& group) const;

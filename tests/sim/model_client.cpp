@@ -163,7 +163,12 @@ void ModelCloud::list() {
     view_.slices.clear();
     for (const auto& [id, group] : groups) {
         if (!to_order_.contains(id) && !unwanted_.contains(id)) {
-            show(group.state);
+            CloudSlice shown = group.state;
+            std::ranges::copy_if(group.state.hosts, std::back_inserter(shown.halted),
+                                 [&, &key = id](const std::string& host) {
+                                     return shown.phase == Phase::broken && !runs(key, host);
+                                 });
+            show(std::move(shown));
         }
     }
     for (CloudSlice& order : in_hand) {

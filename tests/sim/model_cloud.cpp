@@ -99,6 +99,11 @@ std::multimap<std::string, Vm>::iterator ModelCloud::find_vm(const GroupId& id,
         vms, [&](const auto& entry) { return entry.first == name && entry.second.group == id; });
 }
 
+bool ModelCloud::runs(const GroupId& id, const std::string& name) const {
+    const auto [first, end] = vms.equal_range(name);
+    return std::any_of(first, end, [&](const auto& entry) { return entry.second.group == id; });
+}
+
 Vm* ModelCloud::some_vm(const std::string& name) {
     const auto [first, end] = vms.equal_range(name);
     const auto count = static_cast<std::size_t>(std::distance(first, end));

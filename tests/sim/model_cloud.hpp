@@ -74,6 +74,7 @@ public:
     /// As `sslice teardown --forgotten` does.
     void delete_other_lineages(const std::string& lineage);
 
+    [[nodiscard]] bool runs(const GroupId& id, const std::string& name) const;
     /// Any of the VMs with this name; null if none runs.
     Vm* some_vm(const std::string& name);
 

@@ -14,6 +14,7 @@ HostView ModelSlurm::host(Host at) const {
             .completing = occupant != nullptr && !occupant->has_hosts(),
             .barred = nodes_[index].barred,
             .fault = nodes_[index].fault,
+            .is_not_responding = nodes_[index].fault == "Not responding",
             .boot_failure = nodes_[index].boot_failure};
 }
 
@@ -110,6 +111,11 @@ void ModelSlurm::apply(const effect::OnHost& effect) {
                                   vacate(*effect.host.set, effect.host.index);
                               }
                           },
+                          [&](const effect::SkipEpilogs&) {
+                              if (host(effect.host).completing) {
+                                  vacate(*effect.host.set, effect.host.index);
+                              }
+                          },
                           [&](const effect::WriteRecord& write) {
                               set_comment(with_record(changed.comment, write.record));
                           },
@@ -141,9 +147,11 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
         [&](const effect::RecordLoss& loss) { changed.record.lost = loss.cause; },
         [&](const effect::Warn& warn) {
             world_.tell("job {} is warned: {}", id, warn.warning.cause);
-            rules_.job_warned(changed);
+            rules_.job_warned(changed, warn.warning.cause);
             changed.record.warned = warn.warning.deadline;
-            changed.ends = std::min(changed.ends, world_.now() + world_.up_to(Seconds(30)));
+            if (!changed.ignores_warnings) {
+                changed.ends = std::min(changed.ends, world_.now() + world_.up_to(Seconds(30)));
+            }
         },
         [&](const effect::CloseRun&) {
             changed.record.warned.reset();
@@ -163,7 +171,7 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
         [&](const effect::RequeueOnExit&) { changed.view.is_being_requeued = true; },
         [&](const effect::Requeue& asked) {
             world_.tell("job {} is recalled: {}", id, asked.cause);
-            requeue(changed);
+            changed.has_hosts() ? stop(changed, JobView::State::pending) : requeue(changed);
             finish_requeue(changed);
             handle(event::JobRequeued{id, asked.cause});
         },
@@ -213,6 +221,15 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
             require(shorten.by <= world_.now() - changed.view.started,
                     "job {} loses more of its limit than it has run", id);
             changed.terms.time_limit = std::max(changed.terms.time_limit - shorten.by, Seconds(60));
+        },
+        [&](const effect::Expedite& expedite) { changed.view.is_expedited = expedite.is_first; },
+        [&](const effect::RecordEarlyLosses& losses) {
+            changed.record.early_losses = losses.count;
+        },
+        [&](const effect::RecordOldTasks& tasks) { changed.record.has_old_tasks = tasks.may_run; },
+        [&](const effect::End&) {
+            require(!changed.view.is_requeueable, "job {} was ended, not requeued", id);
+            stop(changed, JobView::State::stopped);
         },
         // The model has no reasons and no steps.
         [](const effect::ExplainWait&) {}, [](const effect::SetReason&) {},

@@ -89,6 +89,7 @@ void ModelSlurm::vacate(const NodeSet& set, HostIndex host, bool by_epilog) {
         requeue(job);
     }
     if (by_epilog) {
+        rules_.tasks_ended(job.terms.id, node(set, host).name);
         finish_requeue(job);
     }
 }
@@ -125,6 +126,7 @@ void ModelSlurm::start() {
     event::ControllerStarted started;
     for (auto& [id, job] : jobs_) {
         job.saw_restart = true;
+        job.view.is_expedited = false;
         occupy(job, job.hosts);
         const auto is_down = [&, &set = *job.set](HostIndex host) {
             return !node(set, host).fault.empty();
@@ -145,7 +147,7 @@ void ModelSlurm::start() {
             saved.queued.push_back({job.terms, job.record.slice_ids});
         }
         if ((job.state == Job::State::pending || job.view.is_being_requeued) &&
-            (!job.hosts.empty() || job.view.has_last_allocation)) {
+            (!job.hosts.empty() || job.view.has_last_allocation || job.record.has_old_tasks)) {
             started.requeuing.push_back(id);
         } else if (this->job(id)->has_failed()) {
             saved.failed.push_back(
@@ -231,7 +233,9 @@ void ModelSlurm::run(Job& job) {
     if (job.client_died) {
         return;
     }
-    if (world_.now() >= job.ends) {
+    if (job.ignores_warnings) {
+        handle(event::JobStalled{job.terms.id, Seconds(1)});
+    } else if (world_.now() >= job.ends) {
         world_.tell("job {} ends", job.terms.id);
         // A warned job is requeued even if its work is whole, unless it runs `sslice done`.
         const bool is_interrupted = job.record.warned || job.view.is_preempted;
@@ -273,6 +277,7 @@ void ModelSlurm::advance() {
         schedule();
     }
     handle(audit);
+    offer_growth();
     Rules::check_notices(*this);
     tick();
 }
@@ -285,7 +290,7 @@ void ModelSlurm::begin(Job& job, const NodeSet& set, std::vector<HostIndex> host
     job.last_hosts = hosts;
     occupy(job, std::move(hosts));
     job.state = Job::State::configuring;
-    job.may_give_up = job.saw_restart = job.gave_hosts_back = false;
+    job.may_give_up = job.ignores_warnings = job.saw_restart = job.gave_hosts_back = false;
 }
 
 /// The controller thread ticks again at once if a tick has ended a job.
@@ -309,10 +314,10 @@ SlurmView ModelSlurm::answer(const std::vector<Command>& commands) {
 void ModelSlurm::submit(Job job) {
     const JobId id = ++serials_;
     job.terms.id = job.terms.gang = id;
+    job.view.priority = job.terms.priority = 1 + world_.below(3);
     job.terms.user = world_.one_in(4) ? 1 : 0;
     job.set = job.sets.front();
     JobView& view = (jobs_[id] = std::move(job)).view;
-    view.priority = 1 + world_.below(3);
     view.aged_from = world_.now();
     view.is_batch = !world_.one_in(6);
     view.is_requeueable = view.is_batch && !world_.one_in(5);
@@ -331,6 +336,10 @@ void ModelSlurm::disturb_some_job() {
     if (is_running && !job.view.is_batch) {
         world_.tell("the srun of job {} is killed", job.terms.id);
         job.client_died = true;
+    } else if (is_running && world_.one_in(4)) {
+        world_.tell("job {} hangs", job.terms.id);
+        job.ends = job.work_ends = Time::max();
+        job.ignores_warnings = true;
     } else if (is_running && world_.one_in(2)) {
         world_.tell("job {} is preempted", job.terms.id);
         job.view.is_preempted = job.view.preemption_requeues = true;
@@ -371,6 +380,12 @@ void ModelSlurm::pause_some_set() {
     world_.tell("an admin pauses {}", name);
     paused_.insert(name);
     handle(event::SetsPaused{paused_});
+}
+
+void ModelSlurm::resume_ordering() {
+    for (const NodeSet& set : config_.node_sets) {
+        handle(Command{.kind = Command::Kind::resume, .node_set = set.name});
+    }
 }
 
 void ModelSlurm::undo_admins_acts() {

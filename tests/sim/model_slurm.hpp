@@ -30,8 +30,8 @@ struct Job {
     std::vector<const NodeSet*> sets; ///< Those of its partition.
     const NodeSet* set = nullptr;     ///< Where it has hosts, or last had.
     std::optional<Request> slices;    ///< Without one it takes any `count` hosts.
-    std::uint32_t count = 1;
-    std::size_t option = 0; ///< The alternative that it was last given.
+    std::uint32_t count = 1;          ///< Or up to `terms.most_slices`.
+    std::size_t option = 0;           ///< The alternative that it was last given.
     Duration length;
     State state = State::pending;
     std::vector<HostIndex> hosts; ///< While it is pending or ended: those that it is still leaving.
@@ -46,6 +46,7 @@ struct Job {
     bool held = false;
     bool launch_failed = false;
     bool client_died = false;
+    bool ignores_warnings = false;
 
     // What only the rules know.
     bool work_is_whole = false;
@@ -101,6 +102,11 @@ public:
     void undo_admins_acts();
     void pause_some_set();
 
+    /// As `sslice resume` does.
+    void resume_ordering();
+    /// By host: whether it is held for another job, or is a spare's.
+    [[nodiscard]] std::vector<bool> kept_from(const Job& job, const NodeSet& set) const;
+
     [[nodiscard]] const SliceTable& table() const { return *table_; }
     [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
     [[nodiscard]] const Node& node(const NodeSet& set, HostIndex host) const;
@@ -129,6 +135,7 @@ private:
     void begin(Job& job, const NodeSet& set, std::vector<HostIndex> hosts);
     void tick();
     void schedule();
+    void offer_growth();
     void schedule_sharing_job(Job& job);
     void schedule_slice_job(Job& job);
     void begin_slice_job(Job& job, const Placement& chosen);

@@ -27,6 +27,25 @@ bool Rules::is_sound(const GroupId& id) const {
            (seen == nullptr || seen->phase != Phase::deleting);
 }
 
+/// A host that answers ends a job's tasks when Slurm tells it to, even if it has been set down.
+void Rules::check_old_tasks(const ModelSlurm& slurm, const Job& job, const JobTopology& topology) {
+    auto& tasks = tasks_[job.terms.id];
+    for (const auto& [host, group] : tasks) {
+        const auto is_deaf = [&, &id = group](const auto& vm) {
+            return vm.second.group == id && !vm.second.answers;
+        };
+        const auto [first, end] = cloud_.vms.equal_range(host);
+        require(excused_.contains(group.slice) || std::none_of(first, end, is_deaf),
+                "job {} was launched while its old tasks run on {}", job.terms.id, host);
+    }
+    tasks.clear();
+    for (const Slice& slice : topology.slices) {
+        for (const HostIndex host : slice.hosts) {
+            tasks[slurm.node(*job.set, host).name] = group_id_of(slice);
+        }
+    }
+}
+
 void Rules::job_launched(const ModelSlurm& slurm, const Job& job) {
     const JobId id = job.terms.id;
     require(!job.work_is_whole, "job {} runs again after its work was whole", id);
@@ -34,9 +53,11 @@ void Rules::job_launched(const ModelSlurm& slurm, const Job& job) {
     require(job.counters.restarts == job.launches + job.wasted_starts,
             "job {} counts {} restarts after {} launches", id, job.counters.restarts, job.launches);
     const auto job_topology = JobTopology::parse(job.job_topology);
-    require(job_topology && job_topology->slices.size() ==
-                                (job.slices ? job.slices->options[job.option].least : job.count),
+    const std::uint32_t least = job.slices ? job.slices->options[job.option].least : job.count;
+    require(job_topology && job_topology->slices.size() >= least &&
+                job_topology->slices.size() <= std::max(least, job.terms.most_slices),
             "job {} was launched with the topology {}", id, job.job_topology);
+    check_old_tasks(slurm, job, *job_topology);
     std::vector<HostIndex> hosts;
     std::vector<GroupId> ids;
     for (const Slice& slice : job_topology->slices) {
@@ -80,9 +101,14 @@ void Rules::job_evicted(const Job& job, std::string_view cause) const {
             "job {} was evicted from sound slices: {}", job.terms.id, cause);
 }
 
-void Rules::job_warned(const Job& job) const {
+void Rules::job_warned(const Job& job, std::string_view cause) const {
     const auto run = runs_.find(job.run);
-    require(run == runs_.end() || job.view.is_preempted ||
+    if (cause.starts_with("it can now have")) {
+        require(job.view.is_requeueable && world_.now() >= job.view.started + job.terms.grow_after,
+                "job {} is made to grow too soon, or cannot be", job.terms.id);
+        return;
+    }
+    require(run == runs_.end() || job.view.is_preempted || job.ignores_warnings ||
                 std::ranges::any_of(
                     run->second,
                     [&](const auto& id) { return !is_sound(id) || cloud_.groups.at(id).doomed; }),
@@ -129,6 +155,7 @@ void Rules::check_notices(const ModelSlurm& slurm) {
 
 void Rules::slurm_crashed(const std::map<JobId, Job>& remembered) {
     user_of_.clear();
+    tasks_.clear();
     std::erase_if(runs_, [&](const auto& run) {
         return std::ranges::none_of(remembered, [&](const auto& entry) {
             return entry.second.state == Job::State::running && entry.second.run == run.first;
@@ -168,6 +195,7 @@ void Rules::check_cloud(const std::string& lineage) {
 void Rules::check_slurm(const ModelSlurm& slurm) {
     for (const auto& [id, job] : slurm.jobs()) {
         require(job.state != Job::State::pending || job.held || job.saw_restart ||
+                    job.record.has_old_tasks ||
                     (job.counters.interruption.empty() && !job.gave_hosts_back) ||
                     job.view.begins < world_.now() + longest_restart_delay,
                 "job {} is delayed after a requeue that was not its fault", id);
@@ -193,7 +221,7 @@ std::string Rules::unrest_at(const ModelSlurm& slurm, const NodeSet& set, HostIn
     if (!node.fault.empty()) {
         return fmt::format("{} is down: {}", node.name, node.fault);
     }
-    if (set.mode == NodeSet::Mode::dynamic) {
+    if (set.mode == NodeSet::Mode::dynamic && (slice == nullptr || !slice->is_spare)) {
         return node.power == Power::off && node.comment == node.admins_text
                    ? ""
                    : fmt::format("{} is not off and clean: {}", node.name, node.comment);
@@ -204,7 +232,8 @@ std::string Rules::unrest_at(const ModelSlurm& slurm, const NodeSet& set, HostIn
                    node.power == Power::on && group->second.state.phase == Phase::active &&
                    !group->second.struck && HostRecord::find_in(node.comment)
                ? ""
-               : fmt::format("{} is not in a sound static slice: {}", node.name, node.comment);
+               : fmt::format("{} is not in a sound static slice or spare: {}", node.name,
+                             node.comment);
 }
 
 std::string Rules::unrest(const ModelSlurm& slurm) const {
@@ -213,14 +242,16 @@ std::string Rules::unrest(const ModelSlurm& slurm) const {
     }
     std::size_t static_slices = 0;
     for (const NodeSet& set : config_.node_sets) {
-        static_slices += set.mode == NodeSet::Mode::fixed ? set.hosts / set.topology->hosts() : 0;
+        static_slices +=
+            set.mode == NodeSet::Mode::fixed ? set.hosts / set.topology->hosts() : set.spares;
         for (HostIndex host = 0; host < set.hosts; ++host) {
             if (std::string unrest = unrest_at(slurm, set, host); !unrest.empty()) {
                 return unrest;
             }
         }
     }
-    return cloud_.groups.size() == static_slices ? "" : "the cloud holds a slice too many";
+    return cloud_.groups.size() == static_slices ? ""
+                                                 : "the cloud holds too many slices, or too few";
 }
 
 } // namespace slices::sim

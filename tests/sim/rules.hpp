@@ -8,8 +8,9 @@
 // - A slice that loses anything goes whole, and soon.
 // - A job that may be requeued runs until its work is whole and then no more, one that may not is
 //   launched at most once, and an eviction before its launch costs it no restart.
+// - No task of a job's last run is left when its next is launched.
 // - No sound slice is taken from a running job, an admin's text stays, and in the end nothing is
-//   left but the static slices.
+//   left but the static slices and the spares.
 #pragma once
 
 #include "model_slurm.hpp"
@@ -22,7 +23,8 @@ public:
         : world_(world), config_(config), cloud_(cloud) {}
 
     void job_launched(const ModelSlurm& slurm, const Job& job);
-    void job_warned(const Job& job) const;
+    void job_warned(const Job& job, std::string_view cause) const;
+    void tasks_ended(JobId job, const std::string& host) { tasks_[job].erase(host); }
     void job_evicted(const Job& job, std::string_view cause) const;
     static void job_purged(const Job& job);
     void job_stopped(const Job& job) { runs_.erase(job.run); }
@@ -43,6 +45,7 @@ public:
     [[nodiscard]] bool is_sound(const GroupId& id) const;
 
 private:
+    void check_old_tasks(const ModelSlurm& slurm, const Job& job, const JobTopology& topology);
     void check_warning(const Job& job);
     [[nodiscard]] std::string unrest_at(const ModelSlurm& slurm, const NodeSet& set,
                                         HostIndex host) const;
@@ -55,6 +58,8 @@ private:
     std::map<std::uint64_t, GroupId> group_of_vm_;
     std::map<std::string, UserId> user_of_; ///< By slice, where users do not share them.
     std::set<std::string> excused_;
+    /// By job and host: the VM on which its tasks have been launched, and have not ended.
+    std::map<JobId, std::map<std::string, GroupId>> tasks_;
     std::map<std::uint64_t, Time> unwarned_since_; ///< By run.
     Time undisturbed_since_;
 };

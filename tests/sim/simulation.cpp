@@ -17,23 +17,23 @@ constexpr Seconds longest_shortage{400};
 constexpr Seconds longest_calm = std::chrono::hours(3);
 
 constexpr std::string_view slices_conf = R"(
-Project=sim-project RegisterTimeout=0:40 OrphanGrace=0:20
+Project=sim-project RegisterTimeout=0:40 OrphanGrace=0:20 MaxRestarts=3
 LoginSet=login Zones=us-east5-a
 NodeSet=d Type=v5p Hosts=6 Zones=us-east5-a,us-east5-b Capacity=spot,on-demand \
-    CapacityWait=0:10 KeepWarm={0}
+    CapacityWait=0:10 KeepWarm={0} Topology=2x2x2 Spares={1}
 NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=4 Zones=us-east5-a CapacityWait=0:10 \
     ReuseAcrossUsers=no
-NodeSet=g Type=l4x1 Hosts=3 Zones=us-east5-a,us-east5-b CapacityWait=0:10 KeepWarm={0}
+NodeSet=g Type=l4x1 Hosts=3 Zones=us-east5-a,us-east5-b CapacityWait=0:10 KeepWarm={0} Spares={1}
 NodeSet=e Type=v6e Hosts=2 Zones=us-east5-b,us-east5-a CapacityWait=0:10 KeepWarm={0}
 )";
 
 /// With the longer KeepWarm, an idle slice can hold quota for longer than a job may wait for it.
 const Config& some_config(World& world) {
-    const auto with = [](std::string_view keep_warm) {
-        return parse_config(fmt::format(slices_conf, keep_warm), "slices.conf").value();
+    const auto with = [](std::string_view keep_warm, int spares) {
+        return parse_config(fmt::format(slices_conf, keep_warm, spares), "slices.conf").value();
     };
-    static const std::array configs{with("0:20"), with("4:00")};
-    return configs[world.one_in(6) ? 1 : 0];
+    static const std::array configs{with("0:20", 0), with("4:00", 0), with("0:20", 1)};
+    return configs[world.one_in(6) ? 1 : world.one_in(4) ? 2 : 0];
 }
 
 class Simulation {
@@ -225,6 +225,13 @@ private:
             return;
         }
         Actions actions = reconciler_->decide(config_, view, cloud_.view(), world_.now());
+        if (!actions.failing_sets.empty()) {
+            capacity_rules_.note_fault();
+            // In the other seeds the set has to try again by itself.
+            if (has_admin_on_call_ && !cloud_.spoils_boots) {
+                slurm_.resume_ordering();
+            }
+        }
         cloud_.keep_logins(actions.logins.value_or(std::vector<LoginOrder>()));
         for (const std::string& id : actions.remove) {
             cloud_.remove(id);
@@ -258,10 +265,18 @@ private:
             return std::array{spec("v5p=2x2x1"), spec("v5p=2x2x2"), spec("v5p=2x2x4"),
                               spec("v6e=2x2")};
         }();
-        const SliceSpec spec =
-            set.topology.value_or(set.name == "e" ? specs.back() : specs[world_.below(3)]);
+        const SliceSpec spec = set.mode == NodeSet::Mode::fixed ? *set.topology
+                               : set.name == "e"                ? specs.back()
+                                                                : specs[world_.below(3)];
         const std::uint32_t count = 1 + world_.below(std::min(set.hosts / spec.hosts(), 3U));
         return {spec, count, count, fmt::format("{},slices={}", spec.text(), count)};
+    }
+
+    void make_elastic(Job& job, std::uint32_t least, std::uint32_t most) {
+        job.terms.least_slices = least;
+        job.terms.most_slices = most;
+        job.terms.grow_after = Seconds(world_.below(30));
+        job.length *= 3;
     }
 
     /// It may have a second alternative, and may be free to run in any set that suits it.
@@ -275,6 +290,12 @@ private:
                 other.spec != request.preferred().spec) {
                 job.terms.layout += "|" + other.layout;
                 request.options.push_back(std::move(other));
+            }
+        }
+        if (world_.one_in(3)) {
+            make_elastic(job, 1, 3);
+            for (Request::Option& option : request.options) {
+                std::tie(option.least, option.most) = std::pair(1, 3);
             }
         }
         job.terms.options = request.options.size();
@@ -295,6 +316,9 @@ private:
         }
         if (set.family == nullptr) {
             job.count = 1 + world_.below(set.hosts);
+            if (job.count < set.hosts && world_.one_in(2)) {
+                make_elastic(job, job.count, set.hosts);
+            }
         } else if (set.mode == NodeSet::Mode::dynamic || !world_.one_in(3)) {
             add_slices(job, set);
         }
@@ -356,6 +380,7 @@ private:
     ModelSlurm slurm_{world_, config_, cloud_, rules_};
     CapacityRules capacity_rules_{world_, cloud_, slurm_};
     bool has_long_shortage_ = false;
+    bool has_admin_on_call_ = !world_.one_in(8);
     std::optional<Reconciler> reconciler_; ///< Empty while sliced is down.
     std::vector<Command> commands_;
     std::array<std::uint32_t, kinds_of_fault> rarities_{}; ///< 0 for never.

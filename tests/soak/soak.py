@@ -21,9 +21,10 @@ from monkey import FULL_ROUNDS, play_rounds
 BOTH = f"Zones={ZONE},{OTHER_ZONE} CapacityWait=0:02 KeepWarm=0:05"
 CONFIG = f"""
 Project=lab-project OrphanGrace=0:05 TemplateRetention=0:10 RegisterTimeout=1:00
+MaxRestarts=UNLIMITED
 LoginSet=login Zones={ZONE}
 NodeSet=p Type=v5p Hosts=6 Capacity=spot,on-demand {BOTH}
-NodeSet=e Type=v6e Hosts=4 {BOTH}
+NodeSet=e Type=v6e Hosts=5 Topology=2x2 Spares=1 {BOTH}
 NodeSet=old Type=v4 Hosts=3 {BOTH}
 NodeSet=g Type=l4x2 Hosts=3 {BOTH}
 NodeSet=s Type=tpu7x Mode=static Topology=2x2x2 Hosts=2 Zones={ZONE}
@@ -35,12 +36,15 @@ KINDS_OF_JOB = [
     ["--layout=v5p=2x2x2"],
     ["--layout=v5p=2x2x4"],
     ["--layout=v5p=2x2x2,slices=2"],
+    ["--layout=v5p=2x2x1,slices=1-3,grow=0:02"],
     ["--layout=v6e=2x2"],
+    ["--layout=v6e=2x2,slices=1-2"],
     ["--layout=v6e=2x4"],
     ["--layout=v4-8"],
     ["--layout=v4-16"],
     ["--layout=l4x1"],
     ["--layout=l4x2", "-N2"],
+    ["--layout=l4x2,grow=0:02", "-N1-3"],
     ["--layout=tpu7x=2x2x2"],
     ["-p", "s", "-N1"],
 ]
@@ -138,14 +142,15 @@ class Soak:
         wait_until(lambda: not self.leftovers(), "the cloud to be empty", LONGEST_CALM)
 
     def leftovers(self):
-        """All but the login VM, and the static slice with its template and policy."""
+        """All but the login VM, and the static slice and the spare with what they are made from."""
         await_slice(self.lab, "s", "ready")
+        await_slice(self.lab, "e", "ready")
         held = {kind: len(items) for kind, items in self.lab.cloud().items() if items}
         # Before 23.02, an idle node that was planned for a job stays so if slurmctld restarts.
         nodes = self.lab.run("sinfo", "-h", "-N", "-o%T").stdout.replace("planned", "idle").split()
         return (
-            held != {"instances": 3, "groups": 1, "policies": 1, "templates": 1}
-            or len(slices(self.lab)) != 1
+            held != {"instances": 4, "groups": 2, "policies": 1, "templates": 2}
+            or len(slices(self.lab)) != 2
             or set(nodes) != {"idle", "idle~"}
         )
 

@@ -170,6 +170,25 @@ std::optional<Diagnosis> diagnose(const CloudSlice& slice, bool was_filled, cons
     return while_queued(slice, group, vms);
 }
 
+bool has_lost_its_processes(std::string_view status) {
+    // A VM that is STOPPING may still run them, and one that is SUSPENDED may again.
+    return status.empty() || status == "TERMINATED" || status == "STOPPED" || status == "REPAIRING";
+}
+
+bool note_halted(CloudSlice& slice, const std::vector<Vm>& vms) {
+    std::set<std::string_view> running;
+    for (const Vm& vm : vms) {
+        if (!has_lost_its_processes(vm.status)) {
+            running.insert(vm.name);
+        }
+    }
+    const std::set<std::string> known(slice.halted.begin(), slice.halted.end());
+    std::ranges::copy_if(slice.hosts, std::back_inserter(slice.halted), [&](const auto& host) {
+        return !running.contains(host) && !known.contains(host);
+    });
+    return slice.halted.size() > known.size();
+}
+
 bool lacks_state(const Group& group) {
     return group.linked && group.state.empty();
 }

@@ -10,6 +10,12 @@ namespace slices::gce {
 std::optional<Diagnosis> diagnose(const CloudSlice& slice, bool was_filled, const Group& group,
                                   const std::vector<Vm>* vms = nullptr);
 
+/// Whether a VM that was running, and now has this status, is sure to run none of what it did.
+bool has_lost_its_processes(std::string_view status);
+
+/// Adds such hosts to those that have halted, and returns whether there were new ones.
+bool note_halted(CloudSlice& slice, const std::vector<Vm>& vms);
+
 /// Google does not promise that a list of groups shows the state of their slices.
 bool lacks_state(const Group& group);
 

@@ -153,6 +153,7 @@ bool FlexBatch::is_up_to_date() const {
 }
 
 Async<> FlexBatch::poll_until_current(Self /*self*/) {
+    ++context_.polled_batches;
     // A change in the group's listing ends the wait. The timer is for changes that it cannot show.
     for (Backoff backoff(2s, 20s); !is_up_to_date();) {
         const std::uint64_t changes = changes_;
@@ -168,14 +169,18 @@ Async<> FlexBatch::poll_until_current(Self /*self*/) {
         }
         // If the listing has no VM counts, only this poll can show a lost VM.
         const Time latest = polled && granted_ && !listed_.statuses ? loop_.now() + 3s : never;
+        // All batches together stay within 600 calls a minute, so as to leave quota for orders.
+        const Time earliest = loop_.now() + 100ms * context_.polled_batches;
         if (!is_up_to_date()) {
+            const Time next = std::min(loop_.next_try(backoff), latest);
             co_await loop_.until([&] { return changes_ != changes || unwanted_ || gone_; },
-                                 std::min(loop_.next_try(backoff), latest));
+                                 latest != never ? std::max(next, earliest) : next);
         }
         if (changes_ != changes) {
             backoff.reset();
         }
     }
+    --context_.polled_batches;
     polling_ = false;
 }
 
@@ -260,8 +265,11 @@ void FlexBatch::diagnose_members(const std::vector<Vm>& vms) {
             continue;
         }
         member.gone = member.unwanted && !is_listed;
-        if (member.gone ||
-            (!member.unwanted && diagnose_vm(member.state, member.status).apply_to(member.state))) {
+        const bool has_changed =
+            !member.unwanted && diagnose_vm(member.state, member.status).apply_to(member.state);
+        const bool has_halted = member.state.phase == Phase::broken &&
+                                note_halted(member.state, {{member.state.hosts[0], member.status}});
+        if (member.gone || has_changed || has_halted) {
             context_.changed(id);
         }
     }

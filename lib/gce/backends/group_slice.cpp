@@ -55,7 +55,11 @@ void GroupSlice::update_phase() {
         if (state_.shutting_down && has_shut_down(state_, listed_)) {
             set_diagnosis({Phase::broken, state_.problem});
             loop_.spawn(find_cause(shared_from_this(), listed_));
+        } else if (changes_ != changes_at_last_look_ &&
+                   state_.halted.size() < state_.hosts.size()) {
+            loop_.spawn(find_halted(shared_from_this()));
         }
+        changes_at_last_look_ = changes_;
     } else if (lost_) {
         if (loop_.now() >= lost_->at + wait_for_cause) {
             report_loss(listed_);
@@ -70,6 +74,7 @@ void GroupSlice::update_phase() {
 void GroupSlice::take(const Diagnosis& diagnosis, const Group& group) {
     if (diagnosis.phase == Phase::broken) {
         lost_ = {loop_.now(), *diagnosis.problem};
+        changes_at_last_look_ = changes_;
         loop_.spawn(find_cause(shared_from_this(), group));
     } else {
         set_diagnosis(diagnosis);
@@ -117,15 +122,29 @@ Async<Result<>> GroupSlice::inspect_once() {
     const auto vms = co_await api_.list_vms(path_);
     if (vms && needs_inspection()) {
         set_diagnosis(*diagnose(state_, was_filled_, group, &*vms));
+        if (state_.phase == Phase::broken) {
+            set_halted(*vms);
+        }
     }
     co_return vms.map([](const std::vector<Vm>&) {});
 }
 
 Async<> GroupSlice::find_cause(Self /*self*/, Group group) {
     const auto vms = co_await api_.list_vms(path_);
+    if (vms) {
+        set_halted(*vms);
+    }
     if (!unwanted_ && !gone_) {
         lost_ = {loop_.now(), cause_of_loss(state_, group, vms ? &*vms : nullptr)};
         report_loss(group);
+    }
+}
+
+Async<> GroupSlice::find_halted(Self /*self*/) {
+    if (const auto vms = co_await api_.list_vms(path_)) {
+        set_halted(*vms);
+    } else {
+        changes_at_last_look_ = 0;
     }
 }
 

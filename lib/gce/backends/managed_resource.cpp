@@ -1,5 +1,7 @@
 #include "gce/backends/managed_resource.hpp"
 
+#include "gce/backends/diagnose.hpp"
+
 namespace slices::gce {
 namespace {
 
@@ -247,6 +249,12 @@ void ManagedResource::notify_changed() {
 void ManagedResource::set_diagnosis(const Diagnosis& diagnosis) {
     phase_known_ = true;
     if (diagnosis.apply_to(state_)) {
+        notify_changed();
+    }
+}
+
+void ManagedResource::set_halted(const std::vector<Vm>& vms) {
+    if (note_halted(state_, vms) && !gone_) {
         notify_changed();
     }
 }

@@ -35,7 +35,8 @@ struct BackendContext {
     std::string project;
     std::string cluster;
     std::function<void(const std::string& id)> changed;
-    int bulk_inserts = 0; ///< How many are in flight.
+    int bulk_inserts = 0;   ///< How many are in flight.
+    int polled_batches = 0; ///< Flex-start batches that read their own state.
     FailedDeletions failed_deletions;
 
     [[nodiscard]] Api& api_for(ResourceKind kind) const;
@@ -132,6 +133,8 @@ protected:
 
     void set_diagnosis(const Diagnosis& diagnosis);
     void set_delay(const Error& why);
+    /// For a slice that is broken. A host that `vms` lacks has no VM.
+    void set_halted(const std::vector<Vm>& vms);
     void set_maintenance(std::optional<Time> opens);
     void poll_soon();
 

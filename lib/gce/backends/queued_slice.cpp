@@ -158,6 +158,11 @@ void QueuedSlice::observe_node(const TpuNode* node, std::uint64_t listing_began)
         poll_soon();
     }
     set_diagnosis(diagnosis);
+    // The API says nothing of single workers, and those of a node in repair may still run.
+    if (node == nullptr || node->state == "STOPPED" || node->state == "PREEMPTED" ||
+        node->state == "TERMINATED") {
+        set_halted({});
+    }
     set_maintenance(node != nullptr ? node->maintenance : std::nullopt);
 }
 

@@ -83,6 +83,7 @@ Async<> StandaloneVm::place(BackendContext& context, Order order, Batch batch) {
     Json failure;
     if (!wanted.empty() && std::ranges::none_of(batch, exists)) {
         const ReservationTerms none;
+        context.loop.spawn(await_grant(context, wanted));
         if (order.capacity == Capacity::reservation) {
             placed = co_await insert_reserved(context, order, wanted, failure);
         } else {
@@ -107,6 +108,20 @@ Async<> StandaloneVm::place(BackendContext& context, Order order, Batch batch) {
     }
 }
 
+/// The insert ends only when its VMs run, which can take minutes. Until then the order would look
+/// like one that waits for capacity.
+Async<> StandaloneVm::await_grant(BackendContext& context, Batch batch) {
+    co_await context.loop.until([&] {
+        return !batch[0]->ordering_ || std::ranges::all_of(batch, &StandaloneVm::has_hardware);
+    });
+    for (const auto& vm : batch) {
+        if (vm->ordering_ && !vm->unwanted_) {
+            vm->is_batch_granted_ = true;
+            vm->update_phase();
+        }
+    }
+}
+
 /// A VM that is removed after the call was sent is created with the others, and deleted afterwards.
 Mutation StandaloneVm::insertion_of(const Batch& batch) {
     const auto all = [&batch](bool (*holds)(const StandaloneVm&)) -> Condition {
@@ -118,10 +133,8 @@ Mutation StandaloneVm::insertion_of(const Batch& batch) {
         .target = batch[0]->path_,
         .cancelled = all([](const StandaloneVm& vm) { return vm.unwanted_; }),
         .seen = all([](const StandaloneVm& vm) { return vm.exists_ && vm.status_ == "RUNNING"; }),
-        .progressing = all([](const StandaloneVm& vm) {
-            return vm.exists_ && !vm.unwanted_ &&
-                   (vm.status_ == "STAGING" || vm.status_ == "RUNNING");
-        }),
+        .progressing =
+            all([](const StandaloneVm& vm) { return !vm.unwanted_ && vm.has_hardware(); }),
         .accepted = [&batch] { batch[0]->poll_soon(); },
         .delayed =
             [&batch](const Error& why) {
@@ -197,7 +210,11 @@ bool StandaloneVm::read(const Json& vm) {
 
 void StandaloneVm::update_phase() {
     // Until the insert ends, Google may delete the VM again if the others do not fit.
-    set_diagnosis(ordering_ ? Diagnosis{Phase::booting} : diagnose_vm(state_, status_));
+    set_diagnosis(ordering_ ? Diagnosis{.has_vms = is_batch_granted_}
+                            : diagnose_vm(state_, status_));
+    if (state_.phase == Phase::broken) {
+        set_halted({{name(), status_}});
+    }
 }
 
 } // namespace slices::gce

@@ -27,13 +27,18 @@ private:
                                            const Batch& batch, Json& failure);
     static Async<Result<>> insert(BackendContext& context, const Order& order, const Batch& batch,
                                   const ReservationTerms& terms, Json& failure);
+    static Async<> await_grant(BackendContext& context, Batch batch);
     static Mutation insertion_of(const Batch& batch);
 
     bool read(const Json& vm) override;
     void update_phase() override;
     [[nodiscard]] bool is_being_deleted() const override { return status_ == "STOPPING"; }
+    [[nodiscard]] bool has_hardware() const {
+        return exists_ && (status_ == "STAGING" || status_ == "RUNNING");
+    }
 
     std::string status_;
+    bool is_batch_granted_ = false;
 };
 
 } // namespace slices::gce

@@ -143,6 +143,12 @@ Json scheduling(const Order& order, const ReservationTerms& terms, std::optional
         {"automaticRestart", order.capacity != Capacity::spot},
         {"provisioningModel", model},
     });
+    if (order.vm.host_error_timeout > Seconds(0)) {
+        rules.set("hostErrorTimeoutSeconds", order.vm.host_error_timeout.count());
+    }
+    if (order.vm.long_spot_notice && order.capacity == Capacity::spot) {
+        rules.set("preemptionNoticeDuration", duration_body(Seconds(120)));
+    }
     if (limit) {
         rules.set("maxRunDuration", duration_body(*limit));
     }

@@ -5,6 +5,7 @@
 
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
+#include "slurm/controller/priority.hpp"
 
 namespace slices {
 namespace {
@@ -49,6 +50,12 @@ void Controller::load() {
     }
     if (lists_item(text_of(slurm_conf.slurmctld_params), whole_nodes_parameter)) {
         keep_whole_nodes();
+    }
+    // A hold that still stands expedites its job again.
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
+        if (is_expedited(*job)) {
+            set_expedited(*job, false);
+        }
     }
     if (auto loaded = ControllerState::load(allocations_)) {
         state_ = std::move(*loaded);

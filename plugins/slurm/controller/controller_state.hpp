@@ -32,6 +32,7 @@ struct ControllerState {
     const SliceTable& table = table_;
     const StateFolder folder;
     std::string lineage;
+    JobId last_offered_growth = 0;
 
 private:
     void apply_all(const Effects& effects, Time now);

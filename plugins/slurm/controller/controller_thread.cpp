@@ -10,6 +10,7 @@
 #include <csignal>
 #include <thread>
 
+#include "slurm/controller/claims.hpp"
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/relayout.hpp"
@@ -146,6 +147,11 @@ std::string ControllerThread::work(const std::optional<RpcRequest>& call) {
             if (audit_due) {
                 state->handle(event::Audit{failed_launches()}, now);
                 signal_jobs_without_agents();
+                restore_priorities(state->table);
+            }
+            // Also after a change, so as to come before the scheduler to a slice that is now idle.
+            if (audit_due || revision_ != state->table.revision()) {
+                offer_growth(*state, now);
             }
             tick(*state, now);
         }

@@ -6,6 +6,7 @@
 
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/launching.hpp"
+#include "slurm/controller/priority.hpp"
 #include "slurm/controller/warnings.hpp"
 #include "slurm/guard.hpp"
 #include "slurm/workarounds/message_to_ended_job.hpp"
@@ -225,6 +226,28 @@ struct JobApplier {
         }
     }
 
+    void operator()(const effect::Expedite& expedite) const {
+        set_expedited(job, expedite.is_first);
+    }
+
+    void operator()(const effect::RecordEarlyLosses& losses) const {
+        edit_record([&](JobRecord& record) { record.early_losses = losses.count; });
+    }
+
+    void operator()(const effect::RecordOldTasks& tasks) const {
+        edit_record([&](JobRecord& record) { record.has_old_tasks = tasks.may_run; });
+    }
+
+    void operator()(const effect::End& end) const {
+        if (is_running()) {
+            slurm_info("slices: ending job %u, because %s", job.job_id, end.cause.c_str());
+            for (job_record_t* component : components_of(job)) {
+                job_signal(component, SIGKILL, 0, 0, false);
+                assign(component->state_desc, end.cause);
+            }
+        }
+    }
+
     void operator()(const effect::EndAbandoned&) const {
         if (is_running()) {
             slurm_info("slices: ending job %u, whose srun or salloc does not answer", job.job_id);
@@ -246,8 +269,8 @@ void apply(const effect::OnJob& effect, ControllerState& state) {
 }
 
 void apply(const effect::Evict& eviction, const Hosts& hosts) {
-    const auto for_each_node_of = [&](JobId id, const auto& act) {
-        for (const HostIndex host : eviction.hosts) {
+    const auto for_each_node_of = [&](JobId id, const auto& among, const auto& act) {
+        for (const HostIndex host : among) {
             node_record_t& node = hosts.node(*eviction.set, host);
             if (job_record_t* job = running_job(id);
                 job != nullptr && bit_test(job->node_bitmap, node.index) != 0) {
@@ -255,19 +278,21 @@ void apply(const effect::Evict& eviction, const Hosts& hosts) {
             }
         }
     };
-    // Slurm would name only one host to srun, which would wait for ever to hear from the rest. All
-    // are told first, since killing one job kills every other on that node.
+    const auto kill = [](job_record_t&, node_record_t& node) {
+        kill_running_job_by_node_name(node.name);
+    };
+    // Slurm would name only one host to srun, which would wait to hear from the rest: for ever, or
+    // in a batch job for KillWait. All jobs are told first, since killing one kills every other on
+    // that node. A batch job's srun is to outlast its live hosts, or they retry for two seconds.
     for (const JobId id : eviction.jobs) {
-        for_each_node_of(id, [](job_record_t& job, node_record_t& node) {
-            if (job.batch_flag == 0) {
-                slurm::tell_sruns_of_failed_node(job, node);
-            }
-        });
+        const job_record_t* job = running_job(id);
+        const bool only_halted = job != nullptr && job->batch_flag != 0 && !eviction.halted.empty();
+        for_each_node_of(id, only_halted ? eviction.halted : eviction.hosts,
+                         slurm::tell_sruns_of_failed_node);
     }
     for (const JobId id : eviction.jobs) {
-        for_each_node_of(id, [](job_record_t&, node_record_t& node) {
-            kill_running_job_by_node_name(node.name);
-        });
+        for_each_node_of(id, eviction.halted, kill);
+        for_each_node_of(id, eviction.hosts, kill);
         if (job_record_t* job = find_job_record(id); job != nullptr && IS_JOB_FINISHED(job)) {
             assign(job->state_desc, eviction.cause);
         }

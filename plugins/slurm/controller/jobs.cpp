@@ -10,6 +10,7 @@
 
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
+#include "slurm/controller/priority.hpp"
 
 namespace slices {
 namespace {
@@ -45,6 +46,22 @@ std::optional<Time> spot_until_of(const job_record_t& job) {
     return last_start_on_spot(from_time_t(job.deadline), time_limit_of(job),
                               request ? request->restart_cost : std::nullopt,
                               state->config->register_timeout);
+}
+
+/// In slices or GPU VMs. Both are 0 unless the job is elastic.
+std::pair<std::uint32_t, std::uint32_t> range_of(const job_record_t& job, const Request& request) {
+    if (request.is_elastic()) {
+        return {request.preferred().least, request.preferred().most};
+    }
+    if (request.preferred().spec.gpu == nullptr || job.details == nullptr || job.het_job_id != 0 ||
+        (job.bit_flags & USE_MIN_NODES) != 0) {
+        return {};
+    }
+    const uint32_t most = (job.bit_flags & JOB_NTASKS_SET) != 0
+                              ? std::min(job.details->max_nodes, job.details->num_tasks)
+                              : job.details->max_nodes;
+    return most > job.details->min_nodes ? std::pair(job.details->min_nodes, most)
+                                         : std::pair(0U, 0U);
 }
 
 template <typename Predicate>
@@ -240,11 +257,13 @@ JobTerms terms_of(const job_record_t& job) {
                    .time_limit = time_limit_of(job),
                    .needs_reboot = job.reboot != 0,
                    .spot_until = spot_until_of(job)};
-    terms.priority = job.priority;
+    terms.priority = own_priority(job);
     if (const auto request = admitted_request(job)) {
         terms.limits = request->limits;
         terms.restart_cost = has_deadline(job) ? request->restart_cost : std::nullopt;
         terms.share.gpus = request->preferred().spec.gpus;
+        terms.grow_after = request->grow_after;
+        std::tie(terms.least_slices, terms.most_slices) = range_of(job, *request);
     }
     if (job.details != nullptr && job.tres_req_cnt != nullptr) {
         const std::uint64_t nodes = std::max(job.details->min_nodes, 1U);
@@ -255,8 +274,9 @@ JobTerms terms_of(const job_record_t& job) {
     return terms;
 }
 
-JobTerms terms_for_placing(const job_record_t& job, const Config& config, const Hosts& hosts) {
+JobTerms terms_for_placing(job_record_t& job, const Config& config, const Hosts& hosts) {
     JobTerms terms = terms_of(job);
+    terms.is_preemptible = is_preemptible(job);
     const auto request = admitted_request(job);
     if (!request) {
         return terms;
@@ -318,7 +338,8 @@ Bitmap nodes_open_to(job_record_t& job, const part_record_t& partition, uint32_t
 std::vector<JobId> jobs_being_requeued() {
     return jobs_where([](const job_record_t* job) {
         return job->batch_flag != 0 && (IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) &&
-               (IS_JOB_COMPLETING(job) || has_last_allocation(*job)) &&
+               (IS_JOB_COMPLETING(job) || has_last_allocation(*job) ||
+                record_of(*job).has_old_tasks) &&
                !record_of(*job).slice_ids.empty();
     });
 }
@@ -349,7 +370,7 @@ std::vector<FailedJob> failed_jobs() {
 
 std::vector<QueuedJob> queued_jobs(const Config& config, const Hosts& hosts) {
     std::vector<QueuedJob> jobs;
-    for (const job_record_t* job : items_of<job_record_t>(job_list)) {
+    for (job_record_t* job : items_of<job_record_t>(job_list)) {
         if (IS_JOB_PENDING(job) && job->details != nullptr) {
             if (JobRecord record = record_of(*job); record.is_queued) {
                 jobs.push_back(

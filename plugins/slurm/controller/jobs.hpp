@@ -77,8 +77,8 @@ Requester requester_of(const job_record_t& job);
 bool requires_nodes_outside(const job_record_t& job, const NodeSet& set, const Hosts& hosts);
 
 JobTerms terms_of(const job_record_t& job);
-/// The same with its `options`, which take longer to count.
-JobTerms terms_for_placing(const job_record_t& job, const Config& config, const Hosts& hosts);
+/// The same with `options` and `is_preemptible`, which take longer.
+JobTerms terms_for_placing(job_record_t& job, const Config& config, const Hosts& hosts);
 
 /// The partitions that a pending job may run in.
 std::vector<part_record_t*> partitions_of(const job_record_t& job);

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "slurm/controller/controller.hpp"
 #include "slurm/controller/launching.hpp"
 #include "slurm/workarounds/stale_job_addresses.hpp"
 
@@ -54,6 +55,23 @@ HetMultislice het_multislice_of(job_record_t& job, const JobTopology& job_topolo
     return check_multislice(own->preferred().spec, het.slices) ? het : HetMultislice();
 }
 
+/// The shortest that any component asks for, or else the default of the job's node set. That does
+/// not apply to a job that could not be restarted.
+std::optional<Seconds> stall_of(job_record_t& job, const JobTopology& topology) {
+    std::optional<Seconds> stall;
+    for (const job_record_t* component : components_of(job)) {
+        if (const auto request = admitted_request(*component); request && request->stall_after) {
+            stall = std::min(stall.value_or(forever), *request->stall_after);
+        }
+    }
+    const ControllerState* state = Controller::get().state();
+    if (!stall && state != nullptr && !topology.layout.empty() && !topology.slices.empty() &&
+        job.batch_flag != 0 && job.details->requeue != 0) {
+        stall = state->table.set_of(topology.slices.front()).default_stall;
+    }
+    return stall != forever ? stall : std::nullopt;
+}
+
 } // namespace
 
 void publish_topology(job_record_t& job, JobTopology topology) {
@@ -73,6 +91,7 @@ void publish_topology(job_record_t& job, JobTopology topology) {
         topology.first_workers = first_workers_of(topology);
     }
     topology.het = het_multislice_of(job, topology);
+    topology.stall_after = stall_of(job, topology);
     set_job_topology(job, topology);
     // This reaches salloc's shell, which runs where no prolog does.
     environment_of(job).set(layout_variable, topology.layout);

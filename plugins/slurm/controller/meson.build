@@ -5,6 +5,7 @@ libcontroller = declare_dependency(
     'slices-controller',
     files(
       'bypass.cpp',
+      'claims.cpp',
       'controller.cpp',
       'controller_state.cpp',
       'controller_thread.cpp',
@@ -15,6 +16,7 @@ libcontroller = declare_dependency(
       'lookups.cpp',
       'node_kinds.cpp',
       'nodes.cpp',
+      'priority.cpp',
       'registration.cpp',
       'relayout.cpp',
       'sched_trigger.cpp',

@@ -90,6 +90,19 @@ void offer_if_in_service(node_record_t& node) {
     }
 }
 
+/// Jobs may be waiting for an epilog that will never report.
+void skip_epilogs(node_record_t& node) {
+    if (!has(node, NODE_STATE_COMPLETING)) {
+        return;
+    }
+    kill_running_job_by_node_name(node.name);
+    node.node_state &= ~NODE_STATE_COMPLETING;
+    node.comp_job_cnt = 0;
+    bit_clear(cg_node_bitmap, node.index);
+    bit_set(idle_node_bitmap, node.index);
+    last_node_update = time(nullptr);
+}
+
 void assume_on(node_record_t& node) {
     set_power(node, 0);
     node.boot_req_time = node.power_save_req_time = 0;
@@ -124,6 +137,8 @@ HostView Nodes::view(Host host) const {
             .busy = status.is_busy,
             .completing = has(node, NODE_STATE_COMPLETING),
             .barred = status.is_future || blame.stays_down(status),
+            .is_set_aside =
+                blame.is_drained_by_admin() || has(node, NODE_STATE_RES | NODE_STATE_MAINT),
             .fault = fault,
             .is_not_responding = status.is_down && status.is_not_responding,
             .is_rejected = status.is_invalid,
@@ -149,6 +164,7 @@ void Nodes::apply(const effect::OnHost& effect) {
                        exists ? await_deletion(node, deletion.fault) : void();
                    },
                    [&](const effect::SwitchOff&) { exists ? switch_off(node) : void(); },
+                   [&](const effect::SkipEpilogs&) { exists ? skip_epilogs(node) : void(); },
                    [&](const effect::Locate& locate) { registration.locate(node, locate.address); },
                    [&](const effect::WriteRecord& write) {
                        set_comment(host, with_record(text_of(node.comment), write.record));
@@ -236,13 +252,7 @@ void Nodes::await_deletion(node_record_t& node, std::string_view fault) {
 }
 
 void Nodes::switch_off(node_record_t& node) {
-    if (has(node, NODE_STATE_COMPLETING)) {
-        // Jobs are waiting for an epilog that will never report.
-        kill_running_job_by_node_name(node.name);
-        node.node_state &= ~NODE_STATE_COMPLETING;
-        node.comp_job_cnt = 0;
-        bit_clear(cg_node_bitmap, node.index);
-    }
+    skip_epilogs(node);
     // Its job was forgotten in a crash, which only a registration would show Slurm.
     if (IS_NODE_ALLOCATED((&node)) && node.run_job_cnt + node.sus_job_cnt == 0) {
         node.node_state = NODE_STATE_IDLE | (node.node_state & NODE_STATE_FLAGS);

@@ -1,6 +1,7 @@
 #include "slurm/controller/slurm_cluster.hpp"
 
 #include "slurm/controller/jobs.hpp"
+#include "slurm/controller/priority.hpp"
 
 namespace slices {
 namespace {
@@ -46,6 +47,8 @@ std::optional<JobView> SlurmCluster::job(JobId id) const {
     return JobView{.state = state_of(*job),
                    .is_configuring = IS_JOB_CONFIGURING(job) != 0,
                    .is_completing = IS_JOB_COMPLETING(job) != 0,
+                   .is_suspended = IS_JOB_SUSPENDED(job),
+                   .is_expedited = is_expedited(*job),
                    .is_being_requeued = IS_JOB_REQUEUED(job) != 0,
                    .is_batch = job->batch_flag != 0,
                    .is_requeueable = job->batch_flag != 0 && job->details->requeue != 0,
@@ -58,6 +61,7 @@ std::optional<JobView> SlurmCluster::job(JobId id) const {
                    .submitted = from_time_t(job->details->submit_time),
                    .begins = from_time_t(job->details->begin_time),
                    .started = from_time_t(job->start_time),
+                   .resumed = from_time_t(job->suspend_time),
                    .ends = from_time_t(job->end_time),
                    .aged_from = from_time_t(job->details->accrue_time),
                    .priority = job->priority,

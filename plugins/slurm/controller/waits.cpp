@@ -1,7 +1,9 @@
 #include "base/text.hpp"
 #include "sched/waiting.hpp"
+#include "state/old_tasks.hpp"
 #include "state/queue.hpp"
 
+#include "slurm/controller/claims.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/waits.hpp"
 
@@ -41,6 +43,7 @@ Wait wait_for_slices(const ControllerState* state, job_record_t& job, Time now) 
     if (job.details->exc_node_bitmap != nullptr) {
         bit_and_not(allowed.get(), job.details->exc_node_bitmap);
     }
+    withhold_kept_hosts(*state, job, allowed.get());
     Wait all;
     for (const NodeSet* set : sets) {
         if (requires_nodes_outside(job, *set, state->hosts)) {
@@ -87,6 +90,12 @@ void explain_waits(const ControllerState* state, const SchedTrigger& sched_trigg
         // The slice table explains the wait of a job that already has its hosts.
         if (IS_JOB_RUNNING(job) || job->details == nullptr ||
             (job->admin_comment == nullptr && !has_closed_sets)) {
+            continue;
+        }
+        if (const std::string old =
+                state != nullptr ? wait_for_old_tasks(state->table, job->job_id) : "";
+            !old.empty() && IS_JOB_PENDING(job) && job->priority != 0) {
+            set_wait(*job, old, true);
             continue;
         }
         if (state != nullptr && state->table.is_queued(job->job_id)) {

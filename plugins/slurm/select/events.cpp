@@ -1,13 +1,17 @@
 // Turns the select plugin's calls into events for the slice table. We choose the slices, and the
 // stock cons_tres does the accounting.
 #include "slurm/select/events.hpp"
+#include "slurm/controller/claims.hpp"
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/launching.hpp"
+#include "slurm/controller/priority.hpp"
 #include "slurm/controller/set_limits.hpp"
 #include "slurm/select/queueing.hpp"
 #include "slurm/select/sharing_job.hpp"
 #include "slurm/select/slice_job.hpp"
+#include "slurm/workarounds/derived_task_count.hpp"
 #include "slurm/workarounds/stray_epilogs.hpp"
+#include "state/holds.hpp"
 #include "state/warning.hpp"
 
 namespace slices::select {
@@ -16,9 +20,30 @@ namespace {
 /// The job between `begin_job` and `job_runs`, which come in one go under the same locks.
 const job_record_t* beginning = nullptr;
 
+/// A job that is first in the queue only for its restart gains nothing else by that. Returns the
+/// list that the test's victims are now in.
+OwnedList limit_restart(const ControllerState& state, JobTest& test) {
+    if (test.max_nodes > test.min_nodes && admitted_request(*test.job)) {
+        test.max_nodes =
+            std::clamp(most_nodes_at_restart(state, *test.job), test.min_nodes, test.max_nodes);
+        test.req_nodes = std::min(test.req_nodes, test.max_nodes);
+    }
+    if (test.preemptable == nullptr) {
+        return nullptr;
+    }
+    OwnedList victims(list_create(nullptr));
+    for (job_record_t* victim : items_of<job_record_t>(test.preemptable)) {
+        if (can_preempt(*test.job, *victim)) {
+            list_append(victims.get(), victim);
+        }
+    }
+    test.preemptable = victims.get();
+    return victims;
+}
+
 } // namespace
 
-int test_job(const JobTest& test) {
+int test_job(JobTest test) {
     // To place a reservation Slurm asks about a job that it has made up.
     if (test.job->details == nullptr || test.job->job_id == 0) {
         if (test.job->details != nullptr && test.job->details->whole_node != 0 &&
@@ -28,16 +53,26 @@ int test_job(const JobTest& test) {
         return test.ask_cons_tres();
     }
     Controller& controller = Controller::get();
+    OwnedList victims;
     if (const ControllerState* state = controller.state()) {
         if (test.mode == SELECT_MODE_RUN_NOW && state->table.is_leaving(test.job->job_id)) {
             return ESLURM_NODES_BUSY;
         }
         const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
-        if ((is_start || (test.mode == SELECT_MODE_WILL_RUN && !is_users_estimate(*test.job))) &&
-            is_throttled(*state, *test.job)) {
-            return is_start ? keep_pending(*test.job) : ESLURM_NODES_BUSY;
+        if (is_start || (test.mode == SELECT_MODE_WILL_RUN && !is_users_estimate(*test.job))) {
+            if (is_throttled(*state, *test.job)) {
+                return is_start ? keep_pending(*test.job) : ESLURM_NODES_BUSY;
+            }
+            withhold_kept_hosts(*state, *test.job, test.nodes);
+            if (is_held_for_restart(state->table, test.job->job_id)) {
+                victims = limit_restart(*state, test);
+            }
         }
         withhold_closed_sets(*state, *test.job, test.nodes, test.mode == SELECT_MODE_TEST_ONLY);
+    }
+    std::optional<slurm::WithoutDerivedTaskCount> without_count;
+    if (test.job->details->ntasks_per_node != 0 && admitted_request(*test.job)) {
+        without_count.emplace(*test.job);
     }
     return has_tpu_layout(*test.job) ? test_slice_job(controller, test)
                                      : test_sharing_job(controller.state(), test);

@@ -6,7 +6,7 @@
 
 namespace slices::select {
 
-int test_job(const JobTest& test);
+int test_job(JobTest test);
 /// A reservation wants `count` whole nodes of these. If they can be whole static slices, leaves
 /// only those, since hosts of different slices would serve no layout.
 void narrow_for_reservation(bitstr_t* nodes, uint32_t count);

@@ -1,4 +1,5 @@
 #include "slurm/select/queueing.hpp"
+#include "slurm/controller/claims.hpp"
 
 namespace slices::select {
 namespace {
@@ -9,26 +10,31 @@ bool is_harmed_by_false_start(const job_record_t& job) {
     return array_of(job) == nullptr && (job.time_min != 0 || (job.mail_type & MAIL_JOB_BEGIN) != 0);
 }
 
-bool is_within_limits(job_record_t& job, std::uint32_t hosts) {
-    const auto count = static_cast<std::size_t>(slurmctld_tres_cnt);
-    std::vector<uint64_t> needs(job.tres_req_cnt, job.tres_req_cnt + count);
-    for (uint64_t& need : needs) {
-        need =
-            need >= NO_CONSUME_VAL64 ? need : need * hosts / std::max(job.details->min_nodes, 1U);
-    }
-    const auto reason = job.state_reason;
-    const bool is_runnable = acct_policy_job_runnable_post_select(&job, needs.data(), false);
-    job.state_reason = reason;
-    return is_runnable;
-}
-
 } // namespace
 
-bool is_queued_from_the_start(const ControllerState& state, job_record_t& job) {
+bool is_queued_from_the_start(const ControllerState& state, job_record_t& job, bool has_extras) {
     // Slurm checks a job's size against its limits only after selection.
-    return (job.batch_flag == 0 || is_harmed_by_false_start(job)) && job.het_job_id == 0 &&
-           !must_keep_hosts(job) && may_queue(state.table, terms_of(job)) &&
+    return (job.batch_flag == 0 || is_harmed_by_false_start(job) ||
+            (has_extras && array_of(job) == nullptr)) &&
+           !would_keep_hosts(state, job) &&
            acct_policy_job_runnable_post_select(&job, job.tres_req_cnt, false);
+}
+
+bool would_keep_hosts(const ControllerState& state, const job_record_t& job) {
+    return job.het_job_id != 0 || must_keep_hosts(job) || !may_queue(state.table, terms_of(job));
+}
+
+Request within_limits(const JobTest& test, Request request) {
+    for (Request::Option& option : request.options) {
+        const std::uint32_t each = option.spec.hosts();
+        option.least = std::clamp((test.min_nodes + each - 1) / each, option.least, option.most);
+        option.most = std::clamp(test.max_nodes / each, option.least, option.most);
+        while (option.most > option.least && test.mode != SELECT_MODE_TEST_ONLY &&
+               !is_within_limits(*test.job, option.most * each)) {
+            --option.most;
+        }
+    }
+    return request;
 }
 
 bool is_throttled(const ControllerState& state, const job_record_t& job) {

@@ -10,7 +10,14 @@
 namespace slices::select {
 
 /// Whether a job that needs new VMs is to stay pending until the cloud grants them.
-bool is_queued_from_the_start(const ControllerState& state, job_record_t& job);
+/// `has_extras` says that it is elastic, and would get more than its least.
+bool is_queued_from_the_start(const ControllerState& state, job_record_t& job, bool has_extras);
+
+/// Whether a job that took hosts now could not give them back if the cloud had no room.
+bool would_keep_hosts(const ControllerState& state, const job_record_t& job);
+
+/// The request of an elastic job, with its range cut to what Slurm's limits allow.
+Request within_limits(const JobTest& test, Request request);
 
 /// Whether the job's array has as many tasks running or queued as may run. Slurm counts only the
 /// first.

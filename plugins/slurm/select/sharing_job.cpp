@@ -1,6 +1,9 @@
 #include "sched/delay.hpp"
 #include "sched/lifetime.hpp"
+#include "state/growth.hpp"
+#include "state/holds.hpp"
 
+#include "slurm/controller/claims.hpp"
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/node_kinds.hpp"
@@ -173,6 +176,7 @@ public:
             }
             withhold_unsuited(nodes.get(), &state_.hosts, *request_);
             withhold_unshared(nodes.get());
+            withhold_kept_hosts(state_, job, nodes.get());
             const auto others = fallbacks_among(nodes.get());
             const auto there = cost_probe(test_, nodes.get(), others);
             if (Controller::get().thread().sched_trigger().allow_delay(
@@ -207,6 +211,30 @@ public:
             }
         }
     }
+
+    /// Chooses among the VMs that are up, and are idle or held for the job. If it cannot, it leaves
+    /// the test as it was.
+    [[nodiscard]] bool choose_among_idle(const JobTest& test) const {
+        const Bitmap offered(bit_copy(test.nodes));
+        const Hold* hold = hold_of(state_.table, job_.id);
+        bit_and(test.nodes, state_.hosts.all());
+        for (const Host host : state_.hosts.listed(test.nodes)) {
+            const Slice* slice = slice_on(host);
+            const bool is_held = hold != nullptr && hold->hosts.contains(host.set->name) &&
+                                 hold->hosts.at(host.set->name).contains(host.index);
+            if (!is_granted(host) || slice->state != Slice::State::ready ||
+                (!slice->jobs.empty() && !is_held)) {
+                bit_clear(test.nodes, node_of(host));
+            }
+        }
+        if (bit_ffs(test.nodes) >= 0 && choose(test) == SLURM_SUCCESS) {
+            return true;
+        }
+        bit_copybits(test.nodes, offered.get());
+        return false;
+    }
+
+    [[nodiscard]] bool is_elastic() const { return job_.most_slices > 0; }
 
     /// Whether these nodes are all of one dynamic set, and some have yet to be granted.
     [[nodiscard]] bool needs_order(bitstr_t* nodes) const {
@@ -305,7 +333,7 @@ private:
     Time now_;
 };
 
-int queue_on(ControllerState& state, const job_record_t& job, bitstr_t* nodes) {
+int queue_on(ControllerState& state, job_record_t& job, bitstr_t* nodes) {
     state.handle(event::JobSharesHosts{terms_for_placing(job, *state.config, state.hosts),
                                        state.hosts.listed(nodes), true});
     return keep_pending(job);
@@ -317,7 +345,8 @@ int test_queued_job(ControllerState& state, const NodeSelector& selector, JobTes
     job_record_t& job = *test.job;
     const Bitmap offered(bit_copy(test.nodes));
     selector.withhold_ungranted(test.nodes);
-    if (bit_ffs(test.nodes) >= 0 && selector.choose(test) == SLURM_SUCCESS) {
+    if (bit_ffs(test.nodes) >= 0 && !awaits_extras(state.table, job.job_id) &&
+        selector.choose(test) == SLURM_SUCCESS) {
         return SLURM_SUCCESS;
     }
     bit_copybits(test.nodes, offered.get());
@@ -386,6 +415,20 @@ int test_sharing_job(ControllerState* state, JobTest test) {
         return test.ask_cons_tres();
     }
     const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
+    // An elastic job restarts on what it has left, and any job takes back a spare that is lent.
+    if (is_held_for_restart(state->table, job.job_id) &&
+        (selector.is_elastic() || test.preemptable != nullptr) &&
+        selector.choose_among_idle(test)) {
+        return SLURM_SUCCESS;
+    }
+    if (is_start && selector.is_elastic() && would_keep_hosts(*state, job) &&
+        bit_super_set(test.nodes, state->hosts.all()) != 0) {
+        // It would wait for every VM that it is given, so it gets the rest by growing.
+        if (selector.choose_among_idle(test)) {
+            return SLURM_SUCCESS;
+        }
+        test.max_nodes = test.req_nodes = test.min_nodes;
+    }
     if (request && is_start && selector.waits_for_cheaper_nodes()) {
         return ESLURM_NODES_BUSY;
     }
@@ -395,7 +438,9 @@ int test_sharing_job(ControllerState* state, JobTest test) {
         !selector.needs_order(test.nodes)) {
         return result;
     }
-    if (is_start && is_queued_from_the_start(*state, job)) {
+    const bool has_extras =
+        selector.is_elastic() && std::cmp_greater(bit_set_count(test.nodes), test.min_nodes);
+    if (is_start && is_queued_from_the_start(*state, job, has_extras)) {
         return queue_on(*state, job, test.nodes);
     }
     const NodeSet& set = *state->sets_among(test.nodes).front();

@@ -3,9 +3,12 @@
 // one pass over the pool.
 #include "base/text.hpp"
 #include "sched/delay.hpp"
+#include "state/growth.hpp"
+#include "state/holds.hpp"
 
 #include <unordered_map>
 
+#include "slurm/controller/claims.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/relayout.hpp"
 #include "slurm/select/partitions.hpp"
@@ -42,7 +45,11 @@ public:
 
     [[nodiscard]] std::optional<Placement> select_in(const part_record_t& partition) const {
         const auto nodes = nodes_open_to(*test_.job, partition, request_.preferred().least_hosts());
-        return nodes ? select(nodes.get(), true) : std::nullopt;
+        if (!nodes) {
+            return std::nullopt;
+        }
+        withhold_kept_hosts(state_, *test_.job, nodes.get());
+        return select(nodes.get(), true);
     }
 
     /// For a queued job: the best of the groups that have been ordered for it.
@@ -59,12 +66,15 @@ public:
         return best;
     }
 
-    /// For a queued job: the best start on slices that are up, which may be idle, its own, or those
-    /// of jobs that it can preempt. Empty hosts are left out, as they would be chosen first.
-    [[nodiscard]] std::optional<Placement> select_granted(bitstr_t* nodes) const {
+    /// The best start on slices that are up, which may be idle, its own, or those of jobs that it
+    /// can preempt. Empty hosts are left out, as they would be chosen first. Without `preempts_any`
+    /// it preempts only on a spare that is held for it.
+    [[nodiscard]] std::optional<Placement> select_granted(bitstr_t* nodes,
+                                                          bool preempts_any) const {
         const JobId own = test_.job->job_id;
         const auto is_wanted = [&](const Slice* slice) {
             return slice != nullptr && slice->is_granted() &&
+                   (preempts_any || slice->jobs.empty() || slice->held_for == own) &&
                    std::ranges::count(request_.options, slice->type, &Request::Option::spec) > 0;
         };
         std::optional<Placement> best;
@@ -254,12 +264,15 @@ int confirm(const ControllerState& state, const Placement& placement, JobTest te
     return result;
 }
 
-event::JobPlaced placed(const ControllerState& state, const job_record_t& job,
-                        const Request& request, const Placement& placement, bool is_queued) {
+event::JobPlaced placed(const ControllerState& state, job_record_t& job, const Request& request,
+                        const Placement& placement, bool is_queued) {
     event::JobPlaced event{terms_for_placing(job, *state.config, state.hosts), placement,
                            is_queued};
     if (request.options.size() > 1 && !is_queued) {
         event.job.layout = request.options[placement.option].layout;
+    }
+    if (event.job.most_slices > 0 && !is_queued) {
+        event.job.layout = layout_of_run(event.job.layout, placement.slices());
     }
     return event;
 }
@@ -288,15 +301,17 @@ bool needs_order(const Placement& placement) {
 int test_queued_job(ControllerState& state, const JobTest& test, const Request& request,
                     const SliceSelector& selector, const std::optional<Placement>& offered) {
     auto own = selector.select_own(test.nodes);
-    if (!own || own->start > selector.now()) {
+    // Its least size may be up, and it is not to start on that alone.
+    const bool waits_for_more = awaits_extras(state.table, test.job->job_id);
+    if (!waits_for_more && (!own || own->start > selector.now())) {
         // It preempts only once the cloud is known to have no room.
-        if (auto granted = selector.select_granted(test.nodes);
+        if (auto granted = selector.select_granted(test.nodes, true);
             granted &&
             (granted->victims.empty() || may_order_more(state.table, test.job->job_id))) {
             own = std::move(granted);
         }
     }
-    const auto idle = offered && !needs_order(*offered) ? offered : std::nullopt;
+    const auto idle = offered && !needs_order(*offered) && !waits_for_more ? offered : std::nullopt;
     const auto& best = !own || (idle && idle->start < own->start) ? idle : own;
     const bool starts_now = best && best->start <= selector.now();
     if (test.mode == SELECT_MODE_WILL_RUN) {
@@ -317,7 +332,7 @@ int test_queued_job(ControllerState& state, const JobTest& test, const Request& 
 
 int test_slice_job(Controller& controller, const JobTest& test) {
     job_record_t& job = *test.job;
-    const auto request = admitted_request(job);
+    auto request = admitted_request(job);
     if (controller.state() == nullptr || !request || is_relayout_pending(job.job_id)) {
         // The job must stay pending. Failing a TEST_ONLY call would say that it can never run.
         return test.mode == SELECT_MODE_TEST_ONLY ? test.ask_cons_tres() : ESLURM_NODES_BUSY;
@@ -330,9 +345,17 @@ int test_slice_job(Controller& controller, const JobTest& test) {
         trigger.note_tested(job.job_id, from_time_t(job.details->submit_time));
     }
 
+    if (request->is_elastic()) {
+        request = std::make_shared<Request>(within_limits(test, *request));
+    }
     const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
     const SliceSelector selector(*controller.state(), test, *request);
     ControllerState& state = *controller.state();
+    if (test.mode != SELECT_MODE_TEST_ONLY && is_held_for_restart(state.table, job.job_id)) {
+        if (const auto up = selector.select_granted(test.nodes, false)) {
+            return confirm(state, *up, test);
+        }
+    }
     auto placement = selector.select(test.nodes, !is_start);
     if (test.mode != SELECT_MODE_TEST_ONLY && state.table.is_queued(job.job_id)) {
         return test_queued_job(state, test, *request, selector, placement);
@@ -342,10 +365,20 @@ int test_slice_job(Controller& controller, const JobTest& test) {
         trigger.note_refused(job.job_id);
         return ESLURM_NODES_BUSY;
     }
-    if (is_start && needs_order(*placement) && placement->victims.empty() &&
-        is_queued_from_the_start(state, job)) {
-        state.handle(placed(state, job, *request, *placement, true));
-        return keep_pending(job);
+    if (is_start && needs_order(*placement)) {
+        const std::uint32_t least = request->options[placement->option].least;
+        const bool has_extras = placement->slices() > least;
+        if (placement->victims.empty() && is_queued_from_the_start(state, job, has_extras)) {
+            state.handle(placed(state, job, *request, *placement, true));
+            return keep_pending(job);
+        }
+        if (has_extras && would_keep_hosts(state, job)) {
+            // It would wait for every slice that it is given, so it gets the rest by growing.
+            Request fewer = *request;
+            fewer.options[placement->option].most =
+                std::max(least, static_cast<std::uint32_t>(placement->reused.size()));
+            placement = SliceSelector(state, test, fewer).select(test.nodes, false);
+        }
     }
     const auto beats_it = [&](const part_record_t& partition, bool has_lower_tier) {
         const auto other = selector.select_in(partition);

@@ -1,6 +1,6 @@
 submit_adapters = files(
-  'done.cpp',
   'layout_field.cpp',
+  'messages.cpp',
   'modify.cpp',
   'partitions.cpp',
   'read_job_desc.cpp',

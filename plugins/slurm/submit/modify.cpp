@@ -3,6 +3,7 @@
 #include "sched/submit_rules.hpp"
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
+#include "slurm/controller/priority.hpp"
 #include "slurm/controller/relayout.hpp"
 #include "slurm/submit/layout_field.hpp"
 #include "slurm/submit/partitions.hpp"
@@ -141,6 +142,7 @@ Submission updated(const ControllerState& state, const job_desc_msg_t& update,
 
     Submission submission = submission_of(state, merged, layout);
     submission.is_component = job.het_job_id != 0;
+    submission.is_batch = job.batch_flag != 0;
     if (update.tres_per_node == nullptr) {
         std::erase_if(submission.gres_per_node, [](const std::string& gres) {
             return gres.starts_with("tpu:") || gres.starts_with("gpu:");
@@ -244,9 +246,13 @@ Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user) {
                                update.account != nullptr || update.licenses != nullptr ||
                                update.partition != nullptr || update.begin_time > time(nullptr);
     auto admitted = admit_update(update, job, user);
+    if ((update.priority != NO_VAL || update.nice != NO_VAL) &&
+        (user == job.user_id || validate_operator(user))) {
+        forget_expediting(job);
+    }
     // What was ordered for a pending job may no longer suit it. Slurm will offer it hosts again.
     if (ControllerState* state = Controller::get().state();
-        admitted && changes_needs && state != nullptr && state->table.is_queued(job.job_id) &&
+        admitted && changes_needs && state != nullptr && IS_JOB_PENDING((&job)) &&
         (user == job.user_id || validate_operator(user))) {
         state->handle(event::JobChanged{job.job_id});
     }

@@ -18,6 +18,9 @@ Result<Messages> submit(job_desc_msg_t& job_desc);
 /// If the update comes from `sslice done`, marks the job as done and removes the request's comment.
 Result<> mark_if_done(job_desc_msg_t& update, job_record_t& job, uid_t user);
 
+/// The same for an agent's report of a stall.
+Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user);
+
 /// Refuses an update that would make a job contradict its layout. `Comment=layout=...` gives a
 /// pending job another layout.
 Result<Messages> modify(job_desc_msg_t& update, job_record_t& job, uid_t user);

@@ -88,6 +88,10 @@ void give_whole_hosts(job_desc_msg_t& job_desc, const Admission& admission) {
     }
 }
 
+bool has_node_range(const Submission& submission) {
+    return submission.nodes && submission.nodes->most > submission.nodes->least;
+}
+
 /// One way to interpret a job's options, and what admission makes of it.
 struct Interpretation {
     Submission submission;
@@ -100,8 +104,12 @@ Interpretation read_and_admit(const ControllerState& state, job_desc_msg_t& job_
     Interpretation result{submission_of(state, job_desc, layout)};
     result.submission.layout = text;
     result.submission.is_one_step = spank_variables(job_desc).get(one_step_variable) == "1";
+    result.submission.is_batch = job_desc.script != nullptr;
     // salloc and srun keep using their own count, so only a batch job can be corrected.
-    result.must_recount = job_desc.script != nullptr && slurm::has_guessed_tasks(result.submission);
+    result.must_recount =
+        result.submission.is_batch &&
+        slurm::has_guessed_tasks(result.submission,
+                                 layout.most_slices || has_node_range(result.submission));
     if (result.must_recount) {
         result.submission.tasks.reset();
     }
@@ -160,7 +168,8 @@ Result<Messages> submit_layout_job(const ControllerState& state, job_desc_msg_t&
         admission->gres_per_node.pop_back();
     }
     size_job(job_desc, *admission);
-    if (must_recount && admission->most_nodes) {
+    if (must_recount &&
+        (admission->most_nodes || (!admission->nodes && has_node_range(submission)))) {
         slurm::drop_task_count(job_desc);
     } else if (must_recount && admission->nodes) {
         slurm::recount_tasks(job_desc, *admission->nodes);

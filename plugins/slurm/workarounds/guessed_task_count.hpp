@@ -10,9 +10,12 @@
 
 namespace slices::slurm {
 
-inline bool has_guessed_tasks(const Submission& submission) {
-    const std::size_t known = std::max<std::size_t>(submission.required_nodes.size(), 1);
-    return !submission.nodes && submission.tasks_per_node &&
+/// With a range of slices or nodes, even -N does not tell sbatch how many hosts a run has.
+inline bool has_guessed_tasks(const Submission& submission, bool has_range) {
+    const std::size_t known = submission.nodes
+                                  ? submission.nodes->least
+                                  : std::max<std::size_t>(submission.required_nodes.size(), 1);
+    return (!submission.nodes || has_range) && submission.tasks_per_node &&
            submission.tasks == *submission.tasks_per_node * known;
 }
 

@@ -148,6 +148,26 @@ TEST(an_hour_costs_what_is_always_up_and_at_most_everything_at_its_dearest) {
     check_contains(config.warnings.at(0), "on-demand has no price");
 }
 
+TEST(spares_need_a_shape_and_room_and_count_as_idle_cost) {
+    const auto config = value_of(
+        parse("NodeSet=s Type=v5p Hosts=8 Topology=2x2x2 Spares=2 Price=3 Zones=us-east5-a"));
+    check_equal(hourly_cost(config)->idle, 12);
+    check_contains(refusal_of_set("Type=v5p Spares=1"), "spares need a shape");
+    check_contains(refusal_of_set("Type=v5p Topology=2x2x2 Spares=2"), "write Hosts=6");
+    check_contains(refusal_of_set("Type=l4 Spares=1 Capacity=flex-start"), "add another Capacity");
+}
+
+TEST(a_set_takes_the_global_limits_on_restarts_unless_it_has_its_own) {
+    const auto sets = value_of(parse("NodeSet=a Type=l4 Hosts=1 Zones=us-east5-a\n"
+                                     "NodeSet=b Type=l4 Hosts=1 Zones=us-east5-a "
+                                     "MaxRestarts=UNLIMITED DefaultStall=off\n"
+                                     "MaxRestarts=3 DefaultStall=20"))
+                          .node_sets;
+    check(sets[0].max_restarts == 3 && sets[0].default_stall == Seconds(1200));
+    check(sets[1].max_restarts == 0 && sets[1].default_stall == forever);
+    check_contains(error_of(parse("HostErrorTimeout=1:40")), "in steps of 30 seconds");
+}
+
 TEST(a_price_is_a_plain_number) {
     for (const std::string price : {"$4.20", "4,20", "-1", "1e3", "nan", "1.2.3", ".", "spot="}) {
         check_contains(refusal_of_set("Type=l4 Price=" + price), "such as 4.20");

@@ -28,6 +28,19 @@ TEST(only_spot_turns_restarts_off_and_only_a_reservation_names_one) {
     }
 }
 
+TEST(a_long_notice_is_asked_for_only_on_spot_and_only_if_the_site_wants_it) {
+    check(properties_with(Capacity::spot)["scheduling"]["preemptionNoticeDuration"].compact() ==
+          "null");
+    for (const Capacity capacity : {Capacity::spot, Capacity::on_demand}) {
+        Order wanted = order();
+        wanted.capacity = capacity;
+        wanted.vm.long_spot_notice = true;
+        const Json rules = prerequisites_of("lab", wanted)[0].body["properties"]["scheduling"];
+        check_equal(rules["preemptionNoticeDuration"]["seconds"].text(),
+                    capacity == Capacity::spot ? "120" : "");
+    }
+}
+
 TEST(a_lease_is_at_least_ten_minutes_and_a_week_if_unset) {
     for (const auto& [lease, sent] : {std::pair(60s, "600"), {7200s, "7200"}, {0s, "604800"}}) {
         const Json rules = properties_with(Capacity::flex_start, lease)["scheduling"];

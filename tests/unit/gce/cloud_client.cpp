@@ -256,7 +256,7 @@ TEST(a_broken_slice_stays_broken_and_is_shown_though_its_vms_cannot_be_listed) {
     rig.run_for(10s);
     check(rig.slice().phase == Phase::broken);
     check_contains(rig.slice().problem->message, "FAILED");
-    check_equal(rig.count(CallKind::vms), 1);
+    check_equal(rig.count(CallKind::vms), 2); // Once for each change of the group's status.
 }
 
 TEST(vms_are_listed_once_where_the_group_does_not_count_them) {

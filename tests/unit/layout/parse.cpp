@@ -196,9 +196,39 @@ TEST(any_other_key_is_refused_with_what_was_probably_meant) {
 }
 
 TEST(forms_that_are_not_supported_say_so) {
-    for (const char* text :
-         {"v5p,slices=2-8", "v5p,grow=30:00", "v5p,stall=10:00", "v5p,max-cost=100"}) {
-        check_contains(error_of(request(text)), "not supported");
+    check_contains(error_of(request("v5p,max-cost=100")), "not supported");
+}
+
+TEST(a_range_and_its_times_have_one_spelling) {
+    for (const auto& [typed, resolved] : {
+             std::pair("STALL=1:00:00,v5p=2x2x2,Slices=1-8,grow=5",
+                       "v5p=2x2x2,slices=1-8,grow=5:00,stall=60:00"),
+             {"v5p=2x2x2,slices=2-2,stall=0", "v5p=2x2x2,slices=2,stall=off"},
+             {"v5p=2x2x2|v6e=4x4,slices=2-3,grow=INFINITE",
+              "v5p=2x2x2|v6e=4x4,slices=2-3,grow=off"},
+             {"l4x1,grow=0", "l4=1,grow=0:00"},
+         }) {
+        check_equal(value_of(parse_user_layout(typed, {})).text(), resolved);
+        check_equal(value_of(parse_layout(resolved)).text(), resolved);
+    }
+    check_equal(layout_of_run("v5p=2x2x2,slices=1-8,grow=5:00,numa=off", 3),
+                "v5p=2x2x2,slices=3,numa=off");
+}
+
+TEST(a_bad_range_or_time_is_refused_with_the_way_out) {
+    for (const auto& [typed, advice] : {
+             std::pair("v5p,slices=8-2", "write slices=2-8"),
+             {"v5p,slices=0-2", "such as slices=2-8"},
+             {"v5p,slices=2-", "such as slices=2-8"},
+             {"v5p,slices=1-2-3", "such as slices=2-8"},
+             {"v5p=2x2x1,slices=2-257", "slices=256"},
+             {"v3,slices=1-2", "v3 has no multislice"},
+             {"l4,slices=1-2", "ask for more nodes with -N"},
+             {"v5p,slices=2,grow=5", "grow= needs a range"},
+             {"v5p,slices=2-3,grow=5m", "such as grow=30:00"},
+             {"v5p,stall=soon", "such as stall=20:00"},
+         }) {
+        check_contains(error_of(parse_user_layout(typed, {})), advice);
     }
 }
 

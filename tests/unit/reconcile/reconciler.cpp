@@ -55,6 +55,53 @@ struct Views {
 
 } // namespace
 
+TEST(a_broken_slice_is_deleted_once_its_job_has_left_or_has_had_its_time) {
+    Views views(State::deleting, Phase::broken);
+    views.slurm.kill_wait = Seconds(30);
+    views.report().completing = true;
+    views.report().with_tasks = {0, 1};
+    check_equal(views.actions_after(Seconds(1)), "");
+    views.cloud.slices["b"].halted = {"c-a-1"};
+    check_equal(views.after(Seconds(2)).commands.at(0).hosts, std::vector<HostIndex>{1});
+    check_equal(views.actions_after(Seconds(2)), "halted ");
+    check_equal(views.actions_after(Seconds(40)), "remove halted ");
+    views.report().with_tasks = {1};
+    check_equal(views.actions_after(Seconds(2)), "remove halted ");
+
+    // Only its deletion stops the tasks of a host that does not answer.
+    views.report().completing = false;
+    views.report().with_tasks = {0};
+    check_equal(views.actions_after(Seconds(2)), "remove ");
+}
+
+TEST(a_set_whose_boots_keep_failing_orders_once_an_hour_or_when_told) {
+    Views views(State::registering, Phase::active);
+    views.report().slice.jobs.clear();
+    views.report().trouble = "boot failed at mounts";
+    Seconds now{0};
+    const auto fail_a_boot = [&] {
+        views.report().slice.since = noon + now;
+        return views.after(now += Seconds(2)).failing_sets.size();
+    };
+    for (int boot = 0; boot < 5; ++boot) {
+        check_equal(fail_a_boot(), 0);
+        // The same boot counts once.
+        views.after(now);
+    }
+    views.report() = Views(State::wanted, std::nullopt).report();
+    views.cloud = {.listed_at = noon, .running_logins = {"login"}};
+    const Actions stopped = views.after(now + Seconds(3000));
+    check_contains(stopped.failing_sets.at(0), "`sslice resume a`: boot failed at mounts");
+    check_equal(views.actions_after(now + Seconds(3000)), "note supply ");
+
+    check_equal(views.actions_after(now + Seconds(3600)), "order ");
+    views.report().slice.id = "c";
+    check_equal(views.actions_after(now + Seconds(3601)), "note supply ");
+    views.slurm.times_resumed["a"] = 1;
+    check_equal(views.actions_after(now + Seconds(3602)), "order ");
+    check(views.after(now + Seconds(3602)).failing_sets.empty());
+}
+
 TEST(every_pair_of_states_is_left_in_time_or_is_at_rest) {
     const std::vector<std::optional<Phase>> phases{
         std::nullopt,   Phase::ordering, Phase::unfinished, Phase::refused, Phase::waiting,

@@ -10,57 +10,78 @@ using namespace slices;
 namespace unit {
 namespace {
 
-constexpr auto host_actions =
-    std::to_array<std::string_view>({"AwaitBoot", "AssumeOn", "AwaitDeletion", "SwitchOff",
-                                     "Locate", "WriteRecord", "EraseNotice", "MarkFirstWorker"});
+constexpr auto host_actions = std::to_array<std::string_view>(
+    {"AwaitBoot", "AssumeOn", "AwaitDeletion", "SwitchOff", "SkipEpilogs", "Locate", "WriteRecord",
+     "EraseNotice", "MarkFirstWorker"});
 static_assert(host_actions.size() == std::variant_size_v<effect::OnHost::Action>);
 
-constexpr auto job_actions =
-    std::to_array<std::string_view>({"PublishTopology", "ExplainWait",    "DropSteps",
-                                     "Launch",          "RecordLoss",     "Warn",
-                                     "CloseRun",        "PrepareNextRun", "CorrectExit",
-                                     "SetReason",       "SetRequeueable", "RestoreCounters",
-                                     "RequeueOnExit",   "Requeue",        "FinishRequeue",
-                                     "AllowRestart",    "Hold",           "ReleaseHold",
-                                     "PingClient",      "EndAbandoned",   "RecordOrders",
-                                     "GiveBackHosts",   "KeepAge",        "Cancel",
-                                     "ShortenLimit"});
+constexpr auto job_actions = std::to_array<std::string_view>({"PublishTopology",
+                                                              "ExplainWait",
+                                                              "DropSteps",
+                                                              "Launch",
+                                                              "RecordLoss",
+                                                              "Warn",
+                                                              "CloseRun",
+                                                              "PrepareNextRun",
+                                                              "CorrectExit",
+                                                              "SetReason",
+                                                              "SetRequeueable",
+                                                              "RestoreCounters",
+                                                              "RequeueOnExit",
+                                                              "Requeue",
+                                                              "FinishRequeue",
+                                                              "AllowRestart",
+                                                              "Hold",
+                                                              "ReleaseHold",
+                                                              "PingClient",
+                                                              "EndAbandoned",
+                                                              "RecordOrders",
+                                                              "GiveBackHosts",
+                                                              "KeepAge",
+                                                              "Cancel",
+                                                              "ShortenLimit",
+                                                              "Expedite",
+                                                              "RecordEarlyLosses",
+                                                              "RecordOldTasks",
+                                                              "End"});
 static_assert(job_actions.size() == std::variant_size_v<effect::OnJob::Action>);
 
 std::string arguments_of(const effect::OnJob::Action& action, Time now) {
     return std::visit(
-        Overloaded{[](const effect::Warn& warn) {
-                       constexpr std::array targets{"programs", "script", "script_programs"};
-                       return fmt::format(
-                           ",{},{}", warn.warning.signal,
-                           targets.at(static_cast<std::size_t>(warn.warning.target)));
-                   },
-                   [](const effect::PrepareNextRun& next) { return "," + next.interruption; },
-                   [](const effect::CorrectExit& exit) {
-                       return std::string(exit.was_preempted ? ",preempted" : ",node_fail");
-                   },
-                   [](const effect::SetRequeueable& set) {
-                       return fmt::format(",{}", set.is_requeueable);
-                   },
-                   [](const effect::RestoreCounters& restore) {
-                       return fmt::format(",{}", restore.counters.restarts);
-                   },
-                   [&](const effect::AllowRestart& restart) {
-                       return fmt::format(",{}s,step {}", (restart.at - now) / Seconds(1),
-                                          restart.first_step);
-                   },
-                   [](const auto&) { return std::string(); }},
+        Overloaded{
+            [](const effect::Warn& warn) {
+                constexpr std::array targets{"programs", "script", "script_programs"};
+                return fmt::format(",{},{}", warn.warning.signal,
+                                   targets.at(static_cast<std::size_t>(warn.warning.target)));
+            },
+            [](const effect::PrepareNextRun& next) { return "," + next.interruption; },
+            [](const effect::CorrectExit& exit) {
+                return std::string(exit.was_preempted ? ",preempted" : ",node_fail");
+            },
+            [](const effect::SetRequeueable& set) {
+                return fmt::format(",{}", set.is_requeueable);
+            },
+            [](const effect::Expedite& expedite) { return fmt::format(",{}", expedite.is_first); },
+            [](const effect::RestoreCounters& restore) {
+                return fmt::format(",{}", restore.counters.restarts);
+            },
+            [&](const effect::AllowRestart& restart) {
+                return fmt::format(",{}s,step {}", (restart.at - now) / Seconds(1),
+                                   restart.first_step);
+            },
+            [](const auto&) { return std::string(); }},
         action);
 }
 
 } // namespace
 
-FakeSlurm::FakeSlurm()
-    : config(
-          value_of(parse("NodeSet=d Type=v5p Hosts=4 Zones=us-east5-a,us-east5-b\n"
-                         "NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=2 Zones=us-east5-a "
-                         "ReuseAcrossUsers=no\n"
-                         "NodeSet=g Type=l4x1 Hosts=2 Zones=us-east5-a"))) {
+FakeSlurm::FakeSlurm(std::string_view keys_of_d)
+    : config(value_of(parse(
+          fmt::format("NodeSet=d Type=v5p {} Zones=us-east5-a,us-east5-b\n"
+                      "NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=2 Zones=us-east5-a "
+                      "ReuseAcrossUsers=no\n"
+                      "NodeSet=g Type=l4x1 Hosts=2 Zones=us-east5-a",
+                      keys_of_d)))) {
     restart();
 }
 
@@ -107,6 +128,12 @@ std::string FakeSlurm::apply(const Effects& effects) {
             changed.details.record.lost = loss->cause;
         } else if (const auto* warn = std::get_if<effect::Warn>(&effect.action)) {
             changed.details.record.warned = warn->warning.deadline;
+        } else if (const auto* losses = std::get_if<effect::RecordEarlyLosses>(&effect.action)) {
+            changed.details.record.early_losses = losses->count;
+        } else if (const auto* tasks = std::get_if<effect::RecordOldTasks>(&effect.action)) {
+            changed.details.record.has_old_tasks = tasks->may_run;
+        } else if (const auto* expedite = std::get_if<effect::Expedite>(&effect.action)) {
+            changed.view.is_expedited = expedite->is_first;
         }
         words.push_back(fmt::format("{}({}{})", job_actions.at(effect.action.index()), effect.job,
                                     arguments_of(effect.action, now)));
@@ -151,6 +178,7 @@ std::string FakeSlurm::place(JobId id, const std::vector<HostIndex>& hosts, JobI
                                        .is_component = gang != 0,
                                        .has_last_allocation = true,
                                        .submitted = now,
+                                       .started = now,
                                        .ends = now + std::chrono::hours(1)},
                               .details = {.components = {id}}};
     for (const HostIndex at : hosts) {

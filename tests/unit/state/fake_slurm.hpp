@@ -17,7 +17,7 @@ public:
         std::optional<slices::JobTopology> topology;
     };
 
-    FakeSlurm();
+    explicit FakeSlurm(std::string_view keys_of_d = "Hosts=4");
 
     [[nodiscard]] slices::HostView host(slices::Host at) const override;
     [[nodiscard]] std::string_view comment(slices::Host at) const override;

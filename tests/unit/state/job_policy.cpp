@@ -46,6 +46,7 @@ TEST(what_becomes_of_a_job_that_ends) {
     };
     const std::string as_it_is = "PrepareNextRun(7,)";
     const std::string told = "PrepareNextRun(7,cause)";
+    const std::string counted = "RecordEarlyLosses(7) " + told;
     const std::string requeued = told + " RequeueOnExit(7) CorrectExit(7,node_fail)";
     const std::string ended = told + " CorrectExit(7,node_fail) SetReason(7)";
     const std::string preemption =
@@ -61,9 +62,9 @@ TEST(what_becomes_of_a_job_that_ends) {
         {Ended::stopped, warned, Phase::leaving, told},
         // `scontrol requeue` of a warned job.
         {Ended::pending, warned, Phase::requeued, told},
-        {Ended::node_failed, 0, Phase::requeued, told},
-        {Ended::node_failed, said_done, Phase::requeued, told},
-        {Ended::node_failed, no_requeue, Phase::leaving, told + " SetReason(7)"},
+        {Ended::node_failed, 0, Phase::requeued, counted},
+        {Ended::node_failed, said_done, Phase::requeued, counted},
+        {Ended::node_failed, no_requeue, Phase::leaving, counted + " SetReason(7)"},
         {Ended::completed, preempted, Phase::requeued,
          preemption + " RequeueOnExit(7) CorrectExit(7,preempted)"},
         {Ended::completed, preempted | mode_cancel | warned, Phase::leaving,
@@ -217,7 +218,8 @@ TEST(which_jobs_are_recalled_when_a_fault_shows_after_their_end) {
         {Ended::completed, 0, Seconds(1), Kind::lose, false, ""},
         {Ended::stopped, 0, Seconds(1), Kind::lose, false, ""},
         {Ended::failed, 0, Seconds(1), Kind::retire, false, ""},
-        {Ended::failed, 0, Seconds(1), Kind::retire, true, "RecordLoss(7) Requeue(7) "},
+        {Ended::failed, 0, Seconds(1), Kind::retire, true,
+         "RecordLoss(7) RecordOldTasks(7) Requeue(7) "},
     };
     for (const auto& [state, facts, later, kind, is_not_responding, effects] : cases) {
         FakeSlurm slurm;
@@ -262,7 +264,10 @@ TEST(when_a_job_that_has_ended_may_start_again) {
         job.has_last_allocation = has_last_allocation;
         job.next_step = has_last_allocation ? steps : 0;
         job.begins = slurm.now + begins_in;
-        check_equal(slurm.handle(event::Tick{}), effects);
+        // The effects of its hold come last, and have their own tests.
+        std::string got = slurm.handle(event::Tick{});
+        got.resize(std::min(got.size(), got.find("WriteRecord")));
+        check_equal(std::string(trim(got)), effects);
         check_equal(slurm.table->is_leaving(7), is_completing);
     }
 }
@@ -274,7 +279,8 @@ TEST(a_requeue_is_followed_through_a_reconfiguration) {
     slurm.end(7, Ended::node_failed);
     job = {.state = Ended::pending};
     slurm.restart({.allocations = std::move(*slurm.table).take_allocations()});
-    check_equal(slurm.handle(event::Tick{}), "AllowRestart(7,2s,step 4)");
+    check_equal(slurm.handle(event::Tick{}),
+                "AllowRestart(7,2s,step 4) WriteRecord[0,1] Expedite(7,true)");
 }
 
 TEST(a_job_that_slurm_requeued_as_it_started_is_told_why) {
@@ -283,7 +289,7 @@ TEST(a_job_that_slurm_requeued_as_it_started_is_told_why) {
     slurm.restart();
     check_equal(slurm.handle(event::ControllerStarted{{7}, {7}}),
                 "RecordLoss(7) PrepareNextRun(7,one of its hosts was down when the controller "
-                "started)");
+                "started) RecordOldTasks(7)");
     check(slurm.table->phase_of(7) == Phase::requeued);
 }
 

@@ -5,6 +5,7 @@ unit_tests += {
       'config_change.cpp',
       'fake_slurm.cpp',
       'fields.cpp',
+      'holds.cpp',
       'job_policy.cpp',
       'job_topology.cpp',
       'queue.cpp',

@@ -97,6 +97,9 @@ def _check_scheduling(properties: Json, machine: Machine) -> None:
 
     if hardware_of(properties).chips or model in ("SPOT", "FLEX_START"):
         demand("onHostMaintenance", "TERMINATE", "This VM cannot migrate: it must be TERMINATE.")
+    if (timeout := scheduling.get("hostErrorTimeoutSeconds", 330)) not in range(90, 331, 30):
+        why = "Must be 90 to 330, in steps of 30."
+        raise invalid("scheduling.hostErrorTimeoutSeconds", timeout, why)
     if model == "SPOT":
         demand("automaticRestart", False, "It must be false for Spot.")
     else:

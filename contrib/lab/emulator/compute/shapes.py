@@ -51,6 +51,7 @@ _PROPERTIES: Json = dict(
     resourcePolicies=list_of(TEXT),
     scheduling=record(
         automaticRestart=FLAG,
+        hostErrorTimeoutSeconds=INT32,
         instanceTerminationAction=one_of("DELETE STOP"),
         maxRunDuration=_DURATION,
         onHostMaintenance=one_of("MIGRATE TERMINATE"),

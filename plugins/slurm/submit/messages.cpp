@@ -1,6 +1,8 @@
+// Updates of a job's comment that are messages to us, and are not stored.
 #include "slurm/submit/requests.hpp"
 #include "state/warning.hpp"
 
+#include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
 
 namespace slices {
@@ -28,6 +30,23 @@ Result<> mark_if_done(job_desc_msg_t& update, job_record_t& job, uid_t user) {
         component->details->requeue = 0;
     }
     schedule_job_save();
+    return {};
+}
+
+Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user) {
+    if (text_of(update.comment) != stalled_comment) {
+        return {};
+    }
+    if (!validate_operator(user)) {
+        return fail(ErrorKind::denied, "only its agent can report that job {} has stalled",
+                    job.job_id);
+    }
+    xfree(update.comment);
+    ControllerState* state = Controller::get().state();
+    if (const auto topology = job_topology_of(job);
+        state != nullptr && topology && topology->stall_after) {
+        state->handle(event::JobStalled{job.job_id, *topology->stall_after});
+    }
     return {};
 }
 
