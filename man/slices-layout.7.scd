@@ -472,6 +472,20 @@ change to the hosts of a TPU job that has started.
 Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
 is then in the controller's log.
 
+## Cost
+
+Where the site has prices, *sbatch*, *salloc* and *srun* say what a job with
+chips would cost. So does *sbatch --test-only*.
+
+```
+sbatch: the job costs 8.00 an hour, and 12.00 for its time limit of 1:30:00
+```
+
+It is a range if the job's size, node set, zone or kind of capacity is still
+open. A GPU job pays for its share of each VM's GPUs, or for all of them with
+*--exclusive*. The figures are for one task of an array, or one component of a
+heterogeneous job. Boots, idle time and restarts are left out.
+
 # COMING FROM KINETIC
 
 The accelerator names of Keras Kinetic are accepted as layouts: the prefixes

@@ -192,7 +192,9 @@ refused on their lines.
 
 *Labels*=_name_=_value_,...
 	Up to 56 labels for the VMs, in lower case. Names that start with
-	*slurm-slices* are reserved. By default, there are none.
+	*slurm-slices* are reserved. By default, there are none. To split Google's
+	bill, every VM also has *slurm-slices*, for its cluster, and every node
+	*slurm-slices-node-set*.
 
 *Controller*=_host_[:_port_],...
 	Where a booting VM finds *slurmctld*, the primary first. An IPv6 address
@@ -354,10 +356,11 @@ the Cloud TPU API              nothing; the slice is billed until it
 all other VMs                  Compute Engine deletes them
 ```
 
-*Price*=_number_|_kind_=_number_,...
-	What one host costs for an hour, in any one currency: *4.20* for every kind
-	of capacity, or *spot=1.30,on-demand=4.20*. *sslice check* and *sslice
-	usage* then show costs. By default, it is unknown.
+*Price*=[_number_,][_zone_|_kind_|_zone_/_kind_=_number_,...]
+	What one host costs for an hour, in any one currency: *4.20* everywhere, or
+	*4.20,spot=1.30,us-east5-b/spot=1.10*. A zone's price for a kind of capacity
+	comes first, then the zone's, the kind's and the general one. *sbatch* and
+	*sslice* then show costs. By default, it is unknown.
 
 *ReuseAcrossUsers*=*yes*|*no*
 	Whether a slice that one user has had may be given to another. Its hosts are

@@ -6,12 +6,12 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 
 # SYNOPSIS
 
-*sslice explain* [*-N* _NODES_] _LAYOUT_++
+*sslice explain* [*-N* _NODES_] [*-t* _TIME_] _LAYOUT_++
 *sslice list* [_FAMILY_]++
 *sslice check* [*--config* _FILE_] [*--cloud*]++
 *sslice config* [*--config* _FILE_] [*--output* _DIR_|*--merge*|*--undo*] [_OPTION_]...++
 *sslice status* [*--watch* [*--interval* _SECONDS_]]++
-*sslice usage* [*--since* _DAY_] [*--until* _DAY_]++
+*sslice usage* [*--since* _DAY_] [*--until* _DAY_] [*--csv*]++
 *sslice plan*++
 *sslice pause*|*resume* _NODESET_...|*--all*++
 *sslice teardown* [*--yes*] [*--forgotten*] [*--timeout* _SECONDS_]++
@@ -55,6 +55,10 @@ shape. *sbatch --test-only* gives the cluster's answer.
 *-N*, *--nodes* _NODES_
 	The job's node count, as for *sbatch*(1).
 
+*-t*, *--time* _TIME_
+	Its time limit. Where slices.conf can be read and has prices, the cost of an
+	hour is shown, and with this option that of the whole limit.
+
 ```
 JSON key        Meaning
 layout          the resolved form
@@ -64,6 +68,7 @@ chips, hosts    of the whole job
 machine_type    of each host
 host            that machine type, as in `list`
 capacity, numa  the layout's keys
+hourly_cost     least, most, and whether prices are complete
 other_pairs     the pairs of the site's LayoutKeys
 notes           such as what the name means in Kinetic
 warnings        one line if the layout asks for no hardware
@@ -121,8 +126,8 @@ more. Warnings go to standard error and do not change the exit status.
 	the right to create.
 
 Where sets have a *Price*, it prints the cost of an idle hour (login VMs,
-static sets and spares) and the greatest cost of an hour (every host up, on its most
-expensive kind of capacity). Disks, traffic and unused reservations are left
+static sets and spares) and the greatest cost of an hour (every host up, at its
+highest price). Disks, traffic and unused reservations are left
 out.
 
 ```
@@ -275,8 +280,9 @@ The JSON has *nodes_are_private*, and:
 # USAGE
 
 Shows chip-hours by node set, busy against idle, and the busy ones by account
-and by user. A GPU is a chip. Where sets have a *Price*, it adds the cost of
-their host-hours, at the prices that slices.conf has now.
+and by user. A GPU is a chip. Where sets have a *Price*, it adds their
+cost. That is stored as it accrues, so a new price does not change the past. Time
+that had no price then is shown at today's price in the set's first zone.
 
 *--since* _DAY_
 	The first day to count, as YYYY-MM-DD in UTC. By default, the earliest.
@@ -284,17 +290,24 @@ their host-hours, at the prices that slices.conf has now.
 *--until* _DAY_
 	The last day to count. By default, today.
 
+*--csv*
+	Prints a row for each node set, kind of capacity, account and user. A name
+	that a spreadsheet might take for a formula, number, date or truth value gets
+	an apostrophe before it.
+
 slurmctld does the counting as jobs begin and end, with or without sliced or
 slurmdbd. A slice counts from when the cloud reports it active until its
 deletion starts. A job with a TPU layout is charged for its whole slices, from
 its launch to its end, even while suspended. Any other job is charged for its
 fraction of a host's chips, or of its CPUs if the host has no chips. The
 remaining time is idle: registering, waiting for a job's other slices, epilogs,
-*KeepWarm*, and chips that no job asked for.
+*KeepWarm*, and chips that no job asked for. The idle cost also has the time from
+a slice's grant until it is active, and from the start of its deletion until it
+is gone. If sliced is down, that lasts until it is back.
 
 It is an estimate of the bill. It leaves out:
 
-- VMs while they boot or are being deleted, and orphans;
+- orphans, and the VMs of an attempt that lost a race or is being replaced;
 - login VMs, the site's own nodes, disks, traffic and unused reservations;
 - the last 5 seconds before slurmctld stopped, for jobs and slices that ended in
   those seconds.

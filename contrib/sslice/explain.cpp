@@ -5,6 +5,7 @@
 #include "layout/layout.hpp"
 #include "machine.hpp"
 #include "report.hpp"
+#include "sched/quote.hpp"
 
 namespace slices {
 namespace {
@@ -148,26 +149,49 @@ void print_text(const Layout& layout, const Totals& totals) {
     }
 }
 
-/// None on a machine that has no slices.conf.
-std::vector<std::string> site_layout_keys() {
-    const auto config = load_config(slices_conf_path());
-    return config ? config->layout_keys : std::vector<std::string>();
+std::optional<Quote> quote_in(const Config& config, const Layout& layout) {
+    QuotedJob job{layout};
+    for (const NodeSet& set : config.node_sets) {
+        job.sets.push_back(&set);
+    }
+    return quote_for(job);
+}
+
+Json as_json(const Quote& quote) {
+    return Json::object(
+        {{"least", quote.least}, {"most", quote.most}, {"complete", quote.is_complete}});
 }
 
 } // namespace
 
 Result<> run(const ExplainOptions& options) {
+    const auto time_limit = options.time ? parse_time(*options.time) : Result<Seconds>();
+    if (!time_limit) {
+        return refuse("--time {}: write a time as sbatch takes it, such as 90 or 1-12:00:00",
+                      printable(*options.time));
+    }
+    // As sbatch reads it.
+    const Seconds limit = *time_limit == Seconds(0) || *time_limit == forever
+                              ? forever
+                              : std::chrono::ceil<std::chrono::minutes>(*time_limit);
+    // The layout means the same on a machine that has no slices.conf.
+    const Config config = load_config(slices_conf_path()).value_or(Config());
     const auto layout =
-        parse_user_layout(options.layout, site_layout_keys()).and_then([&](Layout parsed) {
+        parse_user_layout(options.layout, config.layout_keys).and_then([&](Layout parsed) {
             return resolve(std::move(parsed), options.nodes);
         });
     if (!layout) {
         return pass_on(layout);
     }
+    const auto quote = quote_in(config, *layout);
     if (options.json) {
-        print_json(as_json(*layout, totals_of(*layout)));
+        Json report = as_json(*layout, totals_of(*layout));
+        report.set("hourly_cost", quote ? as_json(*quote) : Json());
+        print_json(report);
     } else {
         print_text(*layout, totals_of(*layout));
+        print_field("Cost",
+                    quote ? quote->text(options.time ? std::optional(limit) : std::nullopt) : "");
     }
     return {};
 }

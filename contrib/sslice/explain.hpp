@@ -12,6 +12,7 @@ namespace slices {
 struct ExplainOptions {
     std::string layout;
     std::optional<std::uint32_t> nodes;
+    std::optional<std::string> time;
     bool json = false;
 };
 

@@ -51,6 +51,8 @@ void add_explain(CLI::App& app, Action& action) {
     const auto* layout =
         explain.parser->add_option("LAYOUT", explain.options.layout, "Such as v5p=2x2x4 or a100x4");
     explain.parser->add_option("-N,--nodes", explain.options.nodes, "The job's node count");
+    explain.parser->add_option("-t,--time", explain.options.time, "Its time limit, for the cost")
+        ->type_name("TIME");
 
     // A layout that starts with a dash looks like an unknown option. It should get the same error
     // here as from sbatch.
@@ -139,6 +141,7 @@ void add_usage(CLI::App& app, Action& action) {
     parser->add_option("--since", options.since, "The first day, as YYYY-MM-DD in UTC")
         ->type_name("DAY");
     parser->add_option("--until", options.until, "The last day")->type_name("DAY");
+    parser->add_flag("--csv", options.csv, "Print CSV, for a spreadsheet")->excludes("--json");
 }
 
 void add_pause(CLI::App& app, Action& action, bool paused) {

@@ -3,6 +3,9 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <iomanip>
+#include <regex>
+#include <sstream>
 #include <utility>
 
 namespace slices {
@@ -57,6 +60,17 @@ std::string table_text(Table rows) {
 
 void print_table(const Table& rows) {
     fmt::print("{}", table_text(rows));
+}
+
+std::string csv_text(std::string_view text) {
+    static const std::regex converted(
+        "[^a-z].*|true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ .]*[0-9].*",
+        std::regex::icase);
+    const std::string shown = printable(text);
+    std::ostringstream field;
+    field << std::quoted((std::regex_match(shown.substr(0, 64), converted) ? "'" : "") + shown, '"',
+                         '"');
+    return field.str();
 }
 
 void print_json(const Json& report) {

@@ -18,6 +18,9 @@ using Table = std::vector<std::vector<std::string>>;
 std::string table_text(Table rows);
 void print_table(const Table& rows);
 
+/// A CSV field that a spreadsheet will not take for a formula, a number or a date.
+std::string csv_text(std::string_view text);
+
 void print_json(const Json& report);
 void print_json_line(const Json& report);
 

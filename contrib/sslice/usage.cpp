@@ -19,10 +19,12 @@ struct Sum {
     Amount amount;
     std::optional<double> cost; ///< Covers only the usage that has a price.
 
+    /// `price` is for the time that had none when it was counted.
     void add(const Amount& more, std::optional<double> price) {
         amount.add(more);
-        if (price) {
-            cost = cost.value_or(0) + *price * more.host_seconds / seconds_in_hour;
+        if (price || more.cost > 0 || more.unpriced_host_seconds < more.host_seconds) {
+            cost = cost.value_or(0) + more.cost +
+                   price.value_or(0) * more.unpriced_host_seconds / seconds_in_hour;
         }
     }
     [[nodiscard]] double chip_hours() const { return amount.chip_seconds / seconds_in_hour; }
@@ -41,16 +43,18 @@ struct UsageReport {
     std::map<std::string, BusyAndIdle> node_sets;
     std::map<std::string, Sum> accounts;
     std::map<UserId, Sum> users;
+    std::map<UsageKey, Sum> lines;
     std::set<std::string> unpriced;
 
     void add(const Config& config, const UsageKey& key, const Amount& amount) {
         const NodeSet* set = config.find_node_set(key.node_set);
-        std::optional<double> price;
-        if (set != nullptr && set->prices.contains(key.capacity)) {
-            price = set->prices.at(key.capacity);
-        } else {
+        // The files do not keep zones.
+        const auto price =
+            set != nullptr ? set->prices.of(set->zones.front(), key.capacity) : std::nullopt;
+        if (!price && amount.unpriced_host_seconds > 0) {
             unpriced.insert(fmt::format("{} ({})", key.node_set, name_of(key.capacity)));
         }
+        lines[key].add(amount, price);
         for (BusyAndIdle* split : {&total, &node_sets[key.node_set]}) {
             (key.user ? split->busy : split->idle).add(amount, price);
         }
@@ -201,6 +205,16 @@ void print_usage(const UsageReport& report) {
     }
 }
 
+void print_csv(const UsageReport& report) {
+    fmt::print("node_set,capacity,use,account,user,chip_hours,host_hours,cost\r\n");
+    for (const auto& [key, sum] : report.lines) {
+        fmt::print("{},{},{},{},{},{:.6f},{:.6f},{}\r\n", csv_text(key.node_set),
+                   name_of(key.capacity), key.user ? "busy" : "idle", csv_text(key.account),
+                   csv_text(key.user ? name_of_user(*key.user) : ""), sum.chip_hours(),
+                   sum.host_hours(), sum.cost ? fmt::format("{:.6f}", *sum.cost) : "");
+    }
+}
+
 } // namespace
 
 Result<> run(const UsageOptions& options) {
@@ -224,7 +238,9 @@ Result<> run(const UsageOptions& options) {
     if (!report) {
         return pass_on(report);
     }
-    options.json ? print_json(to_json(*report)) : print_usage(*report);
+    options.json  ? print_json(to_json(*report))
+    : options.csv ? print_csv(*report)
+                  : print_usage(*report);
     return {};
 }
 

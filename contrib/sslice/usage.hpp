@@ -11,6 +11,7 @@ struct UsageOptions {
     std::optional<std::string> since;
     std::optional<std::string> until;
     bool json = false;
+    bool csv = false;
 };
 
 Result<> run(const UsageOptions& options);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/time.hpp"
+#include "config/prices.hpp"
 #include "layout/layout.hpp"
 
 #include <filesystem>
@@ -89,9 +90,9 @@ struct NodeSet {
     Seconds max_lifetime{0}; ///< Counted from a slice's boot; 0 if unlimited.
     bool reuse_across_users = true;
     std::uint32_t spares = 0;
-    std::uint32_t max_restarts = 10;   ///< 0 if unlimited.
-    Seconds default_stall = forever;   ///< For a layout without stall=.
-    std::map<Capacity, double> prices; ///< Per host and hour, where the site gives them.
+    std::uint32_t max_restarts = 10; ///< 0 if unlimited.
+    Seconds default_stall = forever; ///< For a layout without stall=.
+    Prices prices;
     VmSettings vm;
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
     std::vector<std::pair<std::string, std::string>> partition;

@@ -17,8 +17,10 @@ std::optional<HourlyCost> hourly_cost(const Config& config) {
     for (const NodeSet& set : config.node_sets) {
         std::vector<double> prices;
         for (const Capacity kind : set.capacity) {
-            if (const auto price = set.prices.find(kind); price != set.prices.end()) {
-                prices.push_back(price->second);
+            for (const std::string& zone : set.zones) {
+                if (const auto price = set.prices.of(zone, kind)) {
+                    prices.push_back(*price);
+                }
             }
         }
         if (prices.empty()) {

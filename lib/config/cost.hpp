@@ -6,8 +6,8 @@
 namespace slices {
 
 struct HourlyCost {
-    double idle = 0;     ///< Login VMs, and static sets on the first kind of capacity with a price.
-    double greatest = 0; ///< Every host, on its most expensive kind of capacity.
+    double idle = 0;     ///< Login VMs, and static sets on their first source with a price.
+    double greatest = 0; ///< Every host, at its highest price.
     std::vector<std::string> unpriced; ///< The sets that these leave out.
 };
 

@@ -143,33 +143,6 @@ Result<> read_mounts(Draft& draft, const Setting& setting) {
     });
 }
 
-Result<> read_price(Draft& draft, const Setting& setting) {
-    draft.price = parse_decimal(setting.value);
-    if (draft.price) {
-        return {};
-    }
-    const auto items = parse_list(setting.value);
-    if (!items) {
-        return pass_on(items);
-    }
-    for (const std::string& item : *items) {
-        const auto pair = split(item, '=');
-        const auto price = pair.size() == 2 ? parse_decimal(trim(pair[1])) : std::nullopt;
-        if (!price) {
-            return refuse("write a number with a decimal point and no currency, such as 4.20, or "
-                          "one for each kind of capacity, such as spot=1.30,on-demand=4.20");
-        }
-        const auto kind = parse_capacity(trim(pair[0]));
-        if (!kind) {
-            return pass_on(kind);
-        }
-        if (!draft.nodes.prices.emplace(*kind, *price).second) {
-            return refuse("{} is listed twice; remove one", name_of(*kind));
-        }
-    }
-    return {};
-}
-
 Result<> read_node_set_name(Draft& draft, const Setting& setting) {
     if (lower(setting.value) == "default") {
         return refuse("Slurm allows no partition of this name; choose another");
@@ -296,7 +269,7 @@ constexpr auto keys = std::to_array<Key>({
 
     {"Zones", set_scopes, INTO(zones, parse_zones(text))},
     {"MachineType", set_scopes, read_machine_type},
-    {"Price", set_scopes, read_price},
+    {"Price", set_scopes, INTO(nodes.prices, Prices::parse(text))},
 
     {"LoginSet", login_scope, INTO(name, parse_set_name(text))},
     {"Count", login_scope, INTO(logins.count, parse_count(text, 1, max_logins))},

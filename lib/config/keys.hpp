@@ -25,7 +25,6 @@ struct Draft {
     std::string name;
     std::vector<std::string> zones;
     std::string machine_type;
-    std::optional<double> price; ///< For every kind of capacity.
     LoginSet logins;
     NodeSet nodes;
     std::optional<Shape> topology;

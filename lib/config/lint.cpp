@@ -25,9 +25,13 @@ void lint_lifetime(const NodeSet& set, const Section& section, Diagnostics& warn
 
 void lint_prices(const NodeSet& set, const Section& section, Diagnostics& warnings) {
     for (const Capacity kind : set.capacity) {
-        if (!set.prices.empty() && !set.prices.contains(kind)) {
+        std::vector<std::string> zones = set.zones;
+        std::erase_if(
+            zones, [&](const std::string& zone) { return set.prices.of(zone, kind).has_value(); });
+        if (!set.prices.by_scope.empty() && !zones.empty()) {
             warnings.add(section.at("Price"),
-                         fmt::format("{} has no price, so costs will leave it out", name_of(kind)));
+                         fmt::format("{} has no price in {}, so costs will leave it out",
+                                     name_of(kind), join(zones, ", ")));
         }
     }
 }

@@ -7,6 +7,7 @@ core_sources += files(
   'lint.cpp',
   'login_rules.cpp',
   'partition_values.cpp',
+  'prices.cpp',
   'search_domains.cpp',
   'section.cpp',
   'sets.cpp',

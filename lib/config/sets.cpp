@@ -185,6 +185,16 @@ void check_reservation(const NodeSet& set, Section& section) {
     }
 }
 
+void check_price_zones(const NodeSet& set, Section& section) {
+    for (const auto& [scope, price] : set.prices.by_scope) {
+        if (!scope.first.empty() && std::ranges::count(set.zones, scope.first) == 0 &&
+            section.is_valid({"Price", "Zones"})) {
+            section.reject("Price", fmt::format("{} is not among the set's Zones; write {}",
+                                                printable(scope.first), either(set.zones)));
+        }
+    }
+}
+
 void check_spares(const NodeSet& set, Section& section) {
     if (set.spares == 0 || !section.is_valid({"Type", "Hosts", "Topology"})) {
         return;
@@ -232,11 +242,7 @@ NodeSet finish_node_set(Section& section, const Section& global) {
     } else if (section.is_valid({"Type"})) {
         finish_single_vms(set, section);
     }
-    if (section.draft.price) {
-        for (const Capacity kind : set.capacity) {
-            set.prices[kind] = *section.draft.price;
-        }
-    }
+    check_price_zones(set, section);
     check_flex_start(set, section);
     check_reservation(set, section);
     check_spares(set, section);
@@ -255,8 +261,10 @@ LoginSet finish_login_set(Section& section, const Section& global) {
         section.reject("MachineType", "this is a TPU machine type, which cannot be a login node; "
                                       "write n2-standard-4");
     }
-    set.price = section.draft.price;
-    if (!section.draft.nodes.prices.empty() && section.is_valid({"Price"})) {
+    const auto& prices = section.draft.nodes.prices.by_scope;
+    if (prices.size() == 1 && prices.contains({})) {
+        set.price = prices.at({});
+    } else if (!prices.empty() && section.is_valid({"Price"})) {
         section.reject("Price", "login VMs are always on-demand; write one number, such as 0.19");
     }
     return set;

@@ -1,4 +1,5 @@
 #include "sched/admission_steps.hpp"
+#include "sched/quote.hpp"
 
 #include "base/text.hpp"
 #include "sched/lifetime.hpp"
@@ -32,6 +33,33 @@ std::vector<const NodeSet*> sets_of(const Submission& submission) {
         sets.insert(sets.end(), partition.sets.begin(), partition.sets.end());
     }
     return sets;
+}
+
+void tell_cost(Admission& admission, const Submission& submission) {
+    QuotedJob job{.layout = admission.layout, .has_whole_nodes = submission.is_exclusive};
+    Seconds longest_default{0};
+    for (const Partition& partition : submission.partitions) {
+        if (std::ranges::count(admission.partitions, partition.name) > 0) {
+            job.sets.insert(job.sets.end(), partition.sets.begin(), partition.sets.end());
+            job.has_whole_nodes = job.has_whole_nodes || partition.is_exclusive;
+            longest_default =
+                std::max(longest_default,
+                         partition.default_time > Seconds(0) ? partition.default_time : forever);
+        }
+    }
+    if (admission.nodes) {
+        job.nodes = {*admission.nodes, admission.most_nodes.value_or(*admission.nodes)};
+    } else if (submission.nodes) {
+        job.nodes = {submission.nodes->least, submission.nodes->most};
+    }
+    if (const auto quote = quote_for(job)) {
+        const Seconds limit =
+            admission.time_limit.value_or(submission.time_limit.value_or(longest_default));
+        const char* what = submission.is_array       ? "each task"
+                           : submission.is_component ? "this component"
+                                                     : "the job";
+        admission.messages.push_back(fmt::format("{} costs {}", what, quote->text(limit)));
+    }
 }
 
 /// Lowers the limit of a job that no VM would outlast as far as its --time-min allows, as Slurm
@@ -143,10 +171,14 @@ Result<Admission> admit(const Config& config, const Layout& layout, const Submis
             submission,
             refuse("only a batch job can be restarted; use sbatch, or leave stall= out"));
     }
-    return admit_down_to_time_min(submission, [&](const Submission& job) {
+    auto admission = admit_down_to_time_min(submission, [&](const Submission& job) {
         return layout.alternatives.empty() ? admit_one(config, layout, job)
                                            : admit_alternatives(config, layout, job);
     });
+    if (admission) {
+        tell_cost(*admission, submission);
+    }
+    return admission;
 }
 
 Result<Admission> admit_without_layout(const Submission& submission) {

@@ -26,6 +26,7 @@ struct Partition {
     Seconds default_time{0};   ///< The limit of a job that names none; 0 if unlimited.
     /// Whether it is closed to some accounts or QOS. Slurm picks the job's after admission.
     bool is_selective = false;
+    bool is_exclusive = false;
     NodeRange job_nodes{0, std::numeric_limits<std::uint32_t>::max()}; ///< MinNodes and MaxNodes.
     std::uint64_t max_memory_mib = std::numeric_limits<std::uint64_t>::max(); ///< MaxMemPerNode.
     /// Those of its nodes, or of the nodes that the job names. For a TPU layout they are filled in
@@ -52,6 +53,8 @@ struct Submission {
     std::vector<std::string> required_nodes;
     bool survives_lost_nodes = false; ///< --no-kill
     bool oversubscribes = false;
+    bool is_exclusive = false;
+    bool is_array = false;
     bool is_component = false; ///< Of a heterogeneous job.
     bool is_batch = true;
     bool is_one_step = false; ///< An srun, whose tasks are to share the chips.

@@ -11,6 +11,7 @@ core_sources += files(
   'node_needs.cpp',
   'packing.cpp',
   'partition_limits.cpp',
+  'quote.cpp',
   'retirement.cpp',
   'routing.cpp',
   'submit_rules.cpp',

@@ -62,6 +62,8 @@ Slice& Transition::create(Slice slice, const std::string& order_id, std::string_
 }
 
 void Transition::set_state(Slice& slice, Slice::State state) {
+    // Its VMs are billed until they are gone.
+    const bool has_vms_to_delete = state == Slice::State::deleting && slice.is_granted();
     slice.state = state;
     slice.since = now;
     if (state == Slice::State::deleting) {
@@ -69,7 +71,7 @@ void Transition::set_state(Slice& slice, Slice::State state) {
         slice.is_spare = false;
     }
     if (state > Slice::State::ordered) {
-        slice.supply = Slice::Supply::unknown;
+        slice.supply = has_vms_to_delete ? Slice::Supply::granted : Slice::Supply::unknown;
         table.with_news.insert(slice.jobs.begin(), slice.jobs.end());
     }
     table.registration_due.erase(slice.id);

@@ -4,9 +4,20 @@
 
 namespace slices {
 
-void add_shares(std::vector<UsageShare>& shares, const Slice& slice, std::uint32_t chips_per_host,
+void add_shares(std::vector<UsageShare>& shares, const Slice& slice, const NodeSet& set,
                 const std::vector<JobShare>& jobs) {
     const auto whole = static_cast<double>(slice.hosts.size());
+    constexpr double seconds_in_hour = 3600;
+    const auto price = set.prices.of(slice.zone, slice.capacity);
+    const double each_second = price.value_or(0) / seconds_in_hour;
+    if (slice.state != Slice::State::registering && slice.state != Slice::State::ready) {
+        if (price && slice.supply == Slice::Supply::granted) {
+            // Its VMs may have gone at any point of the time that a meter has missed.
+            shares.push_back(
+                {{slice.node_set, slice.capacity}, {.cost = whole * each_second}, Time::max()});
+        }
+        return;
+    }
     double taken = 0;
     for (const JobShare& job : jobs) {
         taken += job.hosts;
@@ -15,9 +26,10 @@ void add_shares(std::vector<UsageShare>& shares, const Slice& slice, std::uint32
                           Time since) {
         constexpr double rounding_error = 1e-9;
         if (hosts > rounding_error) {
-            shares.push_back({{slice.node_set, slice.capacity, user, account},
-                              {hosts, hosts * chips_per_host},
-                              since});
+            shares.push_back(
+                {{slice.node_set, slice.capacity, user, account},
+                 {hosts, hosts * set.chips_per_host, hosts * each_second, price ? 0 : hosts},
+                 since});
         }
     };
     Time last_change = slice.since;

@@ -25,10 +25,14 @@ struct UsageKey {
 struct Amount {
     double host_seconds = 0;
     double chip_seconds = 0;
+    double cost = 0;                  ///< At the prices of its time.
+    double unpriced_host_seconds = 0; ///< Those that `cost` leaves out.
 
     void add(const Amount& more, double times = 1) {
         host_seconds += more.host_seconds * times;
         chip_seconds += more.chip_seconds * times;
+        cost += more.cost * times;
+        unpriced_host_seconds += more.unpriced_host_seconds * times;
     }
 };
 
@@ -49,7 +53,8 @@ struct JobShare {
 };
 
 /// Divides a slice. Jobs that between them have more than all of it are cut down in proportion.
-void add_shares(std::vector<UsageShare>& shares, const Slice& slice, std::uint32_t chips_per_host,
+/// One that boots or is being deleted has only a cost, which is no job's.
+void add_shares(std::vector<UsageShare>& shares, const Slice& slice, const NodeSet& set,
                 const std::vector<JobShare>& jobs);
 
 class Meter {

@@ -3,6 +3,7 @@
 #include "base/fields.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "config/values.hpp"
 
 #include <sys/stat.h>
 
@@ -37,6 +38,10 @@ std::string usage_lines(const Usage& usage, Time counted_until) {
                      .add("account", key.account)
                      .add("host_ms", in_milliseconds(amount.host_seconds))
                      .add("chip_ms", in_milliseconds(amount.chip_seconds))
+                     .add("priced_ms",
+                          in_milliseconds(
+                              std::max(amount.host_seconds - amount.unpriced_host_seconds, 0.0)))
+                     .add("cost", fmt::format("{:.9f}", amount.cost))
                      .line() +
                  '\n';
     }
@@ -58,9 +63,12 @@ Result<UsagePage> parse_usage(std::string_view lines) {
         const auto hosts = milliseconds_in(fields, "host_ms");
         const auto chips = milliseconds_in(fields, "chip_ms");
         if (capacity && hosts && chips) {
+            const auto priced = std::min(milliseconds_in(fields, "priced_ms").value_or(0), *hosts);
             page.usage[{fields.text("set"), *capacity, fields.number("user"),
                         fields.text("account")}]
-                .add({static_cast<double>(*hosts) / 1000, static_cast<double>(*chips) / 1000});
+                .add({static_cast<double>(*hosts) / 1000, static_cast<double>(*chips) / 1000,
+                      parse_decimal(fields.text("cost")).value_or(0),
+                      static_cast<double>(*hosts - priced) / 1000});
         }
     }
     return page;

@@ -67,7 +67,7 @@ def test_settings_reach_the_vms_intact(cloud, driver):
     driver.make(order(script=script, subnetwork="fast", account="a@b.iam.gserviceaccount.com"))
     vm = cloud.api("GET", f"zones/{ZONE}/instances/lab-set-2")
     assert script in [item["value"] for item in vm["metadata"]["items"]]
-    assert vm["labels"].keys() == {"team", "slurm-slices"}
+    assert vm["labels"].keys() == {"team", "slurm-slices", "slurm-slices-node-set"}
     assert vm["networkInterfaces"][0]["subnetwork"].endswith("regions/us-east5/subnetworks/fast")
     assert vm["serviceAccounts"][0]["email"] == "a@b.iam.gserviceaccount.com"
 

@@ -33,6 +33,8 @@ inline constexpr std::string_view tpu_page_size = "pageSize=1000";
 inline constexpr std::string_view cluster_label = "slurm-slices";
 inline constexpr std::string_view batch_label = "slurm-slices-batch";
 inline constexpr std::string_view login_label = "slurm-slices-login";
+/// On every node, with its node set's name, by which Google's bill can be split.
+inline constexpr std::string_view node_set_label = "slurm-slices-node-set";
 
 std::string zone_scope(std::string_view zone);
 std::string region_scope(std::string_view region);

@@ -201,6 +201,7 @@ Json node_properties(std::string_view cluster, const Order& order, CreateMethod 
                           .usual_disk = type.machine->boot_disk,
                           .needs_gvnic = type.has_tpus()};
     Json properties = properties_from(cluster, inputs);
+    properties["labels"].set(node_set_label, order.node_set);
     const bool is_reserved = order.capacity == Capacity::reservation;
     set_run_rules(properties, order, method, is_reserved ? terms : ReservationTerms());
     if (type.machine->threads_per_core == 1) {

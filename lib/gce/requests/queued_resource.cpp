@@ -75,6 +75,7 @@ Json node_body(std::string_view cluster, std::string_view mark, const Order& ord
         {"labels", labels_for(cluster, vm)},
         {"metadata", metadata},
     });
+    node["labels"].set(node_set_label, order.node_set);
     set_hardware(node, order.type, topology);
     set_networks(node, vm);
     if (!vm.network_tags.empty()) {

@@ -54,19 +54,17 @@ std::vector<UsageShare> shares_of(const ControllerState& state) {
     std::vector<UsageShare> shares;
     for (const Pool& pool : state.table.pools()) {
         for (const Slice& slice : pool.slices) {
-            if (slice.state != Slice::State::registering && slice.state != Slice::State::ready) {
-                continue;
-            }
             std::vector<JobShare> jobs;
             for (const JobId id : slice.jobs) {
                 if (const job_record_t* job = running_job(id);
-                    job != nullptr && !state.table.holds_back(id)) {
+                    job != nullptr && slice.state != Slice::State::deleting &&
+                    !state.table.holds_back(id)) {
                     jobs.push_back({job->user_id, std::string(text_of(job->account)),
                                     hosts_held(*job, state.hosts, *pool.set, slice),
                                     from_time_t(job->start_time)});
                 }
             }
-            add_shares(shares, slice, pool.set->chips_per_host, jobs);
+            add_shares(shares, slice, *pool.set, jobs);
         }
     }
     return shares;

@@ -75,6 +75,7 @@ std::vector<Partition> partitions_named(const ControllerState& state, std::strin
             partition.has_other_nodes = bit_super_set(record->node_bitmap, state.hosts.all()) == 0;
             partition.takes_the_job = accepts_job(*record, job_desc);
             partition.is_selective = is_selective(*record);
+            partition.is_exclusive = record->max_share == 0;
             partition.job_nodes = {record->min_nodes, record->max_nodes};
             if (record->max_mem_per_cpu != 0 && (record->max_mem_per_cpu & MEM_PER_CPU) == 0) {
                 partition.max_memory_mib = record->max_mem_per_cpu;

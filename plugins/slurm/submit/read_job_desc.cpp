@@ -137,6 +137,8 @@ Submission submission_of(const ControllerState& state, const job_desc_msg_t& job
                           .required_nodes = node_names_in(job_desc.req_nodes),
                           .survives_lost_nodes = job_desc.kill_on_node_fail == 0,
                           .oversubscribes = job_desc.shared == JOB_SHARED_OK,
+                          .is_exclusive = job_desc.shared == JOB_SHARED_NONE,
+                          .is_array = !text_of(job_desc.array_inx).empty(),
                           .names_partitions = !text_of(job_desc.partition).empty()};
     for (auto& gres : gres_in(job_desc.tres_per_socket)) {
         submission.gres_per_task_or_socket.push_back(std::move(gres));

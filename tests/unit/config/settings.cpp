@@ -168,6 +168,16 @@ TEST(a_set_takes_the_global_limits_on_restarts_unless_it_has_its_own) {
     check_contains(error_of(parse("HostErrorTimeout=1:40")), "in steps of 30 seconds");
 }
 
+TEST(the_closest_price_holds) {
+    const Prices prices = value_of(Prices::parse("4, spot=2, US-east5-b=3, us-east5-c / spot = 1"));
+    check(prices.of("us-east5-a", Capacity::on_demand) == 4);
+    check(prices.of("us-east5-a", Capacity::spot) == 2);
+    check(prices.of("us-east5-b", Capacity::spot) == 3);
+    check(prices.of("us-east5-c", Capacity::spot) == 1);
+    check(prices.of("us-east5-c", Capacity::on_demand) == 4);
+    check_contains(refusal_of_set("Type=l4 Price=us-west9-z=1"), "not among the set's Zones");
+}
+
 TEST(a_price_is_a_plain_number) {
     for (const std::string price : {"$4.20", "4,20", "-1", "1e3", "nan", "1.2.3", ".", "spot="}) {
         check_contains(refusal_of_set("Type=l4 Price=" + price), "such as 4.20");

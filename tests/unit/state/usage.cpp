@@ -26,7 +26,12 @@ JobShare job_of(const UsageKey& key, double hosts, Time started = Time()) {
 /// One VM with four GPUs.
 std::vector<UsageShare> vm_with(const std::vector<JobShare>& jobs, Time since = new_year) {
     std::vector<UsageShare> shares;
-    add_shares(shares, {.node_set = "g", .hosts = {0}, .since = since}, 4, jobs);
+    NodeSet set;
+    set.chips_per_host = 4;
+    set.prices = value_of(Prices::parse("3600"));
+    add_shares(shares,
+               {.node_set = "g", .hosts = {0}, .state = Slice::State::ready, .since = since}, set,
+               jobs);
     return shares;
 }
 
@@ -56,7 +61,16 @@ TEST(a_vm_is_divided_among_its_jobs_and_the_rest_is_idle) {
     check_equal(day[bob].chip_seconds, 60);
     check_equal(day[unused].chip_seconds, 50);
     check_equal(day[unused].host_seconds, 12.5);
+    check_equal(day[unused].cost, 12.5);
     check_equal(meter.totals().at(bob).chip_seconds, 70);
+}
+
+TEST(time_in_a_file_without_costs_is_left_to_be_priced) {
+    const std::string line = "set=g capacity=on-demand host_ms=2000 chip_ms=8000";
+    Usage usage = value_of(parse_usage(fmt::format("version=1\n{}\n", line))).usage;
+    usage[unused].add({.host_seconds = 1, .chip_seconds = 4, .cost = 0.25});
+    const Amount read = value_of(parse_usage(usage_lines(usage, Time()))).usage[unused];
+    check(read.host_seconds == 3 && read.unpriced_host_seconds == 2 && read.cost == 0.25);
 }
 
 TEST(a_suspended_job_and_its_successor_are_not_charged_for_more_than_there_is) {
