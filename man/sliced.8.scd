@@ -425,6 +425,12 @@ separate thread. They name no user or job, and each has the label _cluster_.
 *slices_chip_seconds_total*{node_set, use}
 	The _busy_ and _idle_ time of *sslice usage*, since slurmctld started.
 
+*slices_cost_total*{node_set, use}
+	The same for their cost. It is 0 for a set with no *Price*.
+
+*slices_longest_wait_seconds*{node_set}
+	The age of the oldest slice that a job still waits for.
+
 *slices_trouble*{subject}
 	1 while *sslice status* shows a trouble with it.
 
@@ -432,8 +438,22 @@ separate thread. They name no user or job, and each has the label _cluster_.
 	When the metrics were written. The file stays if sliced dies, so alert on
 	this.
 
-The other counters start at 0 with sliced. States, pauses and chip-seconds are
+The other counters start at 0 with sliced. States, pauses, waits and usage are
 missing while the controller does not answer, as on a backup that stands by.
+
+# MONITORING
+
+The controller's package has two files in _/usr/share/slurm-slices-monitoring_.
+
+_dashboard.json_
+	Import it into Grafana. It shows spend, chips with and without a job, waits,
+	stockouts and faults. Its queries are tested with Prometheus, but it has not
+	been opened in Grafana.
+
+_alerts.yml_
+	Copy it, adjust its thresholds, and list it under *rule_files* in Prometheus's
+	configuration. It alerts on a silent or troubled sliced, a day that costs twice
+	the usual, chips without a job, long waits, stockouts and faults.
 
 # PERMISSIONS
 

@@ -73,10 +73,16 @@ void write_health(Samples& out, const Health& health) {
     }
 }
 
-void write_slices(Samples& out, const Config& config, const SlurmView& slurm) {
+void write_slices(Samples& out, const Config& config, const SlurmView& slurm, Time now) {
     std::map<std::pair<std::string_view, Slice::State>, std::uint64_t> counts;
+    std::map<std::string_view, Time> waited_for;
     for (const SliceReport& report : slurm.slices) {
-        ++counts[{report.slice.node_set, report.slice.state}];
+        const Slice& slice = report.slice;
+        ++counts[{slice.node_set, slice.state}];
+        if (slice.is_being_made() && !slice.jobs.empty()) {
+            Time& since = waited_for.try_emplace(slice.node_set, now).first->second;
+            since = std::min(since, slice.made);
+        }
     }
     out.begin("in_state", MetricType::Gauge, "Slices in each state. A VM without TPUs is one.");
     for (const NodeSet& set : config.node_sets) {
@@ -86,6 +92,12 @@ void write_slices(Samples& out, const Config& config, const SlurmView& slurm) {
                     counts[{set.name, state}]);
         }
     }
+    out.begin("longest_wait_seconds", MetricType::Gauge,
+              "The age of the oldest slice that a job still waits for.");
+    for (const NodeSet& set : config.node_sets) {
+        const auto since = waited_for.try_emplace(set.name, now).first->second;
+        out.add({{"node_set", set.name}}, std::chrono::floor<Seconds>(now - since).count());
+    }
     out.begin("paused", MetricType::Gauge, "Whether the node set is paused.");
     for (const NodeSet& set : config.node_sets) {
         out.add({{"node_set", set.name}}, slurm.paused.count(set.name));
@@ -94,17 +106,22 @@ void write_slices(Samples& out, const Config& config, const SlurmView& slurm) {
 
 void write_usage(Samples& out, const Config& config, const Usage& usage) {
     std::map<std::pair<std::string_view, bool>, double> seconds;
+    std::map<std::pair<std::string_view, bool>, double> costs;
     for (const auto& [key, amount] : usage) {
+        costs[{key.node_set, key.user.has_value()}] += amount.cost;
         seconds[{key.node_set, key.user.has_value()}] += amount.chip_seconds;
     }
-    out.begin("chip_seconds_total", MetricType::Counter,
-              "Time that chips were up, with a job or without.");
-    for (const NodeSet& set : config.node_sets) {
-        for (const bool is_busy : {true, false}) {
-            out.add({{"node_set", set.name}, {"use", is_busy ? "busy" : "idle"}},
-                    seconds[{set.name, is_busy}]);
+    const auto write = [&](std::string_view name, const char* help, auto& values) {
+        out.begin(name, MetricType::Counter, help);
+        for (const NodeSet& set : config.node_sets) {
+            for (const bool is_busy : {true, false}) {
+                out.add({{"node_set", set.name}, {"use", is_busy ? "busy" : "idle"}},
+                        values[{set.name, is_busy}]);
+            }
         }
-    }
+    };
+    write("chip_seconds_total", "Time that chips were up, with a job or without.", seconds);
+    write("cost_total", "What VMs have cost by the site's prices, with a job or without.", costs);
 }
 
 void write_calls(Samples& out, const gce::CallCounts& calls) {
@@ -216,7 +233,7 @@ std::string Metrics::text(const Readings& readings) const {
     write_health(out, readings.health);
     write_counts(out);
     if (readings.config != nullptr && readings.slurm != nullptr) {
-        write_slices(out, *readings.config, *readings.slurm);
+        write_slices(out, *readings.config, *readings.slurm, readings.health.written);
     }
     if (readings.config != nullptr && readings.usage != nullptr) {
         write_usage(out, *readings.config, *readings.usage);

@@ -161,6 +161,7 @@ systemd-tmpfiles --create %{name}.conf >/dev/null 2>&1 || :
 
 %files controller
 %{_sbindir}/sliced
+%{_datadir}/%{name}-monitoring
 %{plugin_dir}/job_submit_slices.so
 %{program_dir}/slices-prepare-image
 %{program_dir}/slices-resume

@@ -1,7 +1,6 @@
 """sliced's Prometheus metrics, and its reloading of slices.conf."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -89,7 +88,6 @@ def test_calls_are_still_counted_when_the_controller_has_been_away(start_lab):
     assert posts() >= before
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
 def test_promtool_accepts_them(lab):
     assert "slices_cloud_calls_total{" in text(lab)
     subprocess.run(["promtool", "check", "metrics"], input=text(lab), text=True, check=True)

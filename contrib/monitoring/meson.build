@@ -1,0 +1,5 @@
+install_data(
+  'alerts.yml',
+  'dashboard.json',
+  install_dir: get_option('datadir') / 'slurm-slices-monitoring',
+)
