@@ -8,4 +8,4 @@
 set -e
 
 srun "$@" --checkpoints "checkpoints-$SLURM_JOB_ID"
-sslice done
+sslice 'done'

@@ -5,6 +5,7 @@
 #include "config/values.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace elastic {
 
