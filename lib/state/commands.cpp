@@ -133,7 +133,9 @@ void on(Transition& change, const Command& command) {
     }
     Slice& slice = *found;
     const bool is_current = slice.attempt == command.attempt;
-    const bool is_idle_as_seen = command.idle_since == std::chrono::floor<Seconds>(slice.since);
+    const bool is_idle_as_seen =
+        command.idle_since && std::chrono::floor<Seconds>(*command.idle_since) ==
+                                  std::chrono::floor<Seconds>(slice.since);
     switch (command.kind) {
     case Kind::create_static:
     case Kind::resume:

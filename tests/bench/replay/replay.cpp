@@ -218,6 +218,7 @@ private:
                                            .hosts = order.hosts,
                                            .zone = order.zone,
                                            .phase = CloudSlice::Phase::booting};
+                cloud_.slices[order.id].has_vms = true;
                 bills_[order.id] = {now_, now_ + boot_time, order.type.shape.chips()};
                 moments_.insert(now_ + boot_time);
                 ++outcome_.slices_made;
@@ -235,7 +236,8 @@ private:
                 return;
             }
             if (round == most_rounds) {
-                throw std::logic_error("the reconciler never stopped sending commands");
+                throw std::logic_error("the reconciler goes on sending " +
+                                       encode(actions.commands));
             }
         }
     }
