@@ -4,6 +4,8 @@
 #include "state/old_tasks.hpp"
 #include "state/queue.hpp"
 
+#include <algorithm>
+
 namespace slices {
 namespace {
 

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "fake_slurm.hpp"
 #include "unit.hpp"
 
