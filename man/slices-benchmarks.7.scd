@@ -84,9 +84,9 @@ each host, with a job on every slice. It is the same within 2% at 23,040 hosts
 as at 2,304.
 
 ```
-slices of 16 hosts      250 bytes
-slices of 4 hosts       444 bytes
-slices of 1 host      1,220 bytes
+slices of 16 hosts      291 bytes
+slices of 4 hosts       591 bytes
+slices of 1 host      1,794 bytes
 ```
 
 # REPLAY
@@ -109,12 +109,12 @@ and is not part of this project.
 ```
                      as traced (load 0.70)      saturated (load 1.00)
                      wait (h)   chip-hours      wait (h)   chip-hours
-delete after job       2.76       509,353         28.66      509,353
-KeepWarm=0             2.72       502,268         23.51      498,083
-KeepWarm=1:00          2.71       503,314         21.40      498,188
-KeepWarm=5:00          2.71       507,424         21.39      499,825
-KeepWarm=15:00         2.70       516,540         23.38      503,734
-KeepWarm=60:00         2.70       545,830         24.06      512,746
+delete after job       2.77       509,468         25.83      509,468
+KeepWarm=0             2.71       502,342         22.11      497,856
+KeepWarm=1:00          2.71       503,383         21.69      498,436
+KeepWarm=5:00          2.71       507,515         22.28      500,199
+KeepWarm=15:00         2.70       516,668         24.48      503,492
+KeepWarm=60:00         2.70       546,069         23.69      513,320
 ```
 
 The jobs themselves use 488,667 chip-hours. At both loads, the default
@@ -233,6 +233,55 @@ TPU, Cloud TPU API     1.1  1.7
 GPU                    1.0  1.7
 ```
 
+# RESTART
+
+Seconds from the loss of a VM until the job's first output in its next run. The
+emulator shows the loss at once, but *Google itself can take minutes to see a
+dead host*. VMs boot in 60 seconds, and no deletion ends. Slices have two hosts,
+and the job on the rest starts with seven. Its tasks end on SIGTERM; one that
+does not adds *KillWait*. The build was unoptimised, and the target is 5 seconds.
+
+```
+The job restarts                        runs   median   worst
+on the rest of its slices                 5      4.0      4.8
+on the rest of its GPU VMs                5      3.4      3.7
+on a spare                                5      4.7      6.2
+on the rest, having lost its script's
+  host                                    1     23.1
+on a new slice                            1     64.1
+```
+
+About 1.5 seconds pass until the loss is seen, and 2 before Slurm's credentials
+allow a new run. *Two cases miss the target*, and in both a slurmstepd tries to
+tell an srun that is gone of its tasks' end. That takes 2.3 seconds if srun has
+just exited, and 15 or more if its host is dead.
+
+# ELASTIC
+
+How much work a job does on 25 slices of 16 hosts that fail. A trace of faults
+goes through the real slice table and reconciler, with a model of Slurm and of
+the cloud. For another trace, run *build/tests/bench/bench-elastic* _FAULTS.csv_.
+
+The trace is 312 faults of 400 servers in 174 days, from InfiniteHBD-Trace
+(SIGCOMM 2025, github.com/stepfun-ai/InfiniteHBD-Trace), and is not part of this
+project. No trace of TPU faults was found, so *GPU servers stand in for TPUs*.
+
+A slice cannot be had while any of its hosts awaits repair. It boots in 5
+minutes. The job saves every 15 minutes and when it is warned, and each restart
+costs it 2. Hindsight runs on every sound slice whenever there are 16, and loses
+no time. The target is 95% of that.
+
+```
+                 slice-days   of hindsight   runs
+hindsight           3,803
+slices=16-25        3,795        99.8%        81
+slices=19           3,169        83.3%        26
+slices=16           2,774        72.9%        26
+slices=25              97         2.6%         1
+```
+
+Of the rigid jobs, that of 19 slices does the most.
+
 # CLOUD
 
 The calls that our client makes to the emulator, with no Slurm. Orders are for 4
@@ -247,8 +296,8 @@ would need more reads.
 calls to create / to delete       2/1     1/4    2/1     1/1
   the peer's                      2/1     2/4    3/1
 of 100 orders, in flight          100      10    100     100
-1,000 idle VMs, calls a minute     44      56     44      56
-worst seconds to see a loss       1.3     2.1    1.5     3.4
+1,000 idle VMs, calls a minute     44      56    612      56
+worst seconds to see a loss       1.2     2.2   20.1     3.0
 ```
 
 The peer also places its orders in parallel, and takes 30 seconds or more to see
@@ -258,8 +307,10 @@ Google allows 10 bulk inserts at once. Each GPU or CPU VM is a slice by itself,
 and Compute Engine has no bulk delete, so each takes one call to delete. A
 flex-start batch is deleted with one call if its VMs go together, and otherwise
 with one for each. Such batches share no reads, so 100 orders take 1,459
-calls in all. The peer takes 800 for 100 TPU slices. A zone whose listing has
-more than three pages takes more than 60 calls a minute.
+calls in all. The peer takes 800 for 100 TPU slices. A running batch is read
+every 3 seconds, but with over 30 of them less often, so that together they take
+600 calls a minute; here there are 250. A zone whose listing has more than three
+pages takes more than 60 calls a minute.
 
 # PASS
 
@@ -271,16 +322,15 @@ cloud, with all the rounds until the next listing.
 ```
                                budget   TPU     GPU    GPU     TPU
                                         group   batch  flex    API
-sliced: ms of CPU a pass         100     20      40     57     47
-  percent of a core                      0.6     1.1    3.8    1.3
-  peak MiB                        64     30      65     65     31
+sliced: ms of CPU a pass         100     21      41     60     48
+  percent of a core                      0.6     1.2    4.0    1.4
+  peak MiB                        64     29      60     61     30
 controller: ms a round
-  under Slurm's locks                    2.6     4.5    4.9    2.8
-  after them                             3.9    14.9   17.1    3.8
+  under Slurm's locks                    2.3     2.7    3.1    2.5
+  after them                             4.1    15.7   18.2    4.1
 ```
 
-With GPUs, each of the 10,000 VMs is a slice, and sliced is up to 2% over its
-budget of memory.
+With GPUs, each of the 10,000 VMs is a slice.
 
 # STEP-LAUNCH
 
