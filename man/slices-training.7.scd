@@ -65,8 +65,8 @@ by default. JAX catches SIGTERM, so a task that is stuck waiting for its lost
 peer takes that long. The broken slice is deleted once its job has left, or 3
 seconds after *KillWait*.
 
-If the lost host ran the script, the other hosts first try for 15 seconds to
-reach its *srun*.
+If the lost host ran the script, the other hosts first try for 15 seconds or
+more to reach its *srun*.
 
 The Cloud TPU API, which makes v3, v4 and v5e, does not say which of a slice's
 VMs has died. Unless the whole slice has stopped, the job waits for its deletion.
@@ -159,7 +159,8 @@ The tasks on a TPU slice wait for each other. So when one exits with a failing
 status, the rest of its step is killed 30 seconds later, and *srun* fails. Tasks
 that are saving after a warning are spared. A task that dies of SIGHUP, SIGINT,
 SIGTERM, SIGUSR1 or SIGUSR2 has not failed; one that catches the signal of
-*--signal* must exit with 0.
+*--signal* must exit with 0. On Slurm 26.05, killing a step that runs on the first
+component of a heterogeneous job ends the whole job.
 
 For tasks that are independent, give *srun --kill-on-bad-exit=0*. With
 *--kill-on-bad-exit* or *--wait*, Slurm's own rule applies.

@@ -57,6 +57,8 @@ struct Hold {
     // Only for a restart.
     SliceSpec spec;
     Time aged_from;
+    /// From before the requeue, at which newer Slurm gives it a new one. 0 once it is restored.
+    std::uint32_t priority = 0;
     bool is_to_grow = false;
 };
 

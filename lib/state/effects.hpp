@@ -74,7 +74,7 @@ struct Cancel {};
 /// Takes work that is done off the job's time limit.
 struct ShortenLimit { Seconds by; };
 /// Puts a pending job first in Slurm's queue, or gives it its own priority back.
-struct Expedite { bool is_first; };
+struct Expedite { bool is_first; std::uint32_t own_priority = 0; };
 /// Stores the count that MaxRestarts limits.
 struct RecordEarlyLosses { std::uint32_t count; };
 /// Stores whether its tasks may still run on a host that is down.

@@ -108,7 +108,7 @@ void follow_restart(Transition& change, JobId id, const JobView& job) {
         }
     }
     if (is_free_to_start && !job.is_expedited) {
-        change.emit(id, effect::Expedite{true});
+        change.emit(id, effect::Expedite{true, std::exchange(hold.priority, 0)});
     }
     // Only the next transition sees that this one has lifted Slurm's delay.
     hold.is_settled = is_free_to_start;
@@ -199,6 +199,7 @@ void hold_for_restart(SliceTable& table, const ClusterView& cluster, JobId job, 
             .slices = count,
             .spec = (*slices.begin())->type,
             .aged_from = cluster.job(job)->aged_from,
+            .priority = cluster.job(job)->is_expedited ? 0 : cluster.job(job)->priority,
             .is_to_grow = hold.purpose == Purpose::growth && hold.is_settled};
     for (const Host host : hosts) {
         hold.hosts[host.set->name].insert(host.index);

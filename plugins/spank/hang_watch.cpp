@@ -95,7 +95,7 @@ void FailedSteps::advance() {
         // The tasks of a job that has been warned may be saving its work.
         if (const auto job = load_job_status(job_);
             job && !job->record.warned && !job->is_preempted) {
-            kill_step(job_, job->leader, entry.first,
+            kill_step(job->leader, entry.first,
                       fmt::format("slices: a task of step {} failed {} seconds ago, so its other "
                                   "tasks are killed; srun --kill-on-bad-exit=0 lets them run on",
                                   entry.first, wait_for_other_tasks.count()));

@@ -48,13 +48,27 @@ void report_stall(JobId job) {
     slurm_update_job(&update);
 }
 
-void kill_step(JobId job, JobId leader, std::uint32_t step, std::string text) {
-    if (signal_step(job, step, SIGCONT) == SLURM_SUCCESS) {
+void kill_step(JobId leader, std::uint32_t step, std::string text) {
+    job_info_msg_t* found = nullptr;
+    if (slurm_load_job(&found, whole_job(leader), SHOW_ALL) != SLURM_SUCCESS) {
+        return;
+    }
+    const OwnedReply<job_info_msg_t> owner(found);
+    std::vector<JobId> with_step;
+    for (const slurm_job_info_t& job : std::span(found->job_array, found->record_count)) {
+        if ((job.job_id == leader || job.het_job_id == leader) &&
+            signal_step(job.job_id, step, SIGCONT) == SLURM_SUCCESS) {
+            with_step.push_back(job.job_id);
+        }
+    }
+    if (!with_step.empty()) {
         slurm_notify_job(whole_job(leader), text.data());
         // Slurm passes the text on in the background, and the job may end with its step.
         std::this_thread::sleep_for(Seconds(1));
-        // Slurm passes this signal, and no other, on to all components.
-        signal_step(leader, step, SIGKILL);
+    }
+    // One by one, as Slurm 26.05 ends a whole heterogeneous job when its leader's step is killed.
+    for (const JobId job : with_step) {
+        signal_step(job, step, SIGKILL);
     }
 }
 

@@ -29,9 +29,9 @@ void signal_steps(JobId job, int signal);
 
 void report_stall(JobId job);
 
-/// Prints the text in the job's log, or through its srun, and kills the step. It does nothing if
-/// the step has ended.
-void kill_step(JobId job, JobId leader, std::uint32_t step, std::string text);
+/// Prints the text in the job's log, or through its srun, and kills the step on each component. It
+/// does nothing if the step has ended.
+void kill_step(JobId leader, std::uint32_t step, std::string text);
 
 /// Sends the text to the job's agent on another host.
 void tell_agent(std::string host, JobId job, std::string_view text);

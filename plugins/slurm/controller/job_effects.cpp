@@ -227,7 +227,7 @@ struct JobApplier {
     }
 
     void operator()(const effect::Expedite& expedite) const {
-        set_expedited(job, expedite.is_first);
+        set_expedited(job, expedite.is_first, expedite.own_priority);
     }
 
     void operator()(const effect::RecordEarlyLosses& losses) const {

@@ -32,10 +32,10 @@ void set_priority(job_record_t& job, uint32_t priority) {
 
 } // namespace
 
-void set_expedited(job_record_t& job, bool is_first) {
+void set_expedited(job_record_t& job, bool is_first, uint32_t own) {
     JobRecord record = record_of(job);
     if (is_first && IS_JOB_PENDING((&job)) && job.priority != 0 && !is_expedited(job)) {
-        record.priority = job.priority;
+        record.priority = own != 0 ? own : job.priority;
         set_priority(job, expedited_priority);
         set_record(job, record);
     } else if (!is_first && record.priority != 0 && is_expedited(job)) {

@@ -6,8 +6,9 @@
 namespace slices {
 
 /// Puts a pending job first in its partitions, or back. Slurm's scheduler stops at the first job
-/// that cannot start, and so would not come to one whose hosts are held for it.
-void set_expedited(job_record_t& job, bool is_first);
+/// that cannot start, and so would not come to one whose hosts are held for it. Afterwards it
+/// has the priority `own`, or with 0 its present one.
+void set_expedited(job_record_t& job, bool is_first, uint32_t own = 0);
 bool is_expedited(const job_record_t& job);
 
 /// Before an update of its priority, which Slurm judges against the present one.
