@@ -137,6 +137,7 @@ Result<std::vector<Command>> decode_commands(std::string_view message) {
 
 std::string encode(const SlurmView& view) {
     std::vector<std::string> resumed;
+    resumed.reserve(view.times_resumed.size());
     for (const auto& [set, times] : view.times_resumed) {
         resumed.push_back(fmt::format("{}:{}", set, times));
     }
