@@ -9,10 +9,6 @@
 
 #include <memory>
 
-// libslurm exports it, and declares it only in a private header.
-// NOLINTNEXTLINE(readability-redundant-declaration)
-extern "C" int slurm_forward_data(char** nodelist, char* address, uint32_t len, const char* data);
-
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 inline void slurm_free_ctl_conf(slurm_conf_t* conf) {
     slurm_free_conf(conf);

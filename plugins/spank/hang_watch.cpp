@@ -1,6 +1,7 @@
 #include "spank/hang_watch.hpp"
 
 #include "base/text.hpp"
+#include "spank/agent_message.hpp"
 #include "spank/job_status.hpp"
 #include "state/warning.hpp"
 
@@ -76,7 +77,7 @@ void StallWatch::tell_batch_host() {
         batch_host_ = leader->batch_host;
     }
     // A dead host would keep the agent from passing on a warning.
-    std::thread(tell_agent, batch_host_, leader_, output_message).detach();
+    std::thread(tell_agent, batch_host_, leader_, std::string(output_message)).detach();
 }
 
 void FailedSteps::advance() {

@@ -72,12 +72,6 @@ void kill_step(JobId leader, std::uint32_t step, std::string text) {
     }
 }
 
-void tell_agent(std::string host, JobId job, std::string_view text) {
-    char* name = host.data();
-    slurm_forward_data(&name, agent_socket(job).data(), static_cast<uint32_t>(text.size()),
-                       text.data());
-}
-
 void end_interrupted_run(JobId job, const JobStatus& status) {
     if (!status.is_requeueable || slurm_requeue(whole_job(status.leader), 0) != SLURM_SUCCESS) {
         complete_job(job, W_EXITCODE(interrupted_status, 0));

@@ -33,9 +33,6 @@ void report_stall(JobId job);
 /// does nothing if the step has ended.
 void kill_step(JobId leader, std::uint32_t step, std::string text);
 
-/// Sends the text to the job's agent on another host.
-void tell_agent(std::string host, JobId job, std::string_view text);
-
 /// Requeues the job, or else fails it, before Slurm can record its script's own exit.
 void end_interrupted_run(JobId job, const JobStatus& status);
 

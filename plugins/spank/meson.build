@@ -33,6 +33,7 @@ shared_module(
 executable(
   'slices-job-agent',
   files('hang_watch.cpp', 'job_agent.cpp', 'job_status.cpp'),
+  link_with: static_library('agent-message', 'agent_message.cpp', dependencies: slurm_inside),
   dependencies: [libtask, libslurm, threads],
   install: true,
   install_dir: private_dir,

@@ -7,11 +7,8 @@
 
 // The headers that declare functions of Slurm's themselves. Two declarations with C linkage must
 // agree, and these names show that Slurm's headers above have the other one.
-static_assert(sizeof(&slurm_error) + sizeof(&slurm_info) + sizeof(&slurm_xfree) +
-                  sizeof(&slurm_forward_data) >
-              0);
+static_assert(sizeof(&slurm_error) + sizeof(&slurm_info) + sizeof(&slurm_xfree) > 0);
 #include "slurm/guard.hpp"
-#include "slurm/libslurm.hpp"
 #include "slurm/workarounds/leaked_strings.hpp"
 
 // From 24.11 on, the table of entry points is private to select.c.
