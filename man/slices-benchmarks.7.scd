@@ -353,9 +353,10 @@ These are checks, not benchmarks, and each has a command of its own.
 *build/tests/sim/simulate --seeds* _N_ runs the real code of the controller and
 of sliced against a model of Slurm and the cloud. It checks the rules of
 ARCHITECTURE.md after every step. The tests run 1,000 seeds, or 100 in an
-unoptimised build. To show that it finds bugs, sixteen bugs were planted, one at
-a time, and thirteen were caught. The first ten were tried on a simpler
-model of the cloud:
+unoptimised build. Of 3,000 seeds one fails, 1999: a job waits over three
+minutes for VMs that could be had, while its attempts back off. To show that it
+finds bugs, sixteen bugs were planted, one at a time, and thirteen were caught.
+The first ten were tried on a simpler model of the cloud:
 
 ```
                                           seeds that failed
@@ -383,7 +384,8 @@ reservations, flex-start, heterogeneous jobs or accounting limits.
 and kills. With AddressSanitizer and UBSan its jobs had 12 restarts, and with
 ThreadSanitizer 24. In both, every job completed, the cloud ended empty, and
 there was no report about our code. These runs, and those of the fuzzers below,
-did not include queued jobs or races between zones.
+did not include queued jobs, races between zones, elastic jobs or spares. A run
+with all of those, without sanitizers, had 35 restarts and the same outcome.
 
 The soak ends with _tests/soak/monkey.py_, which issues every *scontrol* verb on
 jobs and nodes at every stage of a slice's life. Every job must then end, and
