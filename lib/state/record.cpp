@@ -85,7 +85,8 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
                      .is_queued = fields->text("queued") == "yes",
                      .early_losses = fields->number("losses").value_or(0),
                      .has_old_tasks = fields->text("old_tasks") == "yes",
-                     .priority = fields->number("priority").value_or(0)};
+                     .priority = fields->number("priority").value_or(0),
+                     .is_restarting = fields->text("restarting") == "yes"};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -103,6 +104,7 @@ std::string JobRecord::text() const {
                     .add("losses", early_losses != 0 ? std::optional(early_losses) : std::nullopt)
                     .add("old_tasks", has_old_tasks ? "yes" : "")
                     .add("priority", priority != 0 ? std::optional(priority) : std::nullopt)
+                    .add("restarting", is_restarting ? "yes" : "")
                     .add("waits", printable(waits))
                     .add("lost", printable(lost)));
 }

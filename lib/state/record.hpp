@@ -56,6 +56,7 @@ struct JobRecord {
     std::uint32_t early_losses = 0; ///< Runs in a row that stalled, or soon lost a host.
     bool has_old_tasks = false;     ///< They may still run on a host that is down.
     std::uint32_t priority = 0;     ///< Its own, while it is expedited.
+    bool is_restarting = false; ///< Its run was cut short, and Slurm's delay is yet to be lifted.
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.

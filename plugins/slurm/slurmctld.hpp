@@ -12,6 +12,7 @@ extern "C" {
 #include <src/slurmctld/agent.h>
 #include <src/slurmctld/job_scheduler.h>
 #include <src/slurmctld/locks.h>
+#include <src/slurmctld/node_scheduler.h>
 #include <src/slurmctld/ping_nodes.h>
 #include <src/slurmctld/reservation.h>
 #include <src/slurmctld/state_save.h>

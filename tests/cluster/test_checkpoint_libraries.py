@@ -50,9 +50,9 @@ executor = submitit.SlurmExecutor("submitit")
 executor.update_parameters(time=60, additional_parameters={"layout": sys.argv[1]})
 job = executor.submit(Trainer())
 print(job.job_id, flush=True)
-# Its own wait would ask sacct, and the lab has no accounting.
-while not job.paths.result_pickle.exists():
-    time.sleep(0.1)
+# Its own wait would ask sacct, and the lab has no accounting. Nor does the file show the end: the
+# first run stores an error there if Slurm kills submitit's `scontrol requeue` before it returns.
+sys.stdin.read()
 print(submitit.core.utils.pickle_load(job.paths.result_pickle))
 """
 
@@ -103,11 +103,13 @@ def test_orbax_saves_on_demand(lab, python_with_jax, options, hosts):
 
 @pytest.mark.parametrize("layout", ONE_OF_EACH)
 def test_submitit_checkpoints_and_gives_its_result(lab, python_with_jax, layout):
-    with lab.popen(python_with_jax, "with_submitit.py", layout, stdout=subprocess.PIPE) as tool:
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with lab.popen(python_with_jax, "with_submitit.py", layout, **pipes) as tool:
         job = int(tool.stdout.readline())
         await_files(lab, f"up-{job}-*", 1)
         preempt_last_host(lab, job)
         assert lab.wait_for_job(job)["Restarts"] == "1"
+        tool.stdin.close()
         wait_until(lambda: tool.poll() is not None, "submitit's result")
         assert tool.stdout.read() == "('success', 'resumed')\n"
 

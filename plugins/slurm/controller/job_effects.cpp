@@ -10,6 +10,7 @@
 #include "slurm/controller/warnings.hpp"
 #include "slurm/guard.hpp"
 #include "slurm/workarounds/message_to_ended_job.hpp"
+#include "slurm/workarounds/skipped_prolog.hpp"
 #include "slurm/workarounds/srun_node_fail.hpp"
 
 namespace slices {
@@ -93,6 +94,9 @@ struct JobApplier {
         if (job.batch_flag != 0) {
             append_to_log();
             environment_of(job).set(interruption_variable, next.interruption);
+            edit_record([&](JobRecord& record) {
+                record.is_restarting = !next.interruption.empty() && job.details->requeue != 0;
+            });
         }
     }
 
@@ -137,6 +141,8 @@ struct JobApplier {
     void operator()(const effect::FinishRequeue&) const { batch_requeue_fini(&job); }
 
     void operator()(const effect::AllowRestart& restart) const {
+        slurm::note_early_restart(job);
+        edit_record([](JobRecord& record) { record.is_restarting = false; });
         job.next_step_id = restart.first_step;
         job.details->begin_time = to_time_t(restart.at);
         last_job_update = time(nullptr);

@@ -339,7 +339,7 @@ std::vector<JobId> jobs_being_requeued() {
     return jobs_where([](const job_record_t* job) {
         return job->batch_flag != 0 && (IS_JOB_PENDING(job) || IS_JOB_REQUEUED(job)) &&
                (IS_JOB_COMPLETING(job) || has_last_allocation(*job) ||
-                record_of(*job).has_old_tasks) &&
+                record_of(*job).has_old_tasks || record_of(*job).is_restarting) &&
                !record_of(*job).slice_ids.empty();
     });
 }

@@ -5,6 +5,7 @@
 
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/launching.hpp"
+#include "slurm/workarounds/skipped_prolog.hpp"
 #include "slurm/workarounds/stale_job_addresses.hpp"
 
 namespace slices {
@@ -77,7 +78,7 @@ std::optional<Seconds> stall_of(job_record_t& job, const JobTopology& topology) 
 void publish_topology(job_record_t& job, JobTopology topology) {
     JobRecord record = record_of(job);
     record.slice_ids.clear();
-    record.is_queued = false;
+    record.is_queued = record.is_restarting = false;
     std::set<std::string> kinds;
     for (const Slice& slice : topology.slices) {
         record.slice_ids.push_back(slice.id);
@@ -110,6 +111,9 @@ bool launch(job_record_t& job) {
         }
         // A slice may have been made again, or Slurm may have taken its addresses too early.
         slurm::renew_addresses(job);
+        if (slurm::send_prolog_ahead(job)) {
+            return false;
+        }
         // This is what Slurm's job_time_limit would do, up to 30 seconds from now.
         job_config_fini(&job);
         if (job.batch_flag != 0) {

@@ -10,6 +10,7 @@
 #include "slurm/select/sharing_job.hpp"
 #include "slurm/select/slice_job.hpp"
 #include "slurm/workarounds/derived_task_count.hpp"
+#include "slurm/workarounds/skipped_prolog.hpp"
 #include "slurm/workarounds/stray_epilogs.hpp"
 #include "state/holds.hpp"
 #include "state/warning.hpp"
@@ -119,7 +120,7 @@ void job_runs(job_record_t& job) {
     }
     slurm::ignore_stray_epilogs(job);
     // A later component of a heterogeneous job may yet have to wait for a slice.
-    if (job.het_job_id != 0 || holds_back(job)) {
+    if (job.het_job_id != 0 || holds_back(job) || slurm::may_skip_prolog(job)) {
         // Slurm keeps such a job CONFIGURING, and starts its clock only when it is launched.
         slurm::set_job_flag(job, JOB_POWER_UP_NODE);
     }
@@ -127,7 +128,8 @@ void job_runs(job_record_t& job) {
 
 bool holds_back(const job_record_t& job) {
     const ControllerState* state = Controller::get().state();
-    return state != nullptr && state->table.holds_back(job.job_id);
+    return state != nullptr &&
+           (state->table.holds_back(job.job_id) || slurm::awaits_second_prolog(job));
 }
 
 bool may_suspend(const job_record_t& job) {

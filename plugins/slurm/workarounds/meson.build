@@ -2,5 +2,6 @@
 controller_workarounds = files(
   'dead_peers.cpp',
   'deleted_nodes.cpp',
+  'skipped_prolog.cpp',
   'stray_epilogs.cpp',
 )
