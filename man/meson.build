@@ -4,6 +4,7 @@ pages = [
   'slices-benchmarks.7',
   'slices-boot.8',
   'slices-capacity.7',
+  'slices-costs.7',
   'slices-environment.7',
   'slices-lab.7',
   'slices-layout.7',

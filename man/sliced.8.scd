@@ -428,6 +428,16 @@ separate thread. They name no user or job, and each has the label _cluster_.
 *slices_cost_total*{node_set, use}
 	The same for their cost. It is 0 for a set with no *Price*.
 
+*slices_budget_limit*, *slices_budget_spent*, *slices_budget_reserved*{budget}
+	For the present period; see *slices-costs*(7).
+
+*slices_chips_sampled*, *slices_chips_idle*{node_set}
+	The chips of running jobs that have given a sample, and those whose job has used
+	none for *IdleNotice*. A set without samples has neither these nor the next.
+
+*slices_chip_duty_ratio*, *slices_chip_memory_ratio*{node_set}
+	The means over those chips, from 0 to 1.
+
 *slices_longest_wait_seconds*{node_set}
 	The age of the oldest slice that a job still waits for.
 
@@ -446,14 +456,15 @@ missing while the controller does not answer, as on a backup that stands by.
 The controller's package has two files in _/usr/share/slurm-slices-monitoring_.
 
 _dashboard.json_
-	Import it into Grafana. It shows spend, chips with and without a job, waits,
-	stockouts and faults. Its queries are tested with Prometheus, but it has not
+	Import it into Grafana. It shows spend, budgets, chips with and without a job,
+	their duty cycle, waits, stockouts and faults. Its queries are tested with Prometheus, but it has not
 	been opened in Grafana.
 
 _alerts.yml_
 	Copy it, adjust its thresholds, and list it under *rule_files* in Prometheus's
 	configuration. It alerts on a silent or troubled sliced, a day that costs twice
-	the usual, chips without a job, long waits, stockouts and faults.
+	the usual, a budget that is nearly spent, chips without a job or idle in one,
+	long waits, stockouts and faults.
 
 # PERMISSIONS
 

@@ -238,7 +238,7 @@ machine's hard limits allow.
 The cloud's VMs run the start-up script in their metadata, and so boot as
 *slices-boot*(8) describes. Their image has the munge key, and a slurm.conf
 unless *--configless* is given. A node has an empty spool and no slices.conf. A
-VM whose node is missing from slurm.conf starts no slurmd. Two scripts in
+VM whose node is missing from slurm.conf starts no slurmd. The programs in
 contrib/lab/stand-ins replace what the lab lacks:
 
 *systemctl*
@@ -249,6 +249,11 @@ contrib/lab/stand-ins replace what the lab lacks:
 	The NFS source _server_:/_path_ is the machine's own /_path_, and a bucket is
 	a folder in /run/lab/buckets. A target must exist, or be in /run. The
 	server's name must resolve.
+
+*use-chips* _PERCENT_ [*--memory* _PERCENT_] [*--until* _FILE_]
+	Run in a job, it has the job's chips report that duty cycle. For TPUs it serves
+	libtpu's metrics over gRPC. For GPUs it tells the lab's own libnvidia-ml, which
+	a lab of installed packages lacks.
 
 *StartupScript* really runs, as the lab's root, among the machine's own files.
 

@@ -187,8 +187,12 @@ hardware.
 	default is *30:00*.
 
 *stall=*_TIME_|*off*
-	Restart the job when it has had no output for this long. It is for batch jobs.
-	The default is the node set's *DefaultStall*.
+	Restart the job when it has had no output and no busy chip for this long. It is
+	for batch jobs. The default is the node set's *DefaultStall*.
+
+*max-cost=*_AMOUNT_
+	Warn the job and end it when its runs have cost this much. It needs prices; see
+	*slices-costs*(7).
 
 *capacity=*_KIND_[*|*_KIND_]...
 	Only these kinds of capacity, in this order: *on-demand*, *spot*,
@@ -471,20 +475,6 @@ change to the hosts of a TPU job that has started.
 
 Before Slurm 23.02 *scontrol* cannot show why an update was refused. The cause
 is then in the controller's log.
-
-## Cost
-
-Where the site has prices, *sbatch*, *salloc* and *srun* say what a job with
-chips would cost. So does *sbatch --test-only*.
-
-```
-sbatch: the job costs 8.00 an hour, and 12.00 for its time limit of 1:30:00
-```
-
-It is a range if the job's size, node set, zone or kind of capacity is still
-open. A GPU job pays for its share of each VM's GPUs, or for all of them with
-*--exclusive*. The figures are for one task of an array, or one component of a
-heterogeneous job. Boots, idle time and restarts are left out.
 
 # COMING FROM KINETIC
 

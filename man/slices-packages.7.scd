@@ -49,7 +49,8 @@ installs and uses g++-12. On Enterprise Linux 9, run it under *scl enable
 gcc-toolset-13*. Those minimum versions have been tried only on Debian.
 
 It uses libcurl, OpenSSL, Jansson, hwloc, PMIx, libmicrohttpd, libjwt (1.10 to
-2.x), cctz, prometheus-cpp and utfcpp. The scripts on a VM need python3.
+2.x), cctz, prometheus-cpp, utfcpp, gRPC and Protocol Buffers. The scripts on a VM
+need python3.
 
 Machines may run different systems if they have the same version of Slurm, as
 with SchedMD's packages built on each. Build ours on each too. Where the systems

@@ -190,6 +190,8 @@ expires            that time, or an earlier maintenance window
 rank, address      this host's place in the slice, and its address
 first_worker       the host that is worker 0
 user               its owner, with ReuseAcrossUsers=no
+payer, account     who is charged while it has no job; left out
+                   under PrivateData=jobs
 held               the job for whose next run it is held
 spare              yes, for a spare
 ```
@@ -200,7 +202,7 @@ A node's *Extra*
 	this field on a node set's nodes.
 
 A job's *AdminComment*
-	The job's record:
+	The job's receipt as _[slices-history/1 ...]_, for *sslice job*, and its record:
 
 ```
 layout     its resolved layout
@@ -213,6 +215,8 @@ lost       why it last lost a slice
 losses     the count that MaxRestarts limits
 old_tasks  yes, while its tasks may still run on a host that is down
 priority   its own, while it is first in the queue for a restart
+restarting yes, from an interruption until it may start again
+stopped_by budget or max-cost, if it is to end at stop_at
 done       yes, from sslice done until the job ends
 ```
 

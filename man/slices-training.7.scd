@@ -145,9 +145,12 @@ the layout jobs that can be requeued, and *stall=off* overrides it.
 
 Output is whatever reaches a file through the standard output or error of any of
 the job's processes, on any host. That includes the files of *srun --output*.
-Other files, such as checkpoints and libraries' logs, do not count, and nor does
-activity of the chips. Choose a time that is longer than the job's compilation,
-and have the program flush its output, as with *python -u*.
+Other files, such as checkpoints and libraries' logs, do not count. Choose a
+time that is longer than the job's compilation, and have the program flush its
+output, as with *python -u*.
+
+A busy chip counts as output; see CHIP USE in *slices-costs*(7). A GPU that waits in
+a collective is busy to NVML, so leave such a hang to the program's own timeout.
 
 A stall is noticed up to a third of that time late. Time during which a job is
 suspended does not count. A job is not watched after *sslice done*, or if its

@@ -45,6 +45,7 @@ To                              Read
 ask for hardware                slices-layout(7)
 write a job's script            slices-environment(7)
 keep a long job going           slices-training(7)
+see and limit what jobs cost    slices-costs(7)
 describe the cluster            slices.conf(5)
 check, watch and stop it        sslice(1)
 find out what is wrong          slices-troubleshooting(7)

@@ -43,8 +43,8 @@ The syntax is that of *slurm.conf*(5).
 - *Include* _file_, on a line of its own, reads that file at this point. A
   relative path starts from the folder of the file that names it.
 
-A line with *NodeSet* or *LoginSet* describes one set. Every other line is
-global, and applies to the whole file wherever it is.
+A line with *NodeSet* or *LoginSet* describes one set, and one with *Budget* a
+budget. Every other line is global, and applies to the whole file wherever it is.
 
 The file is UTF-8 or ASCII. A byte-order mark, and any kind of line end, are
 accepted. These are refused as ambiguous: a key given twice for one set or twice
@@ -100,6 +100,9 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 	The value for node sets that give none.
 
 *DefaultStall*=_time_
+	The same.
+
+*IdleNotice*=_time_
 	The same.
 
 # VM KEYS
@@ -359,8 +362,8 @@ all other VMs                  Compute Engine deletes them
 *Price*=[_number_,][_zone_|_kind_|_zone_/_kind_=_number_,...]
 	What one host costs for an hour, in any one currency: *4.20* everywhere, or
 	*4.20,spot=1.30,us-east5-b/spot=1.10*. A zone's price for a kind of capacity
-	comes first, then the zone's, the kind's and the general one. *sbatch* and
-	*sslice* then show costs. By default, it is unknown.
+	comes first, then the zone's, the kind's and the general one. See
+	*slices-costs*(7). By default, it is unknown.
 
 *ReuseAcrossUsers*=*yes*|*no*
 	Whether a slice that one user has had may be given to another. Its hosts are
@@ -379,6 +382,37 @@ all other VMs                  Compute Engine deletes them
 *DefaultStall*=_time_
 	The *stall=* of a batch job whose layout has none, if it can be requeued.
 	Default: *INFINITE*.
+
+*IdleNotice*=_time_|*off*
+	A job is told when all its chips have been idle for this long.
+	Default: *30:00*.
+
+# BUDGETS
+
+A budget limits what jobs may cost in a period; see *slices-costs*(7). Every node
+set that it covers needs a *Price* for all its zones and kinds of capacity.
+
+```
+Budget=team Accounts=vision Limit=5000 Period=month
+```
+
+*Budget*=_name_
+	Up to 63 letters, digits, hyphens, underscores and dots. Required.
+
+*Users*=_user_,...
+	Names or ids. By default, it covers every user.
+
+*Accounts*=_account_,...
+	By default, it covers jobs of every account, and those with none.
+
+*NodeSets*=_name_,...
+	By default, it covers every node set.
+
+*Limit*=_amount_
+	In the currency of *Price*. Required.
+
+*Period*=*day*|*week*|*month*
+	Periods begin at midnight UTC, and weeks on Monday. By default, a month.
 
 # PARTITION KEYS
 
@@ -480,8 +514,8 @@ for hosts in *no_proxy*; the metadata server is never reached through a proxy.
 # LIMITS
 
 *slices.conf* and the files that it includes must be regular files, of 1 MiB in
-all. There may be 1,000 includes, nested 16 deep; 1,000 sets; and 65,536 nodes.
-A report stops after 100 mistakes.
+all. There may be 1,000 includes, nested 16 deep; 1,000 sets; 1,000 budgets;
+and 65,536 nodes. A report stops after 100 mistakes.
 
 # UNCONFIRMED
 

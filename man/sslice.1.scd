@@ -11,7 +11,8 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 *sslice check* [*--config* _FILE_] [*--cloud*]++
 *sslice config* [*--config* _FILE_] [*--output* _DIR_|*--merge*|*--undo*] [_OPTION_]...++
 *sslice status* [*--watch* [*--interval* _SECONDS_]]++
-*sslice usage* [*--since* _DAY_] [*--until* _DAY_] [*--csv*]++
+*sslice job* _JOB_++
+*sslice usage* [*--since* _DAY_] [*--until* _DAY_] [*--me*] [*--csv*]++
 *sslice plan*++
 *sslice pause*|*resume* _NODESET_...|*--all*++
 *sslice teardown* [*--yes*] [*--forgotten*] [*--timeout* _SECONDS_]++
@@ -29,9 +30,10 @@ explain, list   show what a layout can ask for         anywhere
 check           finds mistakes in the configuration    anywhere
 config          writes Slurm's lines for slices.conf   anywhere
 status          shows slices and waiting jobs          on the cluster
+job             shows a job's timeline and receipt     on the cluster
+usage           shows chip-hours, costs and budgets    on the cluster
 probe           checks a slice from the inside         in a job
 done            says that a job's work is finished     in a job
-usage           shows chip-hours and costs             as an admin
 plan            shows what sliced would do now         as an admin
 pause, resume   stop and restart a node set            as an admin
 teardown        deletes every slice                    as an admin
@@ -237,7 +239,8 @@ UP counts the hosts of ready slices, BUSY those of them with a job, and OUT the
 hosts that are down or drained. A slice is *making* until all its hosts have
 registered, then *ready*, and at last *deleting*. The table calls a ready slice
 with no job *idle*, or *completing* while its last job's epilog runs, or *held*
-or *spare*; see *slices-training*(7).
+or *spare*; see *slices-training*(7). Once chips have been sampled, a column USE has
+the duty cycle of each slice's jobs; see *slices-costs*(7).
 
 Below the table are notices of preemption or maintenance, the times at which
 slices will end, and the reasons for deletions. At most 20 waiting jobs are
@@ -266,7 +269,8 @@ The JSON has *nodes_are_private*, and:
 
 *slices*
 	Each has *id*, *node_set*, *layout*, *state*, *hosts*, *busy*, *held*, *spare*,
-	*jobs*, *job* (the first of those), *zone*, *other_zones* (where it is on order
+	*jobs*, *job* (the first of those), *duty* and *memory* (from 0 to 1),
+	*zone*, *other_zones* (where it is on order
 	too), *capacity*, *age_seconds*, *note*, *notice*, *ends_in_seconds* and
 	*ends_by*: notice, maintenance, flex-start or MaxLifetime.
 
@@ -277,12 +281,46 @@ The JSON has *nodes_are_private*, and:
 *waiting*
 	Each has *job*, *layout* and *reason*.
 
+# JOB
+
+Shows where a job's time went, each of its runs, its cost, and how busy its chips
+were; see RECEIPTS in *slices-costs*(7). _JOB_ is an id such as *12*, *12_3* for a
+task of an array, or *12+1* for a component of a heterogeneous job.
+
+```
+JSON key      Meaning
+runs          each with start, seconds, layout, hosts, zone,
+              capacity, ended_by and cause
+earlier_runs  how many came before those
+seconds       queue, capacity, boot, running, faults and restarts
+timeline      each with start, seconds and activity
+cost          so far
+hourly_cost   now
+goodput       from 0 to 1
+chips         mean_duty, peak_memory and sampled_chip_seconds; and
+              duty, memory and idle by the last sample
+```
+
+It also has *job*, *name*, *user*, *account*, *state*, *layout* and *waits*. A start
+is in seconds since 1970.
+
 # USAGE
 
-Shows chip-hours by node set, busy against idle, and the busy ones by account
-and by user. A GPU is a chip. Where sets have a *Price*, it adds their
-cost. That is stored as it accrues, so a new price does not change the past. Time
-that had no price then is shown at today's price in the set's first zone.
+Shows chip-hours by node set, account and user, busy against idle. A GPU is a
+chip. Where sets have a *Price*, it adds their cost, and what is left of each
+budget. WHO IS CHARGED in *slices-costs*(7) says what is counted. Hours count from
+when the cloud reports a slice active until its deletion starts. slurmctld does the
+counting, with or without sliced or slurmdbd.
+
+An admin sees everything. Time that had no price is shown at today's price in the
+set's first zone.
+
+Anyone else sees their own last 93 days, and the budgets that cover them. That is
+asked as a test of a job, so a submit plugin of the site's that runs before ours
+must not refuse a job whose comment starts with *slices:usage*.
+
+*--me*
+	Shows an admin only their own.
 
 *--since* _DAY_
 	The first day to count, as YYYY-MM-DD in UTC. By default, the earliest.
@@ -291,36 +329,15 @@ that had no price then is shown at today's price in the set's first zone.
 	The last day to count. By default, today.
 
 *--csv*
-	Prints a row for each node set, kind of capacity, account and user. A name
+	Prints a row for each node set, kind of capacity, use, account and user. A name
 	that a spreadsheet might take for a formula, number, date or truth value gets
 	an apostrophe before it.
-
-slurmctld does the counting as jobs begin and end, with or without sliced or
-slurmdbd. A slice counts from when the cloud reports it active until its
-deletion starts. A job with a TPU layout is charged for its whole slices, from
-its launch to its end, even while suspended. Any other job is charged for its
-fraction of a host's chips, or of its CPUs if the host has no chips. The
-remaining time is idle: registering, waiting for a job's other slices, epilogs,
-*KeepWarm*, and chips that no job asked for. The idle cost also has the time from
-a slice's grant until it is active, and from the start of its deletion until it
-is gone. If sliced is down, that lasts until it is back.
-
-It is an estimate of the bill. It leaves out:
-
-- orphans, and the VMs of an attempt that lost a race or is being replaced;
-- login VMs, the site's own nodes, disks, traffic and unused reservations;
-- the last 5 seconds before slurmctld stopped, for jobs and slices that ended in
-  those seconds.
-
-When slurmctld comes back, or can read slices.conf again, it counts the time
-that it missed for the jobs and slices that it still knows, even those that turn
-out to have ended meanwhile.
 
 The JSON has *first_day*, *last_day*, *total*, the lists *node_sets*, *accounts*
 and *users* (each entry with a *name*, and a user with *uid*), and *unpriced*,
 the sets and kinds of capacity that the costs leave out. The figures are
-*busy_chip_hours*, *busy_host_hours* and *busy_cost*, and for the total and the
-node sets the same three with *idle*.
+*busy_chip_hours*, *busy_host_hours* and *busy_cost*, and the same three with
+*idle*. Each of *budgets* has *name*, *period*, *limit*, *spent* and *reserved*.
 
 # PLAN
 
@@ -423,5 +440,5 @@ sslice check
 
 # SEE ALSO
 
-*slices*(7), *slices-layout*(7), *slices-troubleshooting*(7), *slices.conf*(5),
-*slices-plugins*(8), *sliced*(8)
+*slices*(7), *slices-layout*(7), *slices-costs*(7), *slices-troubleshooting*(7),
+*slices.conf*(5), *slices-plugins*(8), *sliced*(8)

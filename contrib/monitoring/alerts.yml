@@ -49,6 +49,23 @@ groups:
           summary: Most chips that are up in {{ $labels.node_set }} have had no job for hours
           action: Lower KeepWarm, Spares or a static set's Hosts, or run `sslice pause {{ $labels.node_set }}`.
 
+      - alert: SlicesJobLeavesChipsIdle
+        expr: max by (cluster, node_set) (slices_chips_idle) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A job in {{ $labels.node_set }} was told that its chips are idle, and they still are
+          action: Run `sslice status` to see which job it is.
+
+      - alert: SlicesBudgetNearlySpent
+        expr: max by (cluster, budget) (slices_budget_spent / slices_budget_limit) > 0.9
+        labels:
+          severity: warning
+        annotations:
+          summary: Budget {{ $labels.budget }} has spent over 90% of its limit
+          action: Run `sslice usage` to see who spent it.
+
       - alert: SlicesLongWait
         expr: max by (cluster, node_set) (slices_longest_wait_seconds) > 3600
         labels:

@@ -162,7 +162,7 @@ void Daemon::publish(const SlurmView* view) {
                                             .config = config_ ? &*config_ : nullptr,
                                             .slurm = view,
                                             .calls = all_calls(),
-                                            .usage = meter ? &meter->usage : nullptr});
+                                            .usage = meter ? &*meter : nullptr});
     std::vector<std::string> failures;
     for (const Result<>& outcome :
          {health.write(cluster_), replace_file(run_file(cluster_, ".prom"), text),

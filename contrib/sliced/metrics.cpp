@@ -108,8 +108,8 @@ void write_usage(Samples& out, const Config& config, const Usage& usage) {
     std::map<std::pair<std::string_view, bool>, double> seconds;
     std::map<std::pair<std::string_view, bool>, double> costs;
     for (const auto& [key, amount] : usage) {
-        costs[{key.node_set, key.user.has_value()}] += amount.cost;
-        seconds[{key.node_set, key.user.has_value()}] += amount.chip_seconds;
+        costs[{key.node_set, key.is_busy}] += amount.cost;
+        seconds[{key.node_set, key.is_busy}] += amount.chip_seconds;
     }
     const auto write = [&](std::string_view name, const char* help, auto& values) {
         out.begin(name, MetricType::Counter, help);
@@ -122,6 +122,37 @@ void write_usage(Samples& out, const Config& config, const Usage& usage) {
     };
     write("chip_seconds_total", "Time that chips were up, with a job or without.", seconds);
     write("cost_total", "What VMs have cost by the site's prices, with a job or without.", costs);
+}
+
+void write_budgets(Samples& out, const std::vector<BudgetFigures>& budgets) {
+    const auto write = [&](std::string_view name, const char* help,
+                           double BudgetFigures::* figure) {
+        out.begin(name, MetricType::Gauge, help);
+        for (const BudgetFigures& budget : budgets) {
+            out.add({{"budget", budget.name}}, budget.*figure);
+        }
+    };
+    write("budget_limit", "What a budget allows in each period.", &BudgetFigures::limit);
+    write("budget_spent", "What it has spent in this period.", &BudgetFigures::spent);
+    write("budget_reserved", "What its jobs with a bound may yet cost.", &BudgetFigures::reserved);
+}
+
+/// A node set without samples has none of these, since its use is unknown.
+void write_chip_use(Samples& out, const std::map<std::string, ChipFigures>& sets) {
+    const auto write = [&](std::string_view name, const char* help, const auto& figure) {
+        out.begin(name, MetricType::Gauge, help);
+        for (const auto& [set, chips] : sets) {
+            out.add({{"node_set", set}}, figure(chips));
+        }
+    };
+    write("chips_sampled", "Chips of running jobs that have given a sample.",
+          std::mem_fn(&ChipFigures::sampled));
+    write("chips_idle", "Those of them whose job has used none for IdleNotice.",
+          std::mem_fn(&ChipFigures::idle));
+    write("chip_duty_ratio", "Their mean duty cycle.",
+          [](const ChipFigures& chips) { return chips.busy / chips.sampled; });
+    write("chip_memory_ratio", "The mean part of their memory that is in use.",
+          [](const ChipFigures& chips) { return chips.memory / chips.sampled; });
 }
 
 void write_calls(Samples& out, const gce::CallCounts& calls) {
@@ -236,7 +267,9 @@ std::string Metrics::text(const Readings& readings) const {
         write_slices(out, *readings.config, *readings.slurm, readings.health.written);
     }
     if (readings.config != nullptr && readings.usage != nullptr) {
-        write_usage(out, *readings.config, *readings.usage);
+        write_usage(out, *readings.config, readings.usage->usage);
+        write_budgets(out, readings.usage->budgets);
+        write_chip_use(out, readings.usage->chips);
     }
     write_calls(out, readings.calls);
     return prometheus::TextSerializer().Serialize(out.families);

@@ -4,7 +4,7 @@
 #include "daemon/health_file.hpp"
 #include "gce/compute_cloud.hpp"
 #include "ipc/protocol.hpp"
-#include "usage/meter.hpp"
+#include "usage/usage_store.hpp"
 
 #include <prometheus/histogram.h>
 
@@ -23,7 +23,7 @@ struct Readings {
     const Config* config = nullptr;
     const SlurmView* slurm = nullptr;
     gce::CallCounts calls;
-    const Usage* usage = nullptr;
+    const UsagePage* usage = nullptr;
 };
 
 class Metrics {

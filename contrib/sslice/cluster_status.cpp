@@ -147,17 +147,31 @@ std::optional<WaitingJob> wait_of(const slurm_job_info_t& job, const JobRecord& 
     return std::nullopt;
 }
 
+void add_sample(ChipUse& all, const ChipUse& more) {
+    if (more.chips > 0) {
+        const double part = static_cast<double>(more.chips) / (all.chips + more.chips);
+        all.duty += (more.duty - all.duty) * part;
+        all.memory += (more.memory - all.memory) * part;
+        all.is_idle = more.is_idle && (all.is_idle || all.chips == 0);
+        all.chips += more.chips;
+    }
+}
+
 void add_job(ClusterStatus& status, SlicesById& slices, const slurm_job_info_t& job) {
     const auto record = JobRecord::find_in(text_of(job.admin_comment));
     const auto state = job.job_state & JOB_STATE_BASE;
     if (!record || state > JOB_SUSPENDED) {
         return;
     }
+    JobHistory history =
+        JobHistory::find_in(state == JOB_RUNNING ? text_of(job.admin_comment) : "");
+    history.close(std::nullopt, wall_clock(), "");
     for (const std::string& id : record->slice_ids) {
         if (const auto found = slices.find(id);
             (state != JOB_PENDING || record->is_queued) && found != slices.end()) {
             found->second.slice.jobs.push_back(job.job_id);
             found->second.is_busy = true;
+            add_sample(found->second.chips, history.chips);
         }
     }
     if (auto wait = wait_of(job, *record)) {

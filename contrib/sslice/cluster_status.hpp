@@ -2,6 +2,7 @@
 // controller applies PrivateData, so a user sees only what Slurm allows.
 #pragma once
 
+#include "state/job_history.hpp"
 #include "state/record.hpp"
 
 #include <string>
@@ -25,6 +26,7 @@ struct SliceStatus {
     bool is_busy = false;       ///< Whether or not the user may see the job.
     bool is_completing = false; ///< A job that has ended is still leaving a host.
     std::string notice;         ///< A VM's preemption or maintenance notice.
+    ChipUse chips;              ///< The last sample of those jobs together, if it is recent.
 
     /// What happens at `slice.expires`; empty if no end is known.
     [[nodiscard]] std::string_view ends_by() const;

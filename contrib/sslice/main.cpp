@@ -5,6 +5,7 @@
 #include "config.hpp"
 #include "done.hpp"
 #include "explain.hpp"
+#include "job.hpp"
 #include "list.hpp"
 #include "probe.hpp"
 #include "report.hpp"
@@ -135,12 +136,21 @@ void add_status(CLI::App& app, Action& action) {
         ->needs(watch);
 }
 
+void add_job(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<JobOptions>(
+        app, action, "job",
+        "Show where a job's time went, what it cost, and how its chips were used");
+    parser->add_option("JOB", options.job, "Its id")->required();
+}
+
 void add_usage(CLI::App& app, Action& action) {
     const auto [parser, options] = add_subcommand<UsageOptions>(
-        app, action, "usage", "Show chip-hours and cost by node set, account and user");
+        app, action, "usage",
+        "Show chip-hours, cost and budgets: everyone's for an admin, or else your own");
     parser->add_option("--since", options.since, "The first day, as YYYY-MM-DD in UTC")
         ->type_name("DAY");
     parser->add_option("--until", options.until, "The last day")->type_name("DAY");
+    parser->add_flag("--me", options.own, "Only your own, even if you are an admin");
     parser->add_flag("--csv", options.csv, "Print CSV, for a spreadsheet")->excludes("--json");
 }
 
@@ -178,6 +188,7 @@ int run_command_line(int argc, char** argv) {
     add_subcommand<DoneOptions>(app, action, "done",
                                 "In a job: its work is whole, so it is not to be run again");
     add_status(app, action);
+    add_job(app, action);
     add_usage(app, action);
     add_subcommand<PlanOptions>(app, action, "plan", "Show what sliced would do now");
     add_pause(app, action, true);

@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 
+#include <pwd.h>
+
 #include <algorithm>
 #include <iomanip>
 #include <regex>
@@ -89,6 +91,11 @@ void print_to_stderr(std::string_view lead, std::string_view message) {
     for (const auto line : split(message, '\n')) {
         fmt::print(stderr, "{}{}\n", std::exchange(lead, ""), printable(line));
     }
+}
+
+std::string name_of_user(std::uint32_t user) {
+    const passwd* entry = getpwuid(user);
+    return entry != nullptr ? entry->pw_name : std::to_string(user);
 }
 
 Json or_null(std::uint32_t figure) {

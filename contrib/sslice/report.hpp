@@ -27,6 +27,9 @@ void print_json_line(const Json& report);
 /// The lines of `message`, with `lead` before the first.
 void print_to_stderr(std::string_view lead, std::string_view message);
 
+/// The number, if the user has no name here.
+std::string name_of_user(std::uint32_t user);
+
 /// Null for the 0 or the empty text with which the catalog marks what is not published.
 Json or_null(std::uint32_t figure);
 Json or_null(std::string_view text);

@@ -32,6 +32,8 @@ Json to_json(const SliceStatus& entry, const std::string& cluster) {
         {"spare", slice.is_spare},
         {"job", slice.jobs.empty() ? Json() : Json(slice.jobs.front())},
         {"jobs", slice.jobs},
+        {"duty", entry.chips.chips > 0 ? Json(entry.chips.duty) : Json()},
+        {"memory", entry.chips.chips > 0 ? Json(entry.chips.memory) : Json()},
         {"zone", or_null(slice.zone)},
         {"other_zones", slice.other_zones},
         {"capacity", slice.attempt > 0 ? Json(name_of(slice.capacity)) : Json()},

@@ -75,7 +75,9 @@ std::string remark_on(const SliceStatus& entry) {
         return fmt::format("ends in {}, by {}", short_duration(wall_clock(), *slice.expires),
                            entry.ends_by());
     }
-    return slice.jobs.empty() ? slice.note : "";
+    return slice.jobs.empty()    ? slice.note
+           : entry.chips.is_idle ? "its job has long left its chips idle"
+                                 : "";
 }
 
 std::string slices_text(const ClusterStatus& status) {
@@ -83,6 +85,11 @@ std::string slices_text(const ClusterStatus& status) {
         return "No slices.\n";
     }
     Table table{{"SLICE", "LAYOUT", "STATE", "JOB", "ZONE", "AGE", "HOSTS"}};
+    const bool has_samples = std::ranges::any_of(
+        status.slices, [](const SliceStatus& entry) { return entry.chips.chips > 0; });
+    if (has_samples) {
+        table.back().insert(table.back().end() - 1, "USE");
+    }
     std::string remarks;
     for (const SliceStatus& entry : status.slices) {
         const Slice& slice = entry.slice;
@@ -99,6 +106,11 @@ std::string slices_text(const ClusterStatus& status) {
              slice.jobs.empty() ? "-" : join_numbers(slice.jobs),
              slice.zone.empty() ? "-" : slice.zone, short_duration(slice.made, wall_clock()),
              host_list(status.cluster, slice.node_set, slice.hosts)});
+        if (has_samples) {
+            table.back().insert(
+                table.back().end() - 1,
+                entry.chips.chips > 0 ? fmt::format("{:.0f}%", 100 * entry.chips.duty) : "-");
+        }
         remarks += field_text(slice.id, remark_on(entry));
     }
     return fit_to_page(table) + (remarks.empty() ? "" : "\n") + remarks;

@@ -3,10 +3,11 @@
 #include "admin_context.hpp"
 #include "base/text.hpp"
 #include "ipc/sockets.hpp"
+#include "own_usage.hpp"
 #include "report.hpp"
 #include "usage/usage_store.hpp"
 
-#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -41,10 +42,13 @@ struct UsageReport {
     std::optional<Day> last;
     BusyAndIdle total;
     std::map<std::string, BusyAndIdle> node_sets;
-    std::map<std::string, Sum> accounts;
-    std::map<UserId, Sum> users;
+    /// What is idle for these is what they are charged for: boots, waits and warm time.
+    std::map<std::string, BusyAndIdle> accounts;
+    std::map<UserId, BusyAndIdle> users;
     std::map<UsageKey, Sum> lines;
     std::set<std::string> unpriced;
+    std::vector<BudgetFigures> budgets;
+    bool is_own = false; ///< It has only the usage of the user who asks.
 
     void add(const Config& config, const UsageKey& key, const Amount& amount) {
         const NodeSet* set = config.find_node_set(key.node_set);
@@ -55,12 +59,12 @@ struct UsageReport {
             unpriced.insert(fmt::format("{} ({})", key.node_set, name_of(key.capacity)));
         }
         lines[key].add(amount, price);
-        for (BusyAndIdle* split : {&total, &node_sets[key.node_set]}) {
-            (key.user ? split->busy : split->idle).add(amount, price);
-        }
+        std::vector splits{&total, &node_sets[key.node_set]};
         if (key.user) {
-            accounts[key.account].add(amount, price);
-            users[*key.user].add(amount, price);
+            splits.insert(splits.end(), {&accounts[key.account], &users[*key.user]});
+        }
+        for (BusyAndIdle* split : splits) {
+            (key.is_busy ? split->busy : split->idle).add(amount, price);
         }
     }
     [[nodiscard]] bool has_costs() const { return total.busy.cost || total.idle.cost; }
@@ -97,9 +101,36 @@ Result<UsageReport> usage_between(const AdminContext& admin, Day since, Day unti
     return report;
 }
 
-std::string name_of_user(UserId user) {
-    const passwd* entry = getpwuid(user);
-    return entry != nullptr ? entry->pw_name : std::to_string(user);
+Result<UsageReport> usage_of_all(const AdminContext& admin, Day since, Day until) {
+    const auto overview = call_controller(admin.cluster, save_meter_call).and_then(parse_usage);
+    if (!overview) {
+        fmt::print(stderr, "sslice: warning: {}; this is what slurmctld last saved\n",
+                   overview.error().message);
+    }
+    return usage_between(admin, since, until).map([&](UsageReport report) {
+        report.budgets = overview.value_or(UsagePage()).budgets;
+        return report;
+    });
+}
+
+Result<UsageReport> own_usage(Day since, Day until) {
+    if (const Day oldest = std::chrono::floor<std::chrono::days>(wall_clock()) - recent_days +
+                           std::chrono::days(1);
+        since != Day::min() && since < oldest) {
+        return refuse(
+            "--since {}: you can see your last {} days, from {}; ask the admin for earlier ones",
+            day_text(since), recent_days.count(), day_text(oldest));
+    }
+    return ask_for_own_usage({since, until}).map([](const UsagePage& page) {
+        UsageReport report{.budgets = page.budgets, .is_own = true};
+        if (page.days) {
+            std::tie(report.first, report.last) = *page.days;
+        }
+        for (const auto& [key, amount] : page.usage) {
+            report.add(Config(), key, amount);
+        }
+        return report;
+    });
 }
 
 Json with_figures(Json object, std::string_view use, const Sum& sum) {
@@ -120,12 +151,19 @@ Json to_json(const UsageReport& report) {
     }
     Json accounts = Json::array();
     for (const auto& [name, sum] : report.accounts) {
-        accounts.append(with_figures(Json::object({{"name", or_null(name)}}), "busy", sum));
+        accounts.append(with_figures(Json::object({{"name", or_null(name)}}), sum));
     }
     Json users = Json::array();
     for (const auto& [id, sum] : report.users) {
-        users.append(
-            with_figures(Json::object({{"name", name_of_user(id)}, {"uid", id}}), "busy", sum));
+        users.append(with_figures(Json::object({{"name", name_of_user(id)}, {"uid", id}}), sum));
+    }
+    Json budgets = Json::array();
+    for (const BudgetFigures& budget : report.budgets) {
+        budgets.append(Json::object({{"name", budget.name},
+                                     {"period", name_of(budget.period)},
+                                     {"limit", budget.limit},
+                                     {"spent", budget.spent},
+                                     {"reserved", budget.reserved}}));
     }
     return Json::object(
         {{"first_day", report.first ? Json(day_text(*report.first)) : Json()},
@@ -134,6 +172,7 @@ Json to_json(const UsageReport& report) {
          {"node_sets", sets},
          {"accounts", accounts},
          {"users", users},
+         {"budgets", budgets},
          {"unpriced", std::vector(report.unpriced.begin(), report.unpriced.end())}});
 }
 
@@ -171,34 +210,49 @@ void print_sets(const UsageReport& report) {
 }
 
 void print_spenders(const UsageReport& report, const char* heading,
-                    std::vector<std::pair<std::string, Sum>> spenders) {
+                    std::vector<std::pair<std::string, BusyAndIdle>> spenders) {
     std::ranges::stable_sort(spenders, std::greater(),
-                             [](const auto& spender) { return spender.second.chip_hours(); });
-    Table table{{heading, "BUSY", "HOST-HOURS", "COST"}};
-    for (const auto& [name, sum] : spenders) {
+                             [](const auto& spender) { return spender.second.busy.chip_hours(); });
+    Table table{{heading, "BUSY", "HOST-HOURS", "COST", "IDLE-COST"}};
+    for (const auto& [name, split] : spenders) {
+        const Sum& sum = split.busy;
         table.push_back({name.empty() ? "(none)" : name, figure(sum.chip_hours()),
-                         figure(sum.host_hours()), figure(sum.cost)});
+                         figure(sum.host_hours()), figure(sum.cost), figure(split.idle.cost)});
     }
-    print_part(report, std::move(table), 1);
+    print_part(report, std::move(table), 2);
+}
+
+void print_budgets(const std::vector<BudgetFigures>& budgets) {
+    Table table{{"BUDGET", "PERIOD", "LIMIT", "SPENT", "RESERVED", "LEFT"}};
+    for (const auto& [name, period, limit, spent, reserved] : budgets) {
+        table.push_back({name, std::string(name_of(period)), figure(limit), figure(spent),
+                         figure(reserved), figure(std::max(limit - spent - reserved, 0.0))});
+    }
+    if (!budgets.empty()) {
+        fmt::print("\n{}", table_text(table));
+    }
 }
 
 void print_usage(const UsageReport& report) {
     if (!report.first) {
-        fmt::print("No slice was up in that time.\n");
+        fmt::print("{}\n", report.is_own ? "You had no slice in that time."
+                                         : "No slice was up in that time.");
+        print_budgets(report.budgets);
         return;
     }
-    fmt::print("Chip-hours from {} to {}, in UTC.\n", day_text(*report.first),
-               day_text(*report.last));
+    fmt::print("{} from {} to {}, in UTC.\n", report.is_own ? "Your chip-hours" : "Chip-hours",
+               day_text(*report.first), day_text(*report.last));
     print_sets(report);
     if (!report.users.empty()) {
         print_spenders(report, "ACCOUNT", {report.accounts.begin(), report.accounts.end()});
-        std::vector<std::pair<std::string, Sum>> users;
+        std::vector<std::pair<std::string, BusyAndIdle>> users;
         users.reserve(report.users.size());
         for (const auto& [id, sum] : report.users) {
             users.emplace_back(name_of_user(id), sum);
         }
         print_spenders(report, "USER", std::move(users));
     }
+    print_budgets(report.budgets);
     if (report.has_costs() && !report.unpriced.empty()) {
         fmt::print("\n");
         print_field("No Price for", join({report.unpriced.begin(), report.unpriced.end()}, ", "));
@@ -209,7 +263,7 @@ void print_csv(const UsageReport& report) {
     fmt::print("node_set,capacity,use,account,user,chip_hours,host_hours,cost\r\n");
     for (const auto& [key, sum] : report.lines) {
         fmt::print("{},{},{},{},{},{:.6f},{:.6f},{}\r\n", csv_text(key.node_set),
-                   name_of(key.capacity), key.user ? "busy" : "idle", csv_text(key.account),
+                   name_of(key.capacity), key.is_busy ? "busy" : "idle", csv_text(key.account),
                    csv_text(key.user ? name_of_user(*key.user) : ""), sum.chip_hours(),
                    sum.host_hours(), sum.cost ? fmt::format("{:.6f}", *sum.cost) : "");
     }
@@ -226,15 +280,15 @@ Result<> run(const UsageOptions& options) {
     if (*since > *until) {
         return refuse("--since {} is after --until {}; swap them", *options.since, *options.until);
     }
-    const auto admin = AdminContext::open(AdminContext::ConfigUse::names);
-    if (!admin) {
-        return pass_on(admin);
-    }
-    if (const auto saved = call_controller(admin->cluster, save_meter_call); !saved) {
-        fmt::print(stderr, "sslice: warning: {}; this is what slurmctld last saved\n",
-                   saved.error().message);
-    }
-    const auto report = usage_between(*admin, *since, *until);
+    const auto admin = options.own ? fail(ErrorKind::denied, "not wanted")
+                                   : AdminContext::open(AdminContext::ConfigUse::names);
+    // A login node has no state, and may have no slurm.conf.
+    const bool is_user = !admin && (admin.error().kind == ErrorKind::denied ||
+                                    access(slurm_conf_path().c_str(), F_OK) != 0);
+    const auto report =
+        is_user ? own_usage(*since, *until) : admin.and_then([&](const AdminContext& context) {
+            return usage_of_all(context, *since, *until);
+        });
     if (!report) {
         return pass_on(report);
     }

@@ -11,6 +11,7 @@ struct UsageOptions {
     std::optional<std::string> since;
     std::optional<std::string> until;
     bool json = false;
+    bool own = false;
     bool csv = false;
 };
 

@@ -140,6 +140,18 @@ std::optional<Unsigned> parse_number(std::string_view text) {
 template std::optional<std::uint32_t> parse_number(std::string_view);
 template std::optional<std::uint64_t> parse_number(std::string_view);
 
+std::optional<double> parse_decimal(std::string_view text) {
+    constexpr std::size_t most_digits = 20;
+    double value = 0;
+    const char* end = text.data() + text.size();
+    if (text.empty() || text.size() > most_digits ||
+        text.find_first_not_of("0123456789.") != std::string_view::npos ||
+        std::from_chars(text.data(), end, value).ptr != end) {
+        return std::nullopt;
+    }
+    return value;
+}
+
 std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& choices) {
     const std::string typed = lower(word);
     std::optional<std::string> best;

@@ -41,6 +41,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 template <typename Unsigned = std::uint32_t>
 std::optional<Unsigned> parse_number(std::string_view text);
 
+/// Digits with at most one decimal point, whatever the locale.
+std::optional<double> parse_decimal(std::string_view text);
+
 /// The choice that `word` is probably a misspelling of, in any letter case.
 std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& choices);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "config/accounts.hpp"
+#include "config/budget_rules.hpp"
 #include "config/lint.hpp"
 #include "config/login_rules.hpp"
 #include "config/sets.hpp"
@@ -14,12 +15,17 @@ namespace slices {
 namespace {
 
 constexpr std::size_t max_sets = 1000;
+constexpr std::size_t max_budgets = 1000;
 
 /// A misspelt NodeSet or LoginSet still starts a set. Otherwise every key after it would be
 /// reported as well.
 Scope scope_of(const Statement& statement) {
     for (const Setting& setting : statement.settings) {
-        if (const auto opener = closest(setting.key, {"NodeSet", "LoginSet"})) {
+        if (closest(setting.key, {"Budget"})) {
+            return budget_scope;
+        }
+        if (const auto opener = closest(setting.key, {"NodeSet", "LoginSet"});
+            opener && !setting.is("NodeSets")) {
             return *opener == "NodeSet" ? node_scope : login_scope;
         }
     }
@@ -36,7 +42,7 @@ public:
         read_global_lines();
         config_ = global_.draft.config;
         for (const Statement& statement : document_.statements) {
-            if (const Scope scope = scope_of(statement); scope != global_scope) {
+            if (const Scope scope = scope_of(statement); (scope & set_scopes) != 0) {
                 if (!read_set(statement, scope)) {
                     break;
                 }
@@ -46,6 +52,7 @@ public:
             if (!global_.has("Project")) {
                 errors_.add(SourceLine{file}, "Project is missing; add a line Project=ID");
             }
+            read_budgets();
             check_login_rules(config_, global_, login_sections_, node_sections_);
             resolve_accounts(config_, global_, login_sections_, node_sections_);
         }
@@ -109,6 +116,7 @@ private:
         section.draft.vm = global_.draft.vm;
         section.draft.nodes.max_restarts = global_.draft.nodes.max_restarts;
         section.draft.nodes.default_stall = global_.draft.nodes.default_stall;
+        section.draft.nodes.idle_notice = global_.draft.nodes.idle_notice;
         for (const Setting& setting : statement.settings) {
             if (errors_.full()) {
                 return false;
@@ -122,6 +130,28 @@ private:
             config_.login_sets.push_back(finish_login_set(section, global_));
         }
         return true;
+    }
+
+    void read_budgets() {
+        for (const Statement& statement : document_.statements) {
+            if (scope_of(statement) != budget_scope || errors_.full()) {
+                continue;
+            }
+            if (config_.budgets.size() == max_budgets) {
+                return errors_.add(
+                    statement.settings.front(),
+                    fmt::format("this is over the limit of {} budgets; merge some", max_budgets));
+            }
+            Section section(budget_scope, errors_);
+            for (const Setting& setting : statement.settings) {
+                section.read(setting);
+            }
+            if (const std::string& name = section.draft.budget.name;
+                !name.empty() && std::ranges::count(config_.budgets, name, &Budget::name) > 0) {
+                section.reject("Budget", "this name is used twice; rename one budget");
+            }
+            config_.budgets.push_back(finish_budget(section, config_));
+        }
     }
 
     /// Login sets and node sets share one namespace, since their VMs do.

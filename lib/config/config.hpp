@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/time.hpp"
+#include "config/budget.hpp"
 #include "config/prices.hpp"
 #include "layout/layout.hpp"
 
@@ -92,6 +93,7 @@ struct NodeSet {
     std::uint32_t spares = 0;
     std::uint32_t max_restarts = 10; ///< 0 if unlimited.
     Seconds default_stall = forever; ///< For a layout without stall=.
+    Seconds idle_notice = std::chrono::minutes(30);
     Prices prices;
     VmSettings vm;
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
@@ -126,7 +128,8 @@ struct Config {
     std::vector<LoginSet> login_sets;
     std::vector<std::string> own_login_nodes; ///< Login nodes that the site runs itself.
     std::vector<NodeSet> node_sets;           ///< In file order.
-    std::vector<std::string> warnings;        ///< Legal but suspect settings, with file and line.
+    std::vector<Budget> budgets;
+    std::vector<std::string> warnings; ///< Legal but suspect settings, with file and line.
 
     [[nodiscard]] const NodeSet* find_node_set(std::string_view name) const;
 

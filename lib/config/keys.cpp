@@ -55,7 +55,7 @@ Result<Seconds> parse_host_error_timeout(std::string_view text) {
     return time;
 }
 
-Result<Seconds> parse_stall(std::string_view text) {
+Result<Seconds> parse_optional_time(std::string_view text) {
     const auto time = lower(text) == "off" ? forever : parse_time(text);
     return time == Seconds(0) ? forever : time;
 }
@@ -64,6 +64,22 @@ Result<Seconds> parse_stall(std::string_view text) {
 Result<std::uint32_t> parse_restarts(std::string_view text) {
     constexpr std::uint32_t most = 10'000;
     return is_infinite(text) ? 0 : parse_count(text, 1, most);
+}
+
+Result<std::string> parse_budget_name(std::string_view text) {
+    if (!is_made_of(lower(text), "-_.") || text.size() > max_name_length) {
+        return refuse("write a name of up to {} letters, digits, hyphens, underscores and dots",
+                      max_name_length);
+    }
+    return std::string(text);
+}
+
+Result<double> parse_amount(std::string_view text) {
+    const auto amount = parse_decimal(text);
+    if (!amount) {
+        return refuse("write a number with no currency and no comma, such as 5000 or 12.50");
+    }
+    return *amount;
 }
 
 Result<> read_login_nodes(Draft& draft, const Setting& setting) {
@@ -288,7 +304,16 @@ constexpr auto keys = std::to_array<Key>({
     {"ReuseAcrossUsers", node_scope, INTO(nodes.reuse_across_users, parse_yes_no(text))},
     {"Spares", node_scope, INTO(nodes.spares, parse_count(text, 0, max_nodes))},
     {"MaxRestarts", global_scope | node_scope, INTO(nodes.max_restarts, parse_restarts(text))},
-    {"DefaultStall", global_scope | node_scope, INTO(nodes.default_stall, parse_stall(text))},
+    {"DefaultStall", global_scope | node_scope,
+     INTO(nodes.default_stall, parse_optional_time(text))},
+    {"IdleNotice", global_scope | node_scope, INTO(nodes.idle_notice, parse_optional_time(text))},
+
+    {"Budget", budget_scope, INTO(budget.name, parse_budget_name(text))},
+    {"Users", budget_scope, INTO(budget.users, parse_list(text))},
+    {"Accounts", budget_scope, INTO(budget.accounts, parse_list(lower(text)))},
+    {"NodeSets", budget_scope, INTO(budget.node_sets, parse_list(lower(text)))},
+    {"Limit", budget_scope, INTO(budget.limit, parse_amount(text))},
+    {"Period", budget_scope, INTO(budget.period, parse_period(text))},
 
     {"AllowAccounts", node_scope, for_partition<partition_values::names>},
     {"AllowGroups", node_scope, for_partition<partition_values::names>},

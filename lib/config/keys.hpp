@@ -12,8 +12,9 @@ namespace slices {
 inline constexpr std::uint32_t max_nodes = 65536;
 
 /// The kinds of line. A key's `scopes` is a union of these.
-enum Scope : unsigned { global_scope = 1U, login_scope = 2U, node_scope = 4U };
+enum Scope : unsigned { global_scope = 1U, login_scope = 2U, node_scope = 4U, budget_scope = 8U };
 inline constexpr unsigned set_scopes = login_scope | node_scope;
+/// For a setting of VMs.
 inline constexpr unsigned all_scopes = global_scope | set_scopes;
 
 /// The parsed values of one scope. Each has been checked alone, but not yet against the others.
@@ -28,6 +29,7 @@ struct Draft {
     LoginSet logins;
     NodeSet nodes;
     std::optional<Shape> topology;
+    Budget budget;
 };
 
 struct Key {

@@ -1,5 +1,7 @@
 core_sources += files(
   'accounts.cpp',
+  'budget.cpp',
+  'budget_rules.cpp',
   'config.cpp',
   'cost.cpp',
   'host_list.cpp',

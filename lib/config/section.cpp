@@ -11,8 +11,19 @@ std::string where_it_belongs(const Key& key, Scope found_in) {
     if (key.scopes == global_scope) {
         return "this is a setting of the whole cluster; put it on a line of its own";
     }
+    if (key.name == "NodeSet" && found_in == budget_scope) {
+        return "a Budget names its node sets with NodeSets; write that";
+    }
     if (key.name == "NodeSet" || key.name == "LoginSet") {
         return "a line can hold only one set; start a new line here";
+    }
+    if (key.scopes == budget_scope) {
+        return key.name == "Budget"
+                   ? "a budget needs a line of its own; start a new line here"
+                   : "this belongs on a Budget line; move it there, or end the line before with \\";
+    }
+    if (found_in == budget_scope) {
+        return "a Budget has only Users, Accounts, NodeSets, Limit and Period; remove this";
     }
     if (found_in != global_scope) {
         return found_in == login_scope ? "only a NodeSet has this key; remove it"

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 namespace slices {
 namespace {
@@ -61,18 +60,6 @@ Result<bool> parse_yes_no(std::string_view text) {
         return false;
     }
     return refuse("write yes or no");
-}
-
-std::optional<double> parse_decimal(std::string_view text) {
-    constexpr std::size_t most_digits = 20;
-    double value = 0;
-    const char* end = text.data() + text.size();
-    if (text.empty() || text.size() > most_digits ||
-        text.find_first_not_of("0123456789.") != std::string_view::npos ||
-        std::from_chars(text.data(), end, value).ptr != end) {
-        return std::nullopt;
-    }
-    return value;
 }
 
 Result<std::uint32_t> parse_gigabytes(std::string_view text, std::uint32_t least,

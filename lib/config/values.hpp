@@ -19,9 +19,6 @@ inline constexpr std::size_t max_name_length = 63;
 Result<std::uint32_t> parse_count(std::string_view text, std::uint32_t least, std::uint32_t most);
 Result<bool> parse_yes_no(std::string_view text);
 
-/// Digits with at most one decimal point, whatever the locale.
-std::optional<double> parse_decimal(std::string_view text);
-
 /// A count of gigabytes, with or without a unit: 200, 200G or 200GB.
 Result<std::uint32_t> parse_gigabytes(std::string_view text, std::uint32_t least,
                                       std::uint32_t most);

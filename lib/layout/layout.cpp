@@ -76,6 +76,9 @@ std::string Layout::text() const {
             items.push_back(fmt::format("{}={}", key, *time == forever ? "off" : time_text(*time)));
         }
     }
+    if (max_cost) {
+        items.push_back(fmt::format("max-cost={:.2f}", *max_cost));
+    }
     if (numa.mode == NumaPolicy::Mode::off) {
         items.emplace_back("numa=off");
     } else if (numa.mode == NumaPolicy::Mode::one_node) {

@@ -63,6 +63,7 @@ struct Layout {
     std::optional<Seconds> stall_after;
     /// Set if the job resumes from checkpoints: the time that a restart costs it.
     std::optional<Seconds> restart_cost;
+    std::optional<double> max_cost; ///< Over all its runs.
     bool twisted = false;
     bool is_bare_gpu_model = false; ///< It gives no count, so the job's GPU options may give one.
     NumaPolicy numa;

@@ -6,6 +6,7 @@
 #include "layout/unknown_key.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace slices {
 namespace {
@@ -111,6 +112,19 @@ Result<> read_stall(PartialLayout& draft, std::string_view value) {
     return {};
 }
 
+Result<> read_max_cost(PartialLayout& draft, std::string_view value) {
+    // In cents, so that its text reads back the same.
+    constexpr double most = 1e12;
+    const double amount = std::round(parse_decimal(value).value_or(0) * 100) / 100;
+    if (amount <= 0 || amount > most) {
+        return refuse("max-cost cannot be {}; give an amount of at least 0.01 with no currency, "
+                      "such as max-cost=250",
+                      value);
+    }
+    draft.layout.max_cost = amount;
+    return {};
+}
+
 Result<> read_twisted(PartialLayout& draft, std::string_view value) {
     if (value != "yes" && value != "no") {
         return refuse("twisted cannot be {}; use yes or no", value);
@@ -156,6 +170,7 @@ constexpr std::array known_keys{
     LayoutKey{"restart", "10:00", read_restart, true},
     LayoutKey{"grow", "30:00", read_grow, true},
     LayoutKey{"stall", "20:00", read_stall, true},
+    LayoutKey{"max-cost", "250", read_max_cost, true},
 };
 
 const LayoutKey* find_layout_key(std::string_view name) {

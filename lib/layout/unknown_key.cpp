@@ -18,9 +18,6 @@ std::optional<std::string_view> advice_for_unsupported(std::string_view key) {
     if (key == "region") {
         return "name its zones, as in zone=us-east5-a|us-east5-b";
     }
-    if (key == "max-cost") {
-        return "leave it out, and limit the job with --time";
-    }
     return std::nullopt;
 }
 

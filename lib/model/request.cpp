@@ -33,7 +33,8 @@ std::optional<Request> to_request(const Layout& layout) {
     Request request{.limits = layout.limits,
                     .restart_cost = layout.restart_cost,
                     .grow_after = layout.grow_after.value_or(default_grow_after),
-                    .stall_after = layout.stall_after};
+                    .stall_after = layout.stall_after,
+                    .max_cost = layout.max_cost};
     for (const Layout& choice : layout.choices()) {
         const auto add = [&](const SliceSpec& spec, std::uint32_t count) {
             request.options.push_back(

@@ -26,6 +26,7 @@ struct Request {
     std::optional<Seconds> restart_cost;
     Seconds grow_after = default_grow_after;
     std::optional<Seconds> stall_after;
+    std::optional<double> max_cost;
 
     [[nodiscard]] const Option& preferred() const { return options.front(); }
     /// All options have the same range of slices.

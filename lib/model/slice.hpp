@@ -13,7 +13,6 @@
 namespace slices {
 
 using JobId = std::uint32_t;
-using UserId = std::uint32_t;
 using HostIndex = std::uint32_t; ///< The number that ends a node's name.
 
 /// The longest time for which Google lends flex-start capacity.
@@ -67,6 +66,7 @@ struct Slice {
     std::optional<HostIndex> first_worker;
 
     std::optional<UserId> user; ///< Whom it is kept for, where users do not share slices.
+    std::optional<Payer> payer; ///< In a dynamic set: whose job ordered it, or last left it.
     std::string note;           ///< What it waits for, or why it is being deleted.
     std::vector<JobId> jobs;    ///< Running, suspended, or waiting for it with or without hosts.
     JobId held_for = 0;         ///< The job whose next run is to have it; see state/holds.hpp.

@@ -62,6 +62,9 @@ Fields slice_fields(const Slice& slice) {
     if (slice.lease > Seconds(0)) {
         fields.add("lease", static_cast<std::uint64_t>(slice.lease.count()));
     }
+    if (slice.payer) {
+        fields.add("payer", slice.payer->user).add("account", slice.payer->account);
+    }
     return fields.add("expires", slice.expires)
         .add("lease_ends", slice.lease_ends)
         .add("first_worker", slice.first_worker)
@@ -79,6 +82,7 @@ std::optional<Slice> slice_from(const Fields& fields) {
         return std::nullopt;
     }
     const auto kinds = capacities_in(fields, "capacity");
+    const auto payer = fields.number("payer");
     return Slice{.id = fields.text("id"),
                  .node_set = fields.text("set"),
                  .type = *type,
@@ -99,6 +103,8 @@ std::optional<Slice> slice_from(const Fields& fields) {
                  .lease_ends = fields.time("lease_ends"),
                  .first_worker = fields.number("first_worker"),
                  .user = fields.number("user"),
+                 .payer =
+                     payer ? std::optional(Payer{*payer, fields.text("account")}) : std::nullopt,
                  .note = printable(fields.text("note")),
                  .held_for = fields.number("held").value_or(0),
                  .is_spare = fields.text("spare") == "yes"};

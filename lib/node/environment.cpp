@@ -1,6 +1,7 @@
 #include "node/environment.hpp"
 
 #include "base/text.hpp"
+#include "node/tpu_metrics.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -13,7 +14,6 @@ using Bounds = std::array<std::uint32_t, 3>;
 constexpr std::uint32_t chip_port = 8476;
 constexpr std::uint32_t chiplet_port = 8471;
 constexpr std::uint32_t megascale_port = 8080;
-constexpr std::uint32_t metrics_port = 8431;
 
 /// A step that has part of a TPU host uses this plus its first chip's index as its JAX coordinator
 /// port.
@@ -72,7 +72,7 @@ std::string metrics_ports(const TaskPlacement& placement) {
     for (std::uint32_t device = 0; device < placement.type.family->pci_functions_per_chip;
          ++device) {
         for (const std::uint32_t chip : placement.ranked_chips) {
-            ports.push_back(metrics_port + device * placement.type.machine->chips + chip);
+            ports.push_back(tpu_metrics_port + device * placement.type.machine->chips + chip);
         }
     }
     return join_numbers(ports);

@@ -23,6 +23,34 @@ libtask = declare_dependency(
   dependencies: libslices,
 )
 
+libchip_use = declare_dependency(
+  link_with: static_library('chip-use', 'chip_use.cpp', 'nvml.cpp', dependencies: libslices),
+  dependencies: [libslices, cpp.find_library('dl')],
+)
+
+shared_module(
+  'slices-tpu-metrics',
+  'tpu_metrics.cpp',
+  custom_target(
+    input: 'tpu_metrics.proto',
+    output: ['@BASENAME@.pb.cc', '@BASENAME@.pb.h', '@BASENAME@.grpc.pb.cc', '@BASENAME@.grpc.pb.h'],
+    command: [
+      find_program('protoc'),
+      '--plugin=protoc-gen-grpc=' + find_program('grpc_cpp_plugin').full_path(),
+      '--proto_path=@CURRENT_SOURCE_DIR@',
+      '--cpp_out=@OUTDIR@',
+      '--grpc_out=@OUTDIR@',
+      '@INPUT@',
+    ],
+  ),
+  # For what protoc writes.
+  cpp_args: '-Wno-unused-parameter',
+  include_directories: lib_include,
+  dependencies: [fmt, dependency('grpc++'), dependency('protobuf')],
+  install: true,
+  install_dir: private_dir,
+)
+
 # Only the probe and its tests use this.
 task_report = files('task_report.cpp')
 

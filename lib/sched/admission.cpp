@@ -2,6 +2,7 @@
 #include "sched/quote.hpp"
 
 #include "base/text.hpp"
+#include "config/budget_rules.hpp"
 #include "sched/lifetime.hpp"
 
 #include <algorithm>
@@ -35,13 +36,45 @@ std::vector<const NodeSet*> sets_of(const Submission& submission) {
     return sets;
 }
 
-void tell_cost(Admission& admission, const Submission& submission) {
+/// Refuses a job that could start in none of its sets even at the beginning of a period.
+Result<> check_budgets(const Config& config, QuotedJob job, const Submission& submission,
+                       Seconds limit) {
+    const auto most = job.layout.max_cost;
+    if (!submission.payer || (limit == forever && !most)) {
+        return {};
+    }
+    Result<> refusal;
+    for (const NodeSet* set : std::vector(job.sets)) {
+        job.sets = {set};
+        const auto quote = quote_for(job);
+        const double hours = std::chrono::duration<double, std::ratio<3600>>(limit).count();
+        const double by_time = quote.value_or(Quote()).most_at_least_size * hours;
+        const double worst = std::min(by_time, most.value_or(by_time));
+        const auto over = std::ranges::find_if(config.budgets, [&](const Budget& budget) {
+            return worst > budget.limit + cost_rounding && budget.covers(set->name) &&
+                   budget.covers(*submission.payer, submission.user_name);
+        });
+        if (over == config.budgets.end()) {
+            return {};
+        }
+        refusal = refuse("the job may cost {:.2f}, and budget {} allows {:.2f} a {}; give it a "
+                         "shorter --time or a "
+                         "lower max-cost=, or ask the admin to raise the budget",
+                         worst, over->name, over->limit, name_of(over->period));
+    }
+    return refusal;
+}
+
+/// Tells the user what the job will cost, or refuses it for that.
+Result<> admit_cost(const Config& config, Admission& admission, const Submission& submission) {
     QuotedJob job{.layout = admission.layout, .has_whole_nodes = submission.is_exclusive};
     Seconds longest_default{0};
+    bool has_other_nodes = false;
     for (const Partition& partition : submission.partitions) {
         if (std::ranges::count(admission.partitions, partition.name) > 0) {
             job.sets.insert(job.sets.end(), partition.sets.begin(), partition.sets.end());
             job.has_whole_nodes = job.has_whole_nodes || partition.is_exclusive;
+            has_other_nodes = has_other_nodes || partition.has_other_nodes;
             longest_default =
                 std::max(longest_default,
                          partition.default_time > Seconds(0) ? partition.default_time : forever);
@@ -52,14 +85,22 @@ void tell_cost(Admission& admission, const Submission& submission) {
     } else if (submission.nodes) {
         job.nodes = {submission.nodes->least, submission.nodes->most};
     }
+    for (const NodeSet* set : job.sets) {
+        if (job.layout.max_cost && !has_all_prices(*set, job.layout.limits)) {
+            return refuse("max-cost= needs prices, and node set {} lacks some; use --time, or ask "
+                          "the admin for a Price",
+                          set->name);
+        }
+    }
+    const Seconds limit =
+        admission.time_limit.value_or(submission.time_limit.value_or(longest_default));
     if (const auto quote = quote_for(job)) {
-        const Seconds limit =
-            admission.time_limit.value_or(submission.time_limit.value_or(longest_default));
         const char* what = submission.is_array       ? "each task"
                            : submission.is_component ? "this component"
                                                      : "the job";
         admission.messages.push_back(fmt::format("{} costs {}", what, quote->text(limit)));
     }
+    return has_other_nodes ? Result<>() : check_budgets(config, job, submission, limit);
 }
 
 /// Lowers the limit of a job that no VM would outlast as far as its --time-min allows, as Slurm
@@ -175,8 +216,9 @@ Result<Admission> admit(const Config& config, const Layout& layout, const Submis
         return layout.alternatives.empty() ? admit_one(config, layout, job)
                                            : admit_alternatives(config, layout, job);
     });
-    if (admission) {
-        tell_cost(*admission, submission);
+    if (const auto affordable = admission ? admit_cost(config, *admission, submission) : Result<>();
+        !affordable) {
+        return with_layout_prefix(submission, pass_on(affordable));
     }
     return admission;
 }

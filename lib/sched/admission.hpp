@@ -64,6 +64,9 @@ struct Submission {
     bool names_partitions = false;
     /// The sets among the job's partitions whose own limits keep it out.
     std::vector<std::string> closed_sets;
+    /// Set if budgets are to be checked. Slurm gives a job its default account only later.
+    std::optional<Payer> payer;
+    std::string user_name;
 };
 
 /// A GPU layout's part of each of its nodes.

@@ -76,9 +76,12 @@ std::optional<Quote> quote_for(const QuotedJob& job) {
                 const auto price = set->prices.of(source.zone, source.capacity);
                 is_complete = is_complete && price;
                 if (price) {
-                    const Quote here{*price * hosts->first, *price * hosts->second};
-                    quote = Quote{std::min(here.least, quote.value_or(here).least),
-                                  std::max(here.most, quote.value_or(here).most)};
+                    const Quote here{*price * hosts->first, *price * hosts->second,
+                                     *price * hosts->first};
+                    quote = Quote{
+                        std::min(here.least, quote.value_or(here).least),
+                        std::max(here.most, quote.value_or(here).most),
+                        std::max(here.most_at_least_size, quote.value_or(here).most_at_least_size)};
                 }
             }
         }

@@ -13,6 +13,7 @@ namespace slices {
 struct Quote {
     double least = 0; ///< For an hour.
     double most = 0;
+    double most_at_least_size = 0;
     bool is_complete = true; ///< Every source that the job may get has a price.
 
     /// "33.60 an hour, and 806.40 for its time limit of 1-00:00:00"

@@ -35,6 +35,11 @@ bool may_be_closed(const Pool& pool) {
 }
 
 Wait why_closed(const Pool& pool, const SourceLimits& limits, Seconds time_limit, Time now) {
+    if (!pool.spent_budget.empty()) {
+        return {fmt::format("node set {} is paused until budget {} is renewed or raised",
+                            pool.set->name, pool.spent_budget),
+                true};
+    }
     if (pool.paused) {
         return {fmt::format("node set {} is paused", pool.set->name), true};
     }

@@ -38,6 +38,10 @@ struct JobTerms {
     std::uint32_t most_slices = 0;
     Seconds grow_after = default_grow_after;
     bool is_preemptible = false;
+    std::string account;
+    std::optional<double> max_cost;
+
+    [[nodiscard]] Payer payer() const { return {user, account}; }
 };
 
 /// Hosts that are held for a job's next run; see holds.hpp.
@@ -88,6 +92,18 @@ struct Allocation {
         std::optional<Time> until;
     };
 
+    /// As in its history.
+    struct Cost {
+        double so_far = 0;
+        double hourly = 0;
+        Time updated;
+
+        [[nodiscard]] double at(Time now) const {
+            return so_far +
+                   hourly * std::chrono::duration<double, std::ratio<3600>>(now - updated).count();
+        }
+    };
+
     JobTerms terms;
     std::vector<Slice*> slices;
     Phase phase = Phase::idle;     ///< Changed only through the slice table, which indexes it.
@@ -102,6 +118,12 @@ struct Allocation {
     std::vector<OldHost> old_hosts;
     /// It has been warned for a stall or to grow, and is requeued if it still runs at this time.
     std::optional<Time> restart_by;
+    /// The same for its cost, except that it is then ended.
+    std::optional<Time> stop_at;
+    Cost cost;
+    /// The places in the configuration of the budgets that cover it, once they are known.
+    std::optional<std::vector<std::size_t>> budgets;
+    Time quiet_since; ///< If it is stalled.
     bool is_stalled = false;
     bool is_reclaimed = false;            ///< The cloud has taken a Spot slice of this run.
     bool has_restarted_too_often = false; ///< It is to be held as soon as it is pending.

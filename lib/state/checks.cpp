@@ -1,5 +1,6 @@
 // The periodic transitions. Slurm tells no plugin when a node registers or an admin changes it, so
 // the table has to look.
+#include "state/progress.hpp"
 #include "state/queue.hpp"
 #include "state/report.hpp"
 #include "state/spares.hpp"
@@ -203,6 +204,9 @@ void on(Transition& change, const event::Tick& /*tick*/) {
     if (table.busy_hosts_due && change.now > *table.busy_hosts_due) {
         table.busy_hosts_due.reset();
         ask_busy_hosts_to_register(change);
+    }
+    for (const JobId job : std::exchange(table.changed_jobs, {})) {
+        note_progress(change, job);
     }
 }
 

@@ -1,6 +1,7 @@
 // What transitions may know of Slurm: a read-only view of its nodes and jobs, in plain values.
 #pragma once
 
+#include "state/job_history.hpp"
 #include "state/record.hpp"
 
 namespace slices {
@@ -38,6 +39,7 @@ struct JobView {
     bool is_configuring = false;
     bool is_completing = false;
     bool is_suspended = false;
+    bool has_timed_out = false;
     bool is_expedited = false;      ///< See `effect::Expedite`.
     bool is_being_requeued = false; ///< It has the flag JOB_REQUEUE.
     bool is_batch = false;
@@ -84,11 +86,16 @@ public:
 
     [[nodiscard]] virtual HostView host(Host host) const = 0;
     [[nodiscard]] virtual std::string_view comment(Host host) const = 0;
-    /// Empty if Slurm has no such job. The two calls below are only for a job that it has.
+    /// Empty if Slurm has no such job. The next four calls are only for a job that it has.
     [[nodiscard]] virtual std::optional<JobView> job(JobId id) const = 0;
     [[nodiscard]] virtual JobDetails details(JobId id) const = 0;
     /// Those of our hosts that the job has, or last had.
     [[nodiscard]] virtual std::vector<Host> hosts_of(JobId id) const = 0;
+    [[nodiscard]] virtual JobHistory history(JobId id) const = 0;
+    /// How much of the slice a running job has: 0.25 for one GPU of four.
+    [[nodiscard]] virtual double hosts_held(JobId id, const Slice& slice) const = 0;
+    /// Empty if the user has none.
+    [[nodiscard]] virtual std::string name_of_user(UserId user) const = 0;
 };
 
 } // namespace slices

@@ -6,6 +6,7 @@
 #include "state/cluster_view.hpp"
 #include "state/warning.hpp"
 
+#include <memory>
 #include <variant>
 
 namespace slices::effect {
@@ -46,7 +47,7 @@ struct CloseRun {};
 /// The next run appends to the log, and is told this cause unless it is empty.
 struct PrepareNextRun { std::string interruption; };
 /// Replaces the script's exit, which says nothing about a run that was cut short.
-struct CorrectExit { bool was_preempted; };
+struct CorrectExit { enum class To { node_failed, preempted, cancelled } state; };
 /// Slurm sends the reason to the hosts of a job that is ending, for its log.
 struct SetReason { std::string text; };
 struct SetRequeueable { bool is_requeueable; };
@@ -81,6 +82,10 @@ struct RecordEarlyLosses { std::uint32_t count; };
 struct RecordOldTasks { bool may_run; };
 /// Ends a running job that cannot be requeued.
 struct End { std::string cause; };
+/// Stores that the job's run is to be its last, for what it costs.
+struct RecordStop { std::string by; Time at; };
+/// A history is large, and would make every effect as large.
+struct RecordHistory { std::shared_ptr<const JobHistory> history; };
 
 struct RequestRegistration { const NodeSet* set; std::vector<HostIndex> hosts; };
 /// Takes the hosts from the jobs. Slurm requeues each job that may be requeued, and ends the rest.
@@ -105,7 +110,8 @@ struct OnJob {
                      PrepareNextRun, CorrectExit, SetReason, SetRequeueable, RestoreCounters,
                      RequeueOnExit, Requeue, FinishRequeue, AllowRestart, Hold, ReleaseHold,
                      PingClient, EndAbandoned, RecordOrders, GiveBackHosts, KeepAge, Cancel,
-                     ShortenLimit, Expedite, RecordEarlyLosses, RecordOldTasks, End>;
+                     ShortenLimit, Expedite, RecordEarlyLosses, RecordOldTasks, End, RecordStop,
+                     RecordHistory>;
     JobId job;
     Action action;
 };

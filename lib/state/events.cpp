@@ -1,6 +1,8 @@
 // `run_transition`, and the transitions for what Slurm does with jobs.
+#include "state/budgets.hpp"
 #include "state/growth.hpp"
 #include "state/holds.hpp"
+#include "state/progress.hpp"
 #include "state/queue.hpp"
 #include "state/transition.hpp"
 
@@ -88,6 +90,7 @@ void on(Transition& change, const event::JobPlaced& placed) {
     is_queued ? hold_for_extras(change, job.id, *set, {host, placement.fresh.end()})
               : end_hold_at_start(change, job.id);
     change.publish_topology(job.id);
+    reserve_for(change, job.id);
 }
 
 /// The VM that decides the zone of a job on these hosts, if any is up: one that other jobs have, or
@@ -192,6 +195,7 @@ void on(Transition& change, event::JobSharesHosts shared) {
     shared.is_queued ? hold_for_extras(change, job, *shared.hosts.front().set, extra)
                      : end_hold_at_start(change, job);
     change.publish_topology(job);
+    reserve_for(change, job);
 }
 
 void on(Transition& change, const event::JobChanged& changed) {
@@ -218,6 +222,7 @@ void on(Transition& change, const event::JobLaunched& launched) {
         change.table.allocation(launched.job).failed_boot.reset();
         change.table.allocation(launched.job).keeps_hosts = false;
         change.table.allocation(launched.job).over_quota.clear();
+        note_progress(change, launched.job);
     }
 }
 
@@ -240,21 +245,24 @@ void on(Transition& change, const event::JobEnded& ended) {
     if (change.table.is_queued(ended.job)) {
         return;
     }
+    const std::string_view ending = how_run_ends(change, ended.job);
     change.jobs.end_run(ended.job);
     change.detach_all(ended.job);
+    if (change.table.allocations().contains(ended.job)) {
+        note_progress(change, ended.job, ending);
+        reserve_for(change, ended.job);
+    }
 }
 
 void on(Transition& change, const event::JobRequeued& requeued) {
     change.jobs.note_requeued(requeued.job, requeued.cause);
+    blame_last_run_on_fault(change, requeued.job);
 }
 
 void on(Transition& change, const event::SetsPaused& pauses) {
     for (Pool& pool : change.table.pools()) {
-        if (const bool paused = pauses.node_sets.contains(pool.set->name);
-            std::exchange(pool.paused, paused) != paused) {
-            change.table.touch();
-            change.effects.emplace_back(effect::Schedule{});
-        }
+        pool.is_paused_by_admin = pauses.node_sets.contains(pool.set->name);
+        change.update_pause(pool);
     }
 }
 
@@ -268,6 +276,8 @@ Effects run_transition(SliceTable& table, const Event& event, const ClusterView&
                        Time now) {
     Transition change{table, cluster, now};
     std::visit([&](const auto& happened) { on(change, happened); }, event);
+    change.effects.insert(change.effects.begin(), std::move_iterator(change.histories.begin()),
+                          std::move_iterator(change.histories.end()));
     return std::move(change.effects);
 }
 

@@ -21,6 +21,14 @@ struct JobChanged { JobId job; };
 struct JobMayGrow { JobId job; std::vector<bool> hosts; std::uint32_t most_slices = 0; };
 /// The job's agent has seen no output for this long.
 struct JobStalled { JobId job; Seconds quiet; };
+/// The job's agent reports the use of its chips since its last report.
+struct ChipsSampled { JobId job; ChipUse use; };
+/// Comes about once a second, with an item for each budget. Unless `is_complete`, more may have
+/// been spent.
+struct Spent {
+    struct OfBudget { double amount = 0; double hourly = 0; };
+    std::vector<OfBudget> budgets; bool is_complete = true;
+};
 /// The job that has just been given hosts has too many slices for its prolog to be told of.
 struct TopologyTooLarge { JobId job; };
 struct JobLaunched { JobId job; };
@@ -49,11 +57,11 @@ struct ControllerStarted { std::vector<JobId> requeuing; std::vector<JobId> were
 namespace slices {
 
 /// A `Command` comes from sliced.
-using Event =
-    std::variant<Command, event::JobPlaced, event::JobSharesHosts, event::JobChanged,
-                 event::JobMayGrow, event::JobStalled, event::TopologyTooLarge, event::JobLaunched,
-                 event::JobLeftSlice, event::JobEnded, event::JobRequeued, event::SetsPaused,
-                 event::Tick, event::Audit, event::RepairRecords, event::ControllerStarted>;
+using Event = std::variant<Command, event::JobPlaced, event::JobSharesHosts, event::JobChanged,
+                           event::JobMayGrow, event::JobStalled, event::ChipsSampled, event::Spent,
+                           event::TopologyTooLarge, event::JobLaunched, event::JobLeftSlice,
+                           event::JobEnded, event::JobRequeued, event::SetsPaused, event::Tick,
+                           event::Audit, event::RepairRecords, event::ControllerStarted>;
 
 /// Changes nothing but `table`, and reads no clock.
 [[nodiscard]] Effects run_transition(SliceTable& table, const Event& event,

@@ -221,8 +221,27 @@ std::vector<Slice*> slices_in(SliceTable& table, const Hold& hold) {
     return slices;
 }
 
+std::set<const Slice*> slices_held_for(const SliceTable& table, JobId job) {
+    std::set<const Slice*> slices;
+    if (const Hold* hold = hold_of(table, job)) {
+        for (const auto& [name, hosts] : hold->hosts) {
+            const Pool& pool = table.pool_of(*table.config().find_node_set(name));
+            for (const HostIndex host : hosts) {
+                if (const Slice* slice = pool.slice_on[host];
+                    slice != nullptr && slice->held_for == job) {
+                    slices.insert(slice);
+                }
+            }
+        }
+    }
+    return slices;
+}
+
 void set_held_for(Transition& change, Slice& slice, JobId job) {
-    if (std::exchange(slice.held_for, job) != job) {
+    if (const JobId before = std::exchange(slice.held_for, job); before != job) {
+        if (before != 0) {
+            change.table.changed_jobs.insert(before);
+        }
         change.write_records(slice);
     }
 }
@@ -242,6 +261,7 @@ void release_hold(Transition& change, JobId job) {
         change.table.allocation(job).hold.reset();
         change.table.holders.erase(job);
         change.table.with_news.insert(job);
+        change.table.changed_jobs.insert(job);
         change.effects.emplace_back(effect::Schedule{});
     }
 }

@@ -51,6 +51,8 @@ Hold& open_hold(SliceTable& table, JobId job, Hold::Purpose purpose, Time now);
 /// Each once, without those that are being deleted.
 std::vector<Slice*> slices_in(SliceTable& table, const Hold& hold);
 
+std::set<const Slice*> slices_held_for(const SliceTable& table, JobId job);
+
 void set_held_for(Transition& change, Slice& slice, JobId job);
 
 /// Lets go of the slices, and keeps the hosts.

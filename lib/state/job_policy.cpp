@@ -70,6 +70,7 @@ void JobPolicy::warn_components(JobId id, Warning warning, bool with_own_signal)
                                                                   : Warning::Target::programs;
         }
         warned_[component] = warning.deadline;
+        table_.changed_jobs.insert(component);
         emit(component, effect::RecordLoss{warning.cause});
         emit(component, effect::Warn{warning, is_own_signal});
     }
@@ -150,6 +151,8 @@ void JobPolicy::restart_stalled(JobId id, Seconds quiet) {
         return;
     }
     table_.allocation(id).is_stalled = true;
+    table_.allocation(id).quiet_since = now_ - quiet;
+    table_.changed_jobs.insert(id);
     table_.allocation(id).restart_by = now_ + time_to_save_after_stall;
     warn(id, fmt::format("it has had no output for its stall time of {}", time_text(quiet)), now_);
 }
@@ -159,8 +162,31 @@ void JobPolicy::restart_larger(JobId id, const std::string& cause) {
     warn(id, cause, now_);
 }
 
+void JobPolicy::stop_for_cost(JobId id, std::string_view by, const std::string& cause) {
+    const Time deadline = now_ + time_to_save_for_cost;
+    if (const auto job = cluster_.job(id);
+        !job || table_.allocation(id).stop_at ||
+        (!job->is_suspended && job->ends + job->over_time <= deadline)) {
+        return;
+    }
+    for (const JobId component : cluster_.details(id).components) {
+        if (table_.allocations().contains(component)) {
+            table_.allocation(component).stop_at = deadline;
+        }
+        emit(component, effect::RecordStop{std::string(by), deadline});
+        emit(component, effect::SetRequeueable{false});
+        emit(component, effect::RecordLoss{cause});
+    }
+    warn(id, cause, now_);
+}
+
 void JobPolicy::restart_if_overdue(JobId id, const JobView& job) {
     Allocation& allocation = table_.allocation(id);
+    if (allocation.stop_at && now_ >= *allocation.stop_at) {
+        const JobDetails details = cluster_.details(id);
+        emit(details.components.front(), effect::End{details.record.lost});
+        return;
+    }
     if (!allocation.restart_by || now_ < *allocation.restart_by) {
         return;
     }
@@ -190,7 +216,7 @@ void JobPolicy::count_run(JobId id, const NodeSet& set, Seconds length, bool is_
         emit(id, effect::RecordEarlyLosses{count});
     }
     allocation.is_stalled = allocation.is_reclaimed = false;
-    allocation.restart_by.reset();
+    allocation.restart_by = allocation.stop_at = std::nullopt;
 }
 
 void JobPolicy::requeue_if_failed(JobId id, const Slice& slice, const std::string& cause) {
@@ -265,10 +291,13 @@ void JobPolicy::end_run(JobId id) {
     const bool runs_again = job->is_requeueable && (!was_preempted || job->preemption_requeues);
     // In any other state Slurm has ended the job itself, and requeues it if it may.
     if (job->state == JobState::completed || job->state == JobState::failed) {
+        using To = effect::CorrectExit::To;
         if (runs_again) {
             emit(id, effect::RequeueOnExit{});
         }
-        emit(id, effect::CorrectExit{was_preempted});
+        emit(id, effect::CorrectExit{was_preempted               ? To::preempted
+                                     : record.stopped_by.empty() ? To::node_failed
+                                                                 : To::cancelled});
     }
     // Slurm cancels a pending job whose whole time limit no longer fits before its deadline.
     if (const auto cost = table_.allocation(id).terms.restart_cost;

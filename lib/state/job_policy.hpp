@@ -13,6 +13,7 @@
 //   it failed, and a fault shows up just after  is requeued                     requeue_if_failed
 //   it has had no output for its stall=         is warned, then requeued          restart_stalled
 //   it can have more slices; see growth.hpp     is warned, then requeued           restart_larger
+//   its budget or max-cost= runs out            is warned, then ended                stop_for_cost
 //   it keeps stalling, or soon losing hosts     is held                                 count_run
 //   Slurm holds it after a failed launch        is released, once                         audit
 //   its srun or salloc has died                 is ended                                  audit
@@ -26,6 +27,9 @@
 #include "state/slice_table.hpp"
 
 namespace slices {
+
+/// From the warning to the end of a job that has cost all that it may.
+inline constexpr Seconds time_to_save_for_cost = std::chrono::minutes(2);
 
 /// Lives for one transition. It changes only allocations, and adds to `effects`.
 class JobPolicy {
@@ -49,6 +53,8 @@ public:
     void note_lost_in_cloud(const Slice& slice);
     void restart_stalled(JobId id, Seconds quiet);
     void restart_larger(JobId id, const std::string& cause);
+    /// `by` is `ended_by::budget` or `max_cost`. A job that would end first is left alone.
+    void stop_for_cost(JobId id, std::string_view by, const std::string& cause);
     /// Before the job is taken off its slices.
     void end_run(JobId id);
     void note_requeued(JobId id, const std::string& cause);

@@ -86,7 +86,9 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
                      .early_losses = fields->number("losses").value_or(0),
                      .has_old_tasks = fields->text("old_tasks") == "yes",
                      .priority = fields->number("priority").value_or(0),
-                     .is_restarting = fields->text("restarting") == "yes"};
+                     .is_restarting = fields->text("restarting") == "yes",
+                     .stopped_by = printable(fields->text("stopped_by")),
+                     .stop_at = fields->time("stop_at")};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -105,6 +107,8 @@ std::string JobRecord::text() const {
                     .add("old_tasks", has_old_tasks ? "yes" : "")
                     .add("priority", priority != 0 ? std::optional(priority) : std::nullopt)
                     .add("restarting", is_restarting ? "yes" : "")
+                    .add("stopped_by", stopped_by)
+                    .add("stop_at", stop_at)
                     .add("waits", printable(waits))
                     .add("lost", printable(lost)));
 }
@@ -135,6 +139,9 @@ std::optional<JobTopology> JobTopology::parse(std::string_view text) {
             if (const auto seconds = fields->number("stall")) {
                 job_topology->stall_after = Seconds(*seconds);
             }
+            if (const auto seconds = fields->number("idle_notice")) {
+                job_topology->idle_notice = Seconds(*seconds);
+            }
             for (const std::string& host : fields->list("first_workers")) {
                 job_topology->first_workers.push_back(parse_number(host).value_or(0));
             }
@@ -162,6 +169,9 @@ std::string JobTopology::text() const {
     if (stall_after) {
         head.add("stall", static_cast<std::uint64_t>(stall_after->count()));
     }
+    if (idle_notice) {
+        head.add("idle_notice", static_cast<std::uint64_t>(idle_notice->count()));
+    }
     if (het.slices > 0) {
         head.add("ensemble", het.slices)
             .add("before", het.before)
@@ -173,6 +183,7 @@ std::string JobTopology::text() const {
     std::string text = wrap(head);
     for (Slice slice : slices) {
         slice.note.clear();
+        slice.payer.reset();
         slice.is_spare = false;
         slice.supply = Slice::Supply::unknown;
         text += wrap(slice_fields(slice)

@@ -57,6 +57,9 @@ struct JobRecord {
     bool has_old_tasks = false;     ///< They may still run on a host that is down.
     std::uint32_t priority = 0;     ///< Its own, while it is expedited.
     bool is_restarting = false; ///< Its run was cut short, and Slurm's delay is yet to be lifted.
+    /// Set when this run is to be its last for what it costs: `ended_by::budget` or `max_cost`.
+    std::string stopped_by;
+    std::optional<Time> stop_at;
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.
@@ -83,6 +86,7 @@ struct JobTopology {
     HetMultislice het;
     std::vector<HostIndex> first_workers; ///< Of each slice, if the cloud's ids are known.
     std::optional<Seconds> stall_after;   ///< Set if its hosts are to watch its output.
+    std::optional<Seconds> idle_notice;   ///< Set if it is to be told of chips that idle this long.
 
     /// The host that is worker 0 of one of `slices`, or else its first by name.
     [[nodiscard]] HostIndex first_worker(const Slice& slice) const;

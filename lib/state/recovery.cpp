@@ -25,7 +25,7 @@ public:
         table.busy_hosts_due = now + table.limits().batch_start_timeout + Seconds(15);
         keep_allocations(std::move(saved.allocations));
         for (Pool& pool : table.pools()) {
-            pool.paused = saved.paused.contains(pool.set->name);
+            pool.paused = pool.is_paused_by_admin = saved.paused.contains(pool.set->name);
             read_nodes(pool, false);
         }
         for (const SavedJob& job : saved.jobs) {
@@ -70,6 +70,8 @@ private:
             const auto phase = old.has_hosts() ? Allocation::Phase::idle : old.phase;
             old.slices.clear();
             old.retried_launch = false;
+            old.stop_at.reset();
+            old.budgets.reset();
             if (old.hold) {
                 drop_unknown_hosts(*old.hold);
                 table.holders.insert(job);

@@ -26,7 +26,9 @@ Slice slice_for(const JobTerms& job, const NodeSet& set, const SliceSpec& type,
             .limits = job.limits,
             .lease = lease_in(set, job),
             .spot_until = job.spot_until,
-            .user = set.reuse_across_users ? std::nullopt : std::optional(job.user)};
+            .user = set.reuse_across_users ? std::nullopt : std::optional(job.user),
+            .payer =
+                set.mode == NodeSet::Mode::dynamic ? std::optional(job.payer()) : std::nullopt};
 }
 
 bool suits(const NodeSet& set, const Slice& slice, const JobTerms& job, Time now) {
@@ -51,8 +53,8 @@ bool suits(const NodeSet& set, const Slice& slice, const JobTerms& job, Time now
 
 SliceTable::SliceTable(const Config& config, std::string cluster_name, std::uint64_t seed,
                        SlurmLimits limits)
-    : config_(config), cluster_name_(std::move(cluster_name)), limits_(limits), random_(seed),
-      pools_(config.node_sets.begin(), config.node_sets.end()) {}
+    : budgets(config.budgets.size()), config_(config), cluster_name_(std::move(cluster_name)),
+      limits_(limits), random_(seed), pools_(config.node_sets.begin(), config.node_sets.end()) {}
 
 std::string SliceTable::name_of_host(Host host) const {
     return host_name(cluster_name_, host.set->name, host.index);
@@ -184,6 +186,10 @@ Allocation& SliceTable::allocation(JobId job) {
 void SliceTable::set_phase(JobId job, Allocation::Phase phase) {
     Allocation& changed = allocation(job);
     changed.phase = phase;
+    changed_jobs.insert(job);
+    if (phase != Allocation::Phase::running) {
+        chip_use.erase(job);
+    }
     const auto index = [job](std::set<JobId>& jobs, bool is_member) {
         is_member ? (void)jobs.insert(job) : (void)jobs.erase(job);
     };

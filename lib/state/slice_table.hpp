@@ -36,6 +36,19 @@ struct SlurmLimits {
     bool has_inactive_limit = false;
     std::uint32_t max_step_count = 40'000;
     bool limits_jobs = false; ///< Associations or QOS may limit what a user runs at once.
+    bool hides_jobs = false;  ///< PrivateData
+};
+
+/// See budgets.hpp.
+struct BudgetState {
+    bool is_known = false;
+    double spent = 0;  ///< In this period.
+    double hourly = 0; ///< What it spends now.
+    double unreserved_hourly = 0;
+    std::map<JobId, double> reservations;
+    double reserved = 0; ///< Their sum.
+    /// The first day of a period in which it ran out. Static slices would use up any rest.
+    std::optional<Day> pauses_sets_in;
 };
 
 class SliceTable {
@@ -111,6 +124,11 @@ public:
     std::map<JobId, Host> stranded;
     /// Jobs whose slices have been granted, refused or lost since the last `Tick`.
     std::set<JobId> with_news;
+    /// Jobs whose activity or cost may have changed since the last `Tick`; see progress.hpp.
+    std::set<JobId> changed_jobs;
+    std::vector<BudgetState> budgets; ///< In the order of the configuration's.
+    /// For running jobs: the last report of their chips, and its time.
+    std::map<JobId, std::pair<ChipUse, Time>> chip_use;
     std::set<JobId> holders;        ///< The jobs that have a `Hold`.
     std::set<JobId> with_old_tasks; ///< The jobs that have `old_hosts`.
     Time next_renewal;              ///< Of the boot requests for slices that have waited for hours.

@@ -67,7 +67,12 @@ void Transition::set_state(Slice& slice, Slice::State state) {
     slice.state = state;
     slice.since = now;
     if (state == Slice::State::deleting) {
-        slice.held_for = 0;
+        if (slice.held_for != 0) {
+            table.changed_jobs.insert(std::exchange(slice.held_for, 0));
+        }
+        if (slice.is_spare) {
+            slice.payer.reset();
+        }
         slice.is_spare = false;
     }
     if (state > Slice::State::ordered) {
@@ -164,6 +169,7 @@ void Transition::attach(const JobTerms& job, Slice& slice, bool is_queued) {
         table.with_news.insert(job.id);
     }
     slice.jobs.push_back(job.id);
+    table.changed_jobs.insert(slice.jobs.begin(), slice.jobs.end());
     // A job that can be preempted only borrows a spare, unless that replaces a slice of its own.
     const bool is_spare = slice.is_spare && job.is_preemptible && slice.held_for != job.id;
     if (const bool was_held = std::exchange(slice.held_for, 0) != 0;
@@ -179,8 +185,13 @@ void Transition::attach(const JobTerms& job, Slice& slice, bool is_queued) {
 }
 
 void Transition::detach(JobId job, Slice& slice) {
+    table.changed_jobs.insert(slice.jobs.begin(), slice.jobs.end());
     std::erase(slice.jobs, job);
     table.touch();
+    // A job that has only borrowed a spare leaves it as it was.
+    if (table.set_of(slice).mode == NodeSet::Mode::dynamic && !slice.is_spare) {
+        slice.payer = table.allocation(job).terms.payer();
+    }
     if (slice.state != Slice::State::ready) {
         // No job has run on it, so a static one can still go to any user.
         if (slice.is_being_made() && slice.jobs.empty() &&
@@ -213,13 +224,30 @@ void Transition::detach_all(JobId job) {
     table.new_waits.erase(job);
 }
 
+void Transition::update_pause(Pool& pool) {
+    if (const bool paused = pool.is_paused_by_admin || !pool.spent_budget.empty();
+        std::exchange(pool.paused, paused) != paused) {
+        table.touch();
+        effects.emplace_back(effect::Schedule{});
+    }
+}
+
 void Transition::write_records(const Slice& slice) {
+    table.changed_jobs.insert(slice.jobs.begin(), slice.jobs.end());
+    if (slice.held_for != 0) {
+        table.changed_jobs.insert(slice.held_for);
+    }
     const Pool& pool = table.pool_of(slice);
     std::vector<std::size_t>& hashes = table.written[&slice];
     hashes.resize(slice.hosts.size());
+    Slice shown = slice;
+    // Every user can read a node's record.
+    if (table.limits().hides_jobs) {
+        shown.payer.reset();
+    }
     for (std::uint32_t rank = 0; const HostIndex host : slice.hosts) {
         if (pool.slice_on[host] == &slice) {
-            std::string record = HostRecord::text(slice, rank);
+            std::string record = HostRecord::text(shown, rank);
             hashes[rank] = std::hash<std::string_view>()(record);
             emit({pool.set, host}, effect::WriteRecord{std::move(record)});
         }

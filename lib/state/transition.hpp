@@ -18,6 +18,8 @@ struct Transition {
     Time now;
     Effects effects;
     JobPolicy jobs{table, cluster, now, effects};
+    /// They are applied first, as other effects can lead to events that write later ones.
+    Effects histories;
 
     void emit(Host host, effect::OnHost::Action action);
     void emit(JobId job, effect::OnJob::Action action);
@@ -42,6 +44,9 @@ struct Transition {
     void detach(JobId job, Slice& slice);
     /// Takes the job off all its slices. It is left idle, unless the policy has given it a phase.
     void detach_all(JobId job);
+
+    /// After a change to why the node set is paused.
+    void update_pause(Pool& pool);
 
     void write_records(const Slice& slice);
     void erase_notices(const Slice& slice);

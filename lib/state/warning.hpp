@@ -42,6 +42,9 @@ inline constexpr std::string_view done_comment = "slices:done";
 /// The agent on a job's batch host sends this in the same way, when the job has stalled.
 inline constexpr std::string_view stalled_comment = "slices:stalled";
 
+/// The agent on a job's first host sends this, and then a `ChipUse`.
+inline constexpr std::string_view chip_use_comment = "slices:chips ";
+
 /// Where the job's steps on a host list those of them that have had a task fail.
 std::string failed_steps_file(std::uint32_t job);
 

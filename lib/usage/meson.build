@@ -1,1 +1,1 @@
-core_sources += files('meter.cpp', 'usage_store.cpp')
+core_sources += files('meter.cpp', 'spending.cpp', 'usage_store.cpp')

@@ -10,13 +10,15 @@
 
 namespace slices {
 
-using Day = std::chrono::sys_days; ///< In UTC.
+/// The controller keeps this many days in memory, for budgets and for users' own usage.
+inline constexpr std::chrono::days recent_days{93};
 
 struct UsageKey {
     std::string node_set;
     Capacity capacity = Capacity::on_demand;
-    std::optional<UserId> user; ///< Empty for idle time.
+    std::optional<UserId> user; ///< Who is charged for it, if anybody is.
     std::string account;
+    bool is_busy = false; ///< A job ran on it.
 
     auto operator<=>(const UsageKey&) const = default;
 };
@@ -45,18 +47,6 @@ struct UsageShare {
     Time since; ///< It has been so for at least this long.
 };
 
-struct JobShare {
-    UserId user = 0;
-    std::string account;
-    double hosts = 0; ///< 0.25 for one GPU of four.
-    Time started;
-};
-
-/// Divides a slice. Jobs that between them have more than all of it are cut down in proportion.
-/// One that boots or is being deleted has only a cost, which is no job's.
-void add_shares(std::vector<UsageShare>& shares, const Slice& slice, const NodeSet& set,
-                const std::vector<JobShare>& jobs);
-
 class Meter {
 public:
     /// From now on, these are counted. A meter that was stopped first makes up for the time that it
@@ -67,10 +57,15 @@ public:
     /// Another meter has counted until then.
     void skip_to(Time time);
 
+    /// Takes the recent days from the files, and adds what is not yet saved.
+    void restore(std::map<Day, Usage> saved);
+
     [[nodiscard]] bool is_running() const { return is_running_; }
     [[nodiscard]] Time counted_until() const { return counted_until_; }
-    /// All that this meter has counted, with every user as 0 and without accounts.
+    /// All that this meter has counted, without users and accounts.
     [[nodiscard]] const Usage& totals() const { return totals_; }
+    [[nodiscard]] const Usage& each_second() const { return each_second_; }
+    [[nodiscard]] const std::map<Day, Usage>& recent() const { return recent_; }
     /// The caller erases what it has saved.
     std::map<Day, Usage>& unsaved() { return unsaved_; }
 
@@ -81,6 +76,7 @@ private:
     Time counted_until_;
     Usage each_second_;
     Usage totals_;
+    std::map<Day, Usage> recent_;
     std::map<Day, Usage> unsaved_;
 };
 

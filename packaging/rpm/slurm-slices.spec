@@ -28,6 +28,8 @@ BuildRequires:  cli11-devel
 BuildRequires:  expected-devel
 BuildRequires:  fmt-devel
 BuildRequires:  (gcc-c++ >= 12 or gcc-toolset-13-gcc-c++)
+BuildRequires:  grpc-devel
+BuildRequires:  grpc-plugins
 BuildRequires:  hwloc-devel
 BuildRequires:  jansson-devel
 BuildRequires:  libcurl-devel
@@ -37,6 +39,8 @@ BuildRequires:  meson >= 0.61
 BuildRequires:  openssl-devel
 BuildRequires:  pmix-devel
 BuildRequires:  pkgconfig(prometheus-cpp-core)
+BuildRequires:  protobuf-compiler
+BuildRequires:  protobuf-devel
 BuildRequires:  scdoc
 BuildRequires:  slurm = %{slurm_version}
 BuildRequires:  slurm-devel = %{slurm_version}
@@ -154,6 +158,7 @@ systemd-tmpfiles --create %{name}.conf >/dev/null 2>&1 || :
 
 %files compute
 %{plugin_dir}/libslices-job-hooks.so
+%{plugin_dir}/libslices-tpu-metrics.so
 %{plugin_dir}/slices-job-agent
 %{program_dir}/slices-watch
 %{program_dir}/sslice-probe

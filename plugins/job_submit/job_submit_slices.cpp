@@ -18,8 +18,11 @@ SLICES_EXPORT int fini() {
     return SLURM_SUCCESS;
 }
 
-SLICES_EXPORT int job_submit(job_desc_msg_t* job_desc, uint32_t /*uid*/, char** message) {
-    return guarded(__func__, SLURM_ERROR, [&] { return reply_with(submit(*job_desc), message); });
+SLICES_EXPORT int job_submit(job_desc_msg_t* job_desc, uint32_t uid, char** message) {
+    return guarded(__func__, SLURM_ERROR, [&] {
+        const auto answered = answer_usage_query(*job_desc, uid, message);
+        return answered ? *answered : reply_with(submit(*job_desc), message);
+    });
 }
 
 #if SLICES_SLURM_AT_LEAST(23, 11)
@@ -32,7 +35,11 @@ SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t
     const int result = guarded(__func__, SLURM_ERROR, [&] {
         const auto apply = [&] { return modify(*update, *job, uid); };
         const auto note_stall = [&] { return note_if_stalled(*update, *job, uid); };
-        return reply_with(mark_if_done(*update, *job, uid).and_then(note_stall).and_then(apply),
+        const auto note_chips = [&] { return note_chip_use(*update, *job, uid); };
+        return reply_with(mark_if_done(*update, *job, uid)
+                              .and_then(note_stall)
+                              .and_then(note_chips)
+                              .and_then(apply),
                           message);
     });
     slurm::clear_errno_before_update();

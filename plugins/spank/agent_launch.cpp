@@ -34,7 +34,7 @@ Descriptor listen_at(const std::string& path) {
 
 /// Starts a program in a new session with none of the prolog's descriptors, or slurmd would wait
 /// for it.
-int spawn_detached(std::array<std::string, 4> words, const Descriptor& input) {
+int spawn_detached(std::array<std::string, 3> words, const Descriptor& input) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
@@ -44,8 +44,7 @@ int spawn_detached(std::array<std::string, 4> words, const Descriptor& input) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(),
-                                         words[3].data()};
+    const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data()};
     const int error =
         posix_spawn(nullptr, arguments[0], &files, &attributes, arguments.data(), environ);
     posix_spawnattr_destroy(&attributes);
@@ -62,13 +61,10 @@ Result<> start_job_agent(spank_t spank, const std::filesystem::path& program) {
         return {};
     }
     const std::uint32_t job = job_id_of(spank);
-    const uid_t user = user_of(spank);
-    const Seconds stall = setup->job.stall_after.value_or(Seconds(0));
     const Descriptor listener = listen_at(agent_socket(job));
-    const int error = listener ? spawn_detached({program, std::to_string(job), std::to_string(user),
-                                                 std::to_string(stall.count())},
-                                                listener)
-                               : errno;
+    const int error =
+        listener ? spawn_detached({program, std::to_string(job), host_setup_file(spank)}, listener)
+                 : errno;
     if (error != 0) {
         return refuse("slices: cannot start {}: {}", program.native(), std::strerror(error));
     }

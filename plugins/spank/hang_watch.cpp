@@ -34,17 +34,19 @@ void start_libslurm_once() {
     std::call_once(once, [] { slurm_init(nullptr); });
 }
 
-void StallWatch::advance(std::string_view message) {
+void StallWatch::advance(std::string_view message, bool has_busy_chips) {
     const Clock::time_point now = Clock::now();
     if (message == output_message) {
         last_output_ = now;
     }
+    has_busy_chips_ = has_busy_chips_ || has_busy_chips;
     if (stall_after_ == Seconds(0) || now < next_look_) {
         return;
     }
     next_look_ = now + std::min(Duration(stall_after_) / looks_in_stall, most_between_looks);
     const Processes all = read_processes();
-    const bool has_output = output_.has_new_output(all);
+    const bool has_output = output_.has_new_output(all) || has_busy_chips_;
+    has_busy_chips_ = false;
     const auto is_script = [&](const Process& each) { return is_stepd_of(each, job_, "batch"); };
     if (std::ranges::none_of(all, is_script)) {
         // If this is the batch host, its time counts from the start of the script.
@@ -59,7 +61,7 @@ void StallWatch::advance(std::string_view message) {
         last_output_ = now;
     } else if (now - last_output_ >= stall_after_) {
         start_libslurm_once();
-        report_stall(job_);
+        send_comment(job_, std::string(stalled_comment));
         // The report is repeated, as a controller that restarts forgets it.
         next_look_ = now + most_between_looks;
     }

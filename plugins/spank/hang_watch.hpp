@@ -14,7 +14,7 @@ void start_libslurm_once();
 
 /// The agent on the batch host tells the controller when the job has had no output for its stall=.
 /// Agents on other hosts tell that agent of output that they see, so the controller hears nothing
-/// of a job that works.
+/// of a job that works. A busy chip counts as output.
 class StallWatch {
 public:
     /// It does nothing if `stall_after` is 0.
@@ -22,7 +22,7 @@ public:
         : job_(job), stall_after_(stall_after), output_(job, user) {}
 
     /// `message` is what the agent has just received, if anything.
-    void advance(std::string_view message);
+    void advance(std::string_view message, bool has_busy_chips);
 
 private:
     /// Unlike the wall clock, it is never set.
@@ -36,7 +36,8 @@ private:
     Clock::time_point next_look_;
     Clock::time_point last_output_ = Clock::now();
     Clock::time_point next_message_;
-    bool has_news_ = false; ///< For the batch host.
+    bool has_busy_chips_ = false; ///< Since the last look.
+    bool has_news_ = false;       ///< For the batch host.
     JobId leader_ = 0;
     std::string batch_host_;
 };

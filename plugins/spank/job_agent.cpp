@@ -1,12 +1,13 @@
 // slices-job-agent runs as root on each of a job's hosts, from its prolog to its epilog. When the
 // controller warns the job, the agent signals the job's programs; see node/signal_plan.hpp. It
-// also watches for hangs; see hang_watch.hpp.
+// also watches for hangs and samples the job's chips; see hang_watch.hpp and chip_watch.hpp.
 //
 // Its standard input is the listening socket, to which slurmd forwards messages.
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "node/signal_plan.hpp"
+#include "spank/chip_watch.hpp"
 #include "spank/hang_watch.hpp"
 #include "spank/job_status.hpp"
 #include "state/warning.hpp"
@@ -32,6 +33,7 @@ constexpr Duration busy_poll{100};
 
 /// Slurm's default for max_script_size.
 constexpr std::size_t largest_script = 4 << 20;
+constexpr std::size_t largest_setup = 64 << 20;
 
 /// A process that slurmstepd has started, or one that has left such a process's tree.
 struct TaskRoot {
@@ -223,16 +225,19 @@ private:
 } // namespace
 
 int main(int count, char** arguments) try {
-    const auto job = parse_number(count == 4 ? arguments[1] : "");
-    const auto user = parse_number(count == 4 ? arguments[2] : "");
-    const auto stall = parse_number(count == 4 ? arguments[3] : "");
+    const auto job = parse_number(count == 3 ? arguments[1] : "");
+    const auto setup = HostSetup::parse(
+        count == 3 ? read_text_file(arguments[2], largest_setup).value_or("") : "");
     struct stat own{};
-    if (!job || !user || !stall || stat(agent_socket(*job).c_str(), &own) != 0) {
+    if (!job || !setup || !setup->user || setup->slice() == nullptr ||
+        stat(agent_socket(*job).c_str(), &own) != 0) {
         std::fputs("slices-job-agent is started by a job's prolog; see sliced(8)\n", stderr);
         return 2;
     }
-    Agent agent(*job, *user);
-    StallWatch stall_watch(*job, *user, Seconds(*stall));
+    Agent agent(*job, *setup->user);
+    StallWatch stall_watch(*job, *setup->user, setup->job.stall_after.value_or(Seconds(0)));
+    ChipWatch chip_watch(*job, *setup);
+    chip_watch.start();
     FailedSteps failed_steps(*job);
     // The epilog removes the socket, and the job's next run makes another.
     for (struct stat now{};
@@ -244,14 +249,16 @@ int main(int count, char** arguments) try {
             start_libslurm_once();
             agent.warn(*warning);
         }
-        stall_watch.advance(message);
+        chip_watch.receive(message);
+        stall_watch.advance(message, chip_watch.take_activity());
         failed_steps.advance();
         if (agent.is_busy()) {
             agent.check_tasks();
         }
     }
-    return 0;
+    // Its other threads still use what a return would destroy.
+    _exit(0);
 } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
-    return 1;
+    _exit(1);
 }

@@ -30,8 +30,10 @@ std::optional<JobStatus> load_job_status(JobId job) {
                      .has_lost_a_host = state == JOB_NODE_FAIL,
                      .is_preempted = own->preempt_time != 0,
                      .is_requeueable = own->batch_flag != 0 && own->requeue != 0,
+                     .is_requeued = state == JOB_PENDING || (own->job_state & JOB_REQUEUE) != 0,
                      .record =
                          JobRecord::find_in(text_of(own->admin_comment)).value_or(JobRecord()),
+                     .history = JobHistory::find_in(text_of(own->admin_comment)),
                      .batch_host = std::string(text_of(own->batch_host))};
 }
 
@@ -39,13 +41,16 @@ void signal_steps(JobId job, int signal) {
     slurm_kill_job(whole_job(job), static_cast<uint16_t>(signal), KILL_STEPS_ONLY);
 }
 
-void report_stall(JobId job) {
-    std::string comment(stalled_comment);
+bool send_comment(JobId job, std::string comment) {
     job_desc_msg_t update;
     slurm_init_job_desc_msg(&update);
     set_job_id(update, job);
     update.comment = comment.data();
-    slurm_update_job(&update);
+    return slurm_update_job(&update) == SLURM_SUCCESS;
+}
+
+void notify_job(JobId job, std::string text) {
+    slurm_notify_job(whole_job(job), text.data());
 }
 
 void kill_step(JobId leader, std::uint32_t step, std::string text) {
@@ -62,7 +67,7 @@ void kill_step(JobId leader, std::uint32_t step, std::string text) {
         }
     }
     if (!with_step.empty()) {
-        slurm_notify_job(whole_job(leader), text.data());
+        notify_job(leader, std::move(text));
         // Slurm passes the text on in the background, and the job may end with its step.
         std::this_thread::sleep_for(Seconds(1));
     }

@@ -1,6 +1,7 @@
 // What srun, slurmstepd and the job's agent ask of the controller about a job.
 #pragma once
 
+#include "state/job_history.hpp"
 #include "state/record.hpp"
 
 #include <optional>
@@ -13,7 +14,9 @@ struct JobStatus {
     bool has_lost_a_host = false;
     bool is_preempted = false; ///< By Slurm, for another job.
     bool is_requeueable = false;
+    bool is_requeued = false;
     JobRecord record;
+    JobHistory history;
     std::string batch_host;
 
     /// Whether its work may have been cut short, whatever its programs have returned.
@@ -27,7 +30,11 @@ std::optional<JobStatus> load_job_status(JobId job);
 
 void signal_steps(JobId job, int signal);
 
-void report_stall(JobId job);
+/// Sends the controller a message as an update of the job's Comment. False if it was not taken.
+bool send_comment(JobId job, std::string comment);
+
+/// Prints the text in the job's log, or through its srun.
+void notify_job(JobId job, std::string text);
 
 /// Prints the text in the job's log, or through its srun, and kills the step on each component. It
 /// does nothing if the step has ended.

@@ -8,6 +8,7 @@ shared_module(
     'client_options.cpp',
     'exit_status.cpp',
     'job_status.cpp',
+    'receipt.cpp',
     'script_notice.cpp',
     'spank_slices.cpp',
     'step.cpp',
@@ -32,9 +33,11 @@ shared_module(
 # Beside the plugin, which starts it.
 executable(
   'slices-job-agent',
-  files('hang_watch.cpp', 'job_agent.cpp', 'job_status.cpp'),
+  files('chip_watch.cpp', 'hang_watch.cpp', 'job_agent.cpp', 'job_status.cpp'),
   link_with: static_library('agent-message', 'agent_message.cpp', dependencies: slurm_inside),
-  dependencies: [libtask, libslurm, threads],
+  dependencies: [libchip_use, libtask, libslurm, threads],
+  # For libslices-tpu-metrics.so, which it loads.
+  build_rpath: '$ORIGIN/../../lib/node',
   install: true,
   install_dir: private_dir,
   install_rpath: private_dir,

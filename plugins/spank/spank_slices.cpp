@@ -5,6 +5,7 @@
 #include "spank/entry.hpp"
 #include "spank/exit_status.hpp"
 #include "spank/job_files.hpp"
+#include "spank/receipt.hpp"
 #include "spank/step.hpp"
 #include "spank/warned_step.hpp"
 
@@ -87,8 +88,9 @@ SLICES_EXPORT int slurm_spank_local_user_init(spank_t spank, int /*count*/, char
     return 0;
 }
 
-SLICES_EXPORT int slurm_spank_exit(spank_t /*spank*/, int /*count*/, char** /*arguments*/) {
+SLICES_EXPORT int slurm_spank_exit(spank_t spank, int /*count*/, char** /*arguments*/) {
     guarded("exit", finish_step);
+    guarded("exit", [&] { log_receipt(spank); });
     guarded("exit", fail_if_interrupted);
     return 0;
 }

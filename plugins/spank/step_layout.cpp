@@ -51,7 +51,7 @@ bool repeats(const Layout& asked, const Layout& job) {
     return repeats_hardware(asked, job) &&
            ((asked.slices == 1 && !asked.most_slices) || is_in_range) &&
            (!asked.stall_after || asked.stall_after == job.stall_after) &&
-           (!asked.twisted || job.twisted) &&
+           (!asked.max_cost || asked.max_cost == job.max_cost) && (!asked.twisted || job.twisted) &&
            (asked.limits.empty() || asked.limits == job.limits) &&
            (asked.numa == NumaPolicy() || asked.numa == job.numa) &&
            std::ranges::all_of(asked.other_pairs, [&](const std::string& pair) {

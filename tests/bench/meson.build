@@ -11,6 +11,7 @@ in_lab = {
 
 benchmark('launch', python, args: files('launch.py'), kwargs: in_lab)
 benchmark('cloud', python, args: files('cloud.py'), kwargs: in_lab)
+benchmark('costs', python, args: files('costs.py'), kwargs: in_lab)
 benchmark('recovery', python, args: files('recovery.py'), kwargs: in_lab)
 benchmark('restart', python, args: files('restart.py'), kwargs: in_lab)
 benchmark('scheduler', python, args: files('scheduler.py'), kwargs: in_lab)

@@ -18,6 +18,13 @@ public:
     [[nodiscard]] std::optional<JobView> job(JobId) const override { return std::nullopt; }
     [[nodiscard]] JobDetails details(JobId) const override { return {}; }
     [[nodiscard]] std::vector<Host> hosts_of(JobId) const override { return {}; }
+    [[nodiscard]] JobHistory history(JobId) const override { return {}; }
+    [[nodiscard]] double hosts_held(JobId, const Slice& slice) const override {
+        return static_cast<double>(slice.hosts.size());
+    }
+    [[nodiscard]] std::string name_of_user(UserId user) const override {
+        return fmt::format("user{}", user);
+    }
 
     void handle(SliceTable& table, const Event& event, Time now) {
         for (const Effect& effect : run_transition(table, event, *this, now)) {

@@ -32,6 +32,7 @@ DEADLINE_SECONDS = 120
 FINAL_JOB_STATES = {"COMPLETED", "CANCELLED", "FAILED", "NODE_FAIL", "PREEMPTED", "TIMEOUT"}
 
 _STEP_WAITED = re.compile(r"^srun: (Job \d+ step creation .*retrying|Step created for ).*\n", re.M)
+_RECEIPT = re.compile(r"^slices: job \d+ ran .*; see sslice job \d+\n", re.M)
 _NO_STEP = re.compile(r"^slices: this script has started no step.*\n", re.M)
 
 
@@ -159,11 +160,11 @@ class Lab:
         return wait_until(reached, f"job {job_id} to be {state}")
 
     def output(self, job_id):
-        """What the job has written to its default file so far."""
+        """What the job has written to its default file so far, without its receipt."""
         file = self.home / f"slurm-{job_id}.out"
         text = file.read_text() if file.exists() else ""
         # Whether these two notices appear depends on the machine's load.
-        return _NO_STEP.sub("", _STEP_WAITED.sub("", text))
+        return _RECEIPT.sub("", _NO_STEP.sub("", _STEP_WAITED.sub("", text)))
 
     def share_with_new_vms(self, folder):
         """Returns a path to the folder for all users, even if it lies in a private home."""

@@ -22,7 +22,9 @@ def ask(lab, query):
 
 def test_every_panel_has_data_and_faults_fire_their_alert(start_lab):
     lab = start_lab(
-        "MetricsAddress=lab-controller:9464\n" + cluster("d Hosts=3 Price=4"), slurm_conf=QUICK
+        "MetricsAddress=lab-controller:9464\nBudget=all Limit=900\n"
+        + cluster("d Hosts=4 Price=4 IdleNotice=0:08"),
+        slurm_conf=QUICK,
     )
     settings = {
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
@@ -46,6 +48,7 @@ def test_every_panel_has_data_and_faults_fire_their_alert(start_lab):
     lab.wait_until(lambda: ask(lab, "slices_in_state"), "a scrape")
     assert not ask(lab, "ALERTS{alertstate='firing'}")
 
+    lab.sbatch(ONE, script="srun use-chips 50")
     for job in [occupy(lab, ONE, "--no-requeue") for _ in range(3)]:
         cloud(lab, "fault", "crash", nodes(lab, job))
     firing = lab.wait_until(lambda: ask(lab, "ALERTS{alertstate='firing'}"), "an alert")
@@ -77,6 +80,11 @@ def test_each_alert_fires_for_its_cause_and_no_other_does(tmp_path):
         "SlicesChipsIdle": {
             "slices_chip_seconds_total{use='idle'}": "0+2x1300",
             "slices_chip_seconds_total{use='busy'}": "0+1x1300",
+        },
+        "SlicesJobLeavesChipsIdle": {"slices_chips_idle{}": "4x1300"},
+        "SlicesBudgetNearlySpent": {
+            "slices_budget_spent{}": "95x1300",
+            "slices_budget_limit{}": "100x1300",
         },
         "SlicesLongWait": {"slices_longest_wait_seconds{}": "4000x1300"},
         "SlicesSoldOut": {

@@ -46,7 +46,7 @@ def test_a_job_is_charged_for_its_run_even_while_sliced_is_down(start_lab):
     for options, user, words in [
         (["--since=yesterday"], None, "write one like"),
         (["--since=2026-02-01", "--until=2026-01-01"], None, "swap them"),
-        ([], "nobody", "as root or SlurmUser"),
+        (["--since=2020-01-01"], "nobody", "ask the admin for earlier ones"),
     ]:
         refused = lab.run("sslice", "usage", *options, user=user, check=False)
         assert refused.returncode == 1 and words in refused.stderr

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "node/host_setup.hpp"
+#include "state/job_history.hpp"
 #include "targets.hpp"
 
 #include <functional>
@@ -15,6 +16,12 @@ void fuzz::record(std::string_view input) {
     require_round_trip(input, JobRecord::find_in, std::mem_fn(&JobRecord::text));
     require_round_trip(input, JobTopology::parse, std::mem_fn(&JobTopology::text));
     require_round_trip(input, HostSetup::parse, std::mem_fn(&HostSetup::text));
+
+    JobHistory history = JobHistory::find_in(input);
+    history.close(Time(), Time(Seconds(1'800'000'000)), ended_by::failed);
+    require_printable(summary_of(history) + history.put_in(""));
+    require(JobHistory::find_in(history.put_in(input)).spans == history.spans,
+            "a history can be put in any comment");
 
     // The input is now an admin's comment, and also a cause that the cloud has given.
     const JobRecord job{.lost = std::string(input)};

@@ -3,7 +3,7 @@ test(
   'sim',
   executable(
     'simulate',
-    files('capacity_rules.cpp', 'main.cpp', 'rules.cpp', 'simulation.cpp'),
+    files('budget_rules.cpp', 'capacity_rules.cpp', 'main.cpp', 'rules.cpp', 'simulation.cpp'),
     files('model_client.cpp', 'model_cloud.cpp'),
     files('model_effects.cpp', 'model_scheduler.cpp', 'model_slurm.cpp'),
     dependencies: libslices,

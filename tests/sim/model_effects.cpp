@@ -149,20 +149,23 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
             world_.tell("job {} is warned: {}", id, warn.warning.cause);
             rules_.job_warned(changed, warn.warning.cause);
             changed.record.warned = warn.warning.deadline;
-            if (!changed.ignores_warnings) {
+            if (!changed.ignores_warnings && !changed.never_saves) {
                 changed.ends = std::min(changed.ends, world_.now() + world_.up_to(Seconds(30)));
             }
         },
         [&](const effect::CloseRun&) {
-            changed.record.warned.reset();
+            changed.record.warned = changed.record.stop_at = std::nullopt;
+            changed.record.stopped_by.clear();
             changed.record.done = false;
         },
         [&](const effect::PrepareNextRun& next) {
             changed.counters.interruption = next.interruption;
         },
         [&](const effect::CorrectExit& exit) {
-            changed.view.state =
-                exit.was_preempted ? JobView::State::other : JobView::State::node_failed;
+            using To = effect::CorrectExit::To;
+            changed.view.state = exit.state == To::preempted   ? JobView::State::other
+                                 : exit.state == To::cancelled ? JobView::State::stopped
+                                                               : JobView::State::node_failed;
         },
         [&](const effect::SetRequeueable& set) {
             changed.view.is_requeueable = set.is_requeueable;
@@ -231,6 +234,12 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
             require(!changed.view.is_requeueable, "job {} was ended, not requeued", id);
             stop(changed, JobView::State::stopped);
         },
+        [&](const effect::RecordStop& stop) {
+            changed.record.stopped_by = stop.by;
+            changed.record.stop_at = stop.at;
+            changed.may_give_up = true;
+        },
+        [&](const effect::RecordHistory& record) { changed.history = *record.history; },
         // The model has no reasons and no steps.
         [](const effect::ExplainWait&) {}, [](const effect::SetReason&) {},
         [](const effect::DropSteps&) {}};
@@ -255,6 +264,9 @@ void ModelSlurm::launch(Job& launched) {
             launched.state = Job::State::running;
             launched.ends = launched.work_ends = world_.now() + launched.length;
             launched.view.started = world_.now();
+            if (!config_.budgets.empty() && launched.terms.time_limit > Seconds(0)) {
+                launched.view.ends = world_.now() + launched.terms.time_limit;
+            }
             launched.run = ++serials_;
             rules_.job_launched(*this, launched);
             ++launched.launches;

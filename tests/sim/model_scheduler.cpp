@@ -3,6 +3,7 @@
 #include "model_slurm.hpp"
 
 #include "sched/delay.hpp"
+#include "state/budgets.hpp"
 #include "state/growth.hpp"
 #include "state/holds.hpp"
 #include "state/queue.hpp"
@@ -279,7 +280,26 @@ std::vector<bool> ModelSlurm::kept_from(const Job& job, const NodeSet& set) cons
     for (const HostIndex host : hosts_kept_from(*table_, set, claimant, world_.now())) {
         kept[host] = true;
     }
+    withhold_costly_hosts(job, set, kept);
     return kept;
+}
+
+/// It follows cost_limits.cpp in the controller. These seeds have no elastic job.
+void ModelSlurm::withhold_costly_hosts(const Job& job, const NodeSet& set,
+                                       std::vector<bool>& kept) const {
+    if (config_.budgets.empty()) {
+        return;
+    }
+    Demand demand{job.terms, &set, job.slices ? 0 : job.count};
+    for (const Request::Option& option :
+         job.slices ? job.slices->options : std::vector<Request::Option>()) {
+        if (can_serve(set, option.spec, option.least, job.terms.limits)) {
+            demand.hosts = std::max(demand.hosts, option.least_hosts());
+        }
+    }
+    if (!why_too_costly(*table_, *this, {&demand, 1}, world_.now()).empty()) {
+        kept.assign(set.hosts, true);
+    }
 }
 
 /// It follows `offer_growth` in the controller.

@@ -164,6 +164,7 @@ void ModelSlurm::start() {
 
 void ModelSlurm::crash() {
     table_.reset();
+    usage_.crash();
     nodes_ = saved_nodes_;
     jobs_ = saved_jobs_;
     rules_.slurm_crashed(jobs_);
@@ -277,6 +278,9 @@ void ModelSlurm::advance() {
         schedule();
     }
     handle(audit);
+    if (!config_.budgets.empty()) {
+        handle(usage_.look(*table_, *this, world_.now()));
+    }
     offer_growth();
     Rules::check_notices(*this);
     tick();
@@ -286,6 +290,7 @@ void ModelSlurm::begin(Job& job, const NodeSet& set, std::vector<HostIndex> host
     require(!std::exchange(job.view.has_last_allocation, true),
             "job {} started with what its last run was given", job.terms.id);
     require(!paused_.contains(set.name), "job {} started in a paused set", job.terms.id);
+    job.got_hosts = world_.now();
     job.set = &set;
     job.last_hosts = hosts;
     occupy(job, std::move(hosts));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model_cloud.hpp"
+#include "model_usage.hpp"
 #include "sched/trigger.hpp"
 #include "state/events.hpp"
 
@@ -42,13 +43,16 @@ struct Job {
     std::vector<HostIndex> last_hosts;
     JobView view; ///< Its `state` counts only once the job has ended.
     JobRecord record;
+    JobHistory history;
     RestartCounters counters;
     bool held = false;
     bool launch_failed = false;
     bool client_died = false;
     bool ignores_warnings = false;
+    bool never_saves = false; ///< It ignores warnings too, but does not hang.
 
     // What only the rules know.
+    Time got_hosts;
     bool work_is_whole = false;
     bool may_give_up = false;     ///< It was cancelled, or failed with no warning.
     bool saw_restart = false;     ///< The controller has restarted since the job last started.
@@ -76,6 +80,13 @@ public:
     [[nodiscard]] std::optional<JobView> job(JobId id) const override;
     [[nodiscard]] JobDetails details(JobId id) const override;
     [[nodiscard]] std::vector<Host> hosts_of(JobId id) const override;
+    [[nodiscard]] JobHistory history(JobId id) const override { return jobs_.at(id).history; }
+    [[nodiscard]] double hosts_held(JobId, const Slice& slice) const override {
+        return static_cast<double>(slice.hosts.size());
+    }
+    [[nodiscard]] std::string name_of_user(UserId user) const override {
+        return fmt::format("user{}", user);
+    }
 
     /// Rebuilds the slice table, as a start or a reconfiguration does.
     void start();
@@ -107,6 +118,7 @@ public:
     /// By host: whether it is held for another job, or is a spare's.
     [[nodiscard]] std::vector<bool> kept_from(const Job& job, const NodeSet& set) const;
 
+    [[nodiscard]] Time usage_saved_at() const { return usage_.saved_at(); }
     [[nodiscard]] const SliceTable& table() const { return *table_; }
     [[nodiscard]] const std::map<JobId, Job>& jobs() const { return jobs_; }
     [[nodiscard]] const Node& node(const NodeSet& set, HostIndex host) const;
@@ -136,6 +148,8 @@ private:
     void tick();
     void schedule();
     void offer_growth();
+    /// By host: whether the job may not have it, for what it would cost.
+    void withhold_costly_hosts(const Job& job, const NodeSet& set, std::vector<bool>& kept) const;
     void schedule_sharing_job(Job& job);
     void schedule_slice_job(Job& job);
     void begin_slice_job(Job& job, const Placement& chosen);
@@ -146,6 +160,7 @@ private:
     ModelCloud& cloud_;
     Rules& rules_;
     std::optional<SliceTable> table_;
+    ModelUsage usage_;
     /// The model tries pending jobs at every step, so this only times their delays.
     SchedTrigger trigger_{[] {}};
     std::vector<Node> nodes_, saved_nodes_;

@@ -103,6 +103,9 @@ void Rules::job_evicted(const Job& job, std::string_view cause) const {
 
 void Rules::job_warned(const Job& job, std::string_view cause) const {
     const auto run = runs_.find(job.run);
+    if (!job.record.stopped_by.empty()) {
+        return;
+    }
     if (cause.starts_with("it can now have")) {
         require(job.view.is_requeueable && world_.now() >= job.view.started + job.terms.grow_after,
                 "job {} is made to grow too soon, or cannot be", job.terms.id);

@@ -1,6 +1,7 @@
 #include "simulation.hpp"
 
 #include "base/text.hpp"
+#include "budget_rules.hpp"
 #include "capacity_rules.hpp"
 #include "reconcile/reconciler.hpp"
 #include "rules.hpp"
@@ -13,6 +14,7 @@ namespace slices::sim {
 namespace {
 
 constexpr int steps_of_storm = 150;
+constexpr int steps_of_spending = 300;
 constexpr Seconds longest_shortage{400};
 constexpr Seconds longest_calm = std::chrono::hours(3);
 
@@ -36,9 +38,27 @@ const Config& some_config(World& world) {
     return configs[world.one_in(6) ? 1 : world.one_in(4) ? 2 : 0];
 }
 
+/// Every host costs 1 a second.
+const Config& config_with_budget(World& world) {
+    const auto with = [](std::string_view keys) {
+        Config config = parse_config(fmt::format(slices_conf, "4:00", 0), "slices.conf").value();
+        for (NodeSet& set : config.node_sets) {
+            set.prices = Prices::parse("3600").value();
+        }
+        config.budgets = parse_config(fmt::format("Project=p\nBudget=b {}", keys), "slices.conf")
+                             .value()
+                             .budgets;
+        return config;
+    };
+    static const std::array configs{with("Limit=2000"), with("Limit=800 Users=user0")};
+    return world.one_of(configs);
+}
+
 class Simulation {
 public:
-    Simulation(std::uint64_t seed, bool is_told) : world_(seed, is_told) {
+    Simulation(std::uint64_t seed, bool is_told, bool has_budget)
+        : world_(seed, is_told),
+          config_(has_budget ? config_with_budget(world_) : some_config(world_)) {
         // Each seed has its own mix. With every kind of fault always on, few slices would live
         // long enough for the rarer coincidences.
         for (std::uint32_t& rarity : rarities_) {
@@ -60,22 +80,18 @@ public:
         }
     }
 
-    void run() {
-        for (int i = 0; i < steps_of_storm; ++i) {
-            step(Seconds(3));
-            if (slurm_.is_up() && unfinished_jobs() < 6 && world_.one_in(5)) {
-                submit();
-            }
-            disturb_cloud();
-            disturb_slurm();
+    /// Jobs keep coming after the faults, until the budget has long run out.
+    void run_out_of_money() {
+        rarities_[lost_state] = 0;
+        run_storm();
+        for (int i = 0; i < steps_of_spending; ++i) {
+            step(Seconds(8));
+            submit_now_and_then();
         }
-        world_.tell("the faults stop");
-        rarities_ = {};
-        cloud_.is_reachable = true;
-        cloud_.refuses_orders = false;
-        cloud_.lacks_quota = false;
-        cloud_.spoils_boots = false;
-        undo_admins_acts();
+    }
+
+    void run() {
+        run_storm();
         for (const Time end = world_.now() + longest_shortage;
              has_long_shortage_ && world_.now() < end && unfinished_jobs() > 0;) {
             step(Seconds(8));
@@ -113,6 +129,28 @@ private:
         kinds_of_fault,
     };
 
+    void submit_now_and_then() {
+        if (slurm_.is_up() && unfinished_jobs() < 6 && world_.one_in(5)) {
+            submit();
+        }
+    }
+
+    void run_storm() {
+        for (int i = 0; i < steps_of_storm; ++i) {
+            step(Seconds(3));
+            submit_now_and_then();
+            disturb_cloud();
+            disturb_slurm();
+        }
+        world_.tell("the faults stop");
+        rarities_ = {};
+        cloud_.is_reachable = true;
+        cloud_.refuses_orders = false;
+        cloud_.lacks_quota = false;
+        cloud_.spoils_boots = false;
+        undo_admins_acts();
+    }
+
     bool happens(Fault fault) { return rarities_[fault] != 0 && world_.one_in(rarities_[fault]); }
 
     [[nodiscard]] std::ptrdiff_t unfinished_jobs() const {
@@ -142,6 +180,7 @@ private:
     void note_disturbance() {
         rules_.note_disturbance();
         capacity_rules_.note_disturbance();
+        budget_rules_.note_disturbance();
     }
 
     void undo_admins_acts() {
@@ -170,7 +209,8 @@ private:
         }
         if (slurm_.is_up()) {
             rules_.check_slurm(slurm_);
-            capacity_rules_.check();
+            // A job that waits for its budget may leave capacity unused.
+            config_.budgets.empty() ? capacity_rules_.check() : budget_rules_.check();
             save_now_and_then();
         }
         if (!slurm_.is_up() || !reconciler_ || !cloud_.is_reachable) {
@@ -292,7 +332,7 @@ private:
                 request.options.push_back(std::move(other));
             }
         }
-        if (world_.one_in(3)) {
+        if (world_.one_in(3) && config_.budgets.empty()) {
             make_elastic(job, 1, 3);
             for (Request::Option& option : request.options) {
                 std::tie(option.least, option.most) = std::pair(1, 3);
@@ -316,13 +356,29 @@ private:
         }
         if (set.family == nullptr) {
             job.count = 1 + world_.below(set.hosts);
-            if (job.count < set.hosts && world_.one_in(2)) {
+            if (job.count < set.hosts && world_.one_in(2) && config_.budgets.empty()) {
                 make_elastic(job, job.count, set.hosts);
             }
         } else if (set.mode == NodeSet::Mode::dynamic || !world_.one_in(3)) {
             add_slices(job, set);
         }
+        if (!config_.budgets.empty()) {
+            bound_cost(job);
+        }
         slurm_.submit(std::move(job));
+    }
+
+    /// By a time limit, by max-cost= or not at all.
+    void bound_cost(Job& job) {
+        job.terms.share.is_whole = true;
+        job.terms.spot_until.reset();
+        job.terms.restart_cost.reset();
+        job.never_saves = world_.one_in(2);
+        job.terms.time_limit = world_.one_in(2) ? Seconds(60 + world_.below(300)) : Seconds(0);
+        job.length = job.terms.time_limit > Seconds(0) ? job.terms.time_limit : Seconds(3600);
+        if (world_.one_in(4)) {
+            job.terms.max_cost = 50 + world_.below(300);
+        }
     }
 
     void disturb_cloud() {
@@ -367,6 +423,7 @@ private:
         if (happens(crash)) {
             world_.tell("slurmctld crashes");
             slurm_.crash();
+            budget_rules_.slurm_crashed(slurm_.usage_saved_at());
         } else if (happens(lost_state) && world_.one_in(8)) {
             world_.tell("slurmctld loses its state");
             slurm_.lose_state();
@@ -374,11 +431,12 @@ private:
     }
 
     World world_;
-    const Config& config_ = some_config(world_);
+    const Config& config_;
     ModelCloud cloud_{world_, config_};
     Rules rules_{world_, config_, cloud_};
     ModelSlurm slurm_{world_, config_, cloud_, rules_};
     CapacityRules capacity_rules_{world_, cloud_, slurm_};
+    BudgetRules budget_rules_{world_, config_, cloud_, slurm_};
     bool has_long_shortage_ = false;
     bool has_admin_on_call_ = !world_.one_in(8);
     std::optional<Reconciler> reconciler_; ///< Empty while sliced is down.
@@ -389,7 +447,10 @@ private:
 } // namespace
 
 void simulate(std::uint64_t seed, bool is_told) {
-    Simulation(seed, is_told).run();
+    Simulation(seed, is_told, false).run();
+    if (seed % 4 == 0) {
+        Simulation(seed, is_told, true).run_out_of_money();
+    }
 }
 
 } // namespace slices::sim

@@ -16,7 +16,8 @@ def install_lab() -> None:
     shutil.copytree(paths.SOURCE, paths.SOURCE_COPY)
     _open_to_all(paths.SOURCE_COPY)
     (paths.BIN / "lab").symlink_to(paths.SOURCE_COPY / "lab")
-    (paths.BIN / "systemctl").symlink_to(paths.STAND_INS / "systemctl")
+    for name in ("systemctl", "use-chips"):
+        (paths.BIN / name).symlink_to(paths.STAND_INS / name)
 
 
 def install_product(build: Path) -> None:
@@ -39,6 +40,8 @@ def install_product(build: Path) -> None:
     _open_to_all(paths.BUILD)
     paths.SSLICE.symlink_to(paths.BUILD / sslice)
     paths.SLICED.symlink_to(paths.BUILD / sliced)
+    # The job's agent finds libraries here before the machine's own.
+    (paths.BUILD / "lib/libnvidia-ml.so.1").symlink_to("../contrib/lab/liblab-nvml.so")
     paths.PROGRAMS.mkdir()
     for folder in ("contrib/node", "contrib/sliced"):
         for program in paths.BUILD.glob(f"{folder}/slices-*"):

@@ -1,6 +1,7 @@
 #include "state/queue.hpp"
 
 #include "slurm/controller/bypass.hpp"
+#include "slurm/controller/controller_state.hpp"
 #include "slurm/controller/jobs.hpp"
 
 namespace slices {
@@ -33,6 +34,29 @@ std::set<JobId> with_their_like(const SliceTable& table, const std::set<JobId>& 
     return jobs;
 }
 
+/// The pending jobs that would be refused for their cost as one of the `blocking` jobs was.
+std::set<JobId> as_costly_as(const ControllerState& state, const std::set<JobId>& blocking) {
+    const auto kind_of = [](const job_record_t& job) {
+        return std::tuple(job.user_id, text_of(job.account), text_of(job.partition), job.time_limit,
+                          job.details->min_nodes, admitted_request(job));
+    };
+    std::set<decltype(kind_of(std::declval<job_record_t>()))> kinds;
+    for (const job_record_t* job : jobs_by_id({blocking.begin(), blocking.end()})) {
+        if (state.cost_waits.contains(job->job_id) && job->details != nullptr) {
+            kinds.insert(kind_of(*job));
+        }
+    }
+    std::set<JobId> jobs;
+    for (const job_record_t* job :
+         kinds.empty() ? std::vector<job_record_t*>() : items_of<job_record_t>(job_list)) {
+        if (IS_JOB_PENDING(job) && job->details != nullptr && job->restart_cnt == 0 &&
+            !state.table.is_queued(job->job_id) && kinds.contains(kind_of(*job))) {
+            jobs.insert(job->job_id);
+        }
+    }
+    return jobs;
+}
+
 bool has_others_waiting(const std::set<JobId>& jobs, time_t now) {
     return std::ranges::any_of(items_of<job_record_t>(job_list), [&](const job_record_t* job) {
         return IS_JOB_PENDING(job) && job->priority != 0 && job->details != nullptr &&
@@ -55,7 +79,8 @@ void Bypass::restore() {
     }
 }
 
-bool Bypass::advance(const SliceTable& table, SchedTrigger& trigger, Time now) {
+bool Bypass::advance(const ControllerState& state, SchedTrigger& trigger, Time now) {
+    const SliceTable& table = state.table;
     const std::set<JobId> blocking = std::exchange(blocking_, {});
     if (!skipped_.empty()) {
         const bool has_news = std::ranges::any_of(skipped_, [&](const auto& entry) {
@@ -71,7 +96,8 @@ bool Bypass::advance(const SliceTable& table, SchedTrigger& trigger, Time now) {
             return false;
         }
     }
-    const std::set<JobId> jobs = blocking.empty() ? blocking : with_their_like(table, blocking);
+    std::set<JobId> jobs = blocking.empty() ? blocking : with_their_like(table, blocking);
+    jobs.merge(as_costly_as(state, blocking));
     if (jobs.empty() || !has_others_waiting(jobs, to_time_t(now))) {
         return !skipped_.empty();
     }

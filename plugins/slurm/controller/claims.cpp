@@ -3,6 +3,7 @@
 #include "state/growth.hpp"
 #include "state/holds.hpp"
 
+#include "slurm/controller/cost_limits.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/priority.hpp"
 
@@ -92,13 +93,15 @@ std::vector<JobId> next_jobs_to_grow(ControllerState& state, Time now) {
 }
 
 /// Slurm's limits count what the job has already.
-std::uint32_t most_slices_of(job_record_t& job, const Allocation& allocation) {
+std::uint32_t most_slices_of(const ControllerState& state, job_record_t& job,
+                             const Allocation& allocation) {
     const auto count = static_cast<std::uint32_t>(allocation.slices.size());
     const std::uint32_t each = allocation.slices.front()->type.hosts();
     uint32_t reason = 0;
     const std::uint32_t nodes = std::min({job.details->max_nodes, job.part_ptr->max_nodes,
                                           acct_policy_get_max_nodes(&job, &reason)});
-    std::uint32_t most = std::min(allocation.terms.most_slices, nodes / each);
+    std::uint32_t most = std::min(allocation.terms.most_slices,
+                                  most_affordable_nodes(state, job, nodes, job.node_bitmap) / each);
     while (most > count && !is_within_limits(job, (most - count) * each)) {
         --most;
     }
@@ -176,7 +179,7 @@ void offer_growth(ControllerState& state, Time now) {
         if (nodes) {
             withhold_kept_hosts(state, *job, nodes.get());
             offer.hosts = state.hosts.flagged(set, nodes.get());
-            offer.most_slices = most_slices_of(*job, allocation);
+            offer.most_slices = most_slices_of(state, *job, allocation);
         }
         state.handle(offer, now);
     }

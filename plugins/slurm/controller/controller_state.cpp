@@ -137,8 +137,8 @@ SlurmLimits slurm_limits() {
             .kill_wait = Seconds(slurm_conf.kill_wait),
             .has_inactive_limit = slurm_conf.inactive_limit != 0,
             .max_step_count = slurm_conf.max_step_cnt,
-            .limits_jobs =
-                (slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_LIMITS) != 0};
+            .limits_jobs = (slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_LIMITS) != 0,
+            .hides_jobs = (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0};
 }
 
 } // namespace

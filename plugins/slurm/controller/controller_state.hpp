@@ -28,11 +28,13 @@ struct ControllerState {
     const std::unique_ptr<const Config> config;
     Hosts hosts;
     Nodes nodes{hosts};
-    const SlurmCluster cluster{hosts, nodes};
+    const SlurmCluster cluster{*config, hosts, nodes};
     const SliceTable& table = table_;
     const StateFolder folder;
     std::string lineage;
     JobId last_offered_growth = 0;
+    /// Why pending jobs cost too much to start, as of the scheduler's last look at each.
+    std::map<JobId, std::string> cost_waits;
 
 private:
     void apply_all(const Effects& effects, Time now);

@@ -21,6 +21,8 @@
 namespace slices {
 namespace {
 
+constexpr std::uint64_t no_revision = ~std::uint64_t{0};
+
 constexpr Duration shortest_pause{10};
 constexpr Duration bypass_pause{50};
 constexpr Duration longest_pause{1000};
@@ -40,11 +42,18 @@ void mark_sets(ControllerState& state) {
     }
 }
 
+void forget_ended_cost_waits(ControllerState& state) {
+    std::erase_if(state.cost_waits, [](const auto& entry) {
+        const job_record_t* job = find_job_record(entry.first);
+        return job == nullptr || !IS_JOB_PENDING(job);
+    });
+}
+
 } // namespace
 
 void ControllerThread::start() {
     must_listen_ = true;
-    revision_ = ~std::uint64_t{0};
+    revision_ = no_revision;
     if (!wake_event_) {
         cluster_ = own_cluster();
         folder_.emplace(slurm_conf.state_save_location);
@@ -101,17 +110,17 @@ void ControllerThread::round() {
         return;
     }
     listen();
-    usage_recorder_->take_charge();
+    usage_recorder_->take_charge(wall_clock());
     if (call && UsageRecorder::answers(call->request)) {
-        work(std::nullopt);
+        work(std::nullopt, true);
         call->answer(usage_recorder_->answer(call->request, wall_clock()));
-    } else if (const std::string reply = work(call); call) {
+    } else if (const std::string reply = work(call, false); call) {
         call->answer(reply);
     }
     usage_recorder_->save_if_due(wall_clock());
 }
 
-std::string ControllerThread::work(const std::optional<RpcRequest>& call) {
+std::string ControllerThread::work(const std::optional<RpcRequest>& call, bool with_overview) {
     Result<std::vector<Command>> commands;
     if (call) {
         commands = decode_commands(call->request);
@@ -137,6 +146,7 @@ std::string ControllerThread::work(const std::optional<RpcRequest>& call) {
         last_audit_ = audit_due ? now : last_audit_;
         ControllerState* state = controller_.state();
         const std::uint64_t seen = revision_;
+        const bool is_new_state = seen == no_revision;
         if (state != nullptr) {
             if (paused) {
                 state->handle(event::SetsPaused{*paused}, now);
@@ -157,13 +167,21 @@ std::string ControllerThread::work(const std::optional<RpcRequest>& call) {
         }
         changed = revision_ != seen;
         usage_recorder_->look(state, changed, now);
+        if (state != nullptr && (audit_due || is_new_state)) {
+            usage_recorder_->report_spending(*state, now);
+            forget_ended_cost_waits(*state);
+            pause_ = state->table.revision() != revision_ ? shortest_pause : pause_;
+        }
+        if (with_overview) {
+            usage_recorder_->take_overview(state, now);
+        }
         if (state != nullptr && (audit_due || changed)) {
             mark_sets(*state);
         }
         if (state != nullptr && audit_due) {
             srun_progress_.tell(state->table.pools(), now);
         }
-        if (state != nullptr && bypass_.advance(state->table, sched_trigger_, now)) {
+        if (state != nullptr && bypass_.advance(*state, sched_trigger_, now)) {
             pause_ = std::min(pause_, bypass_pause);
         }
         const std::vector<JobId> refused = sched_trigger_.take_refused();

@@ -43,13 +43,17 @@ public:
         wake();
     }
 
+    /// Null until the thread has started.
+    [[nodiscard]] const UsageRecorder* usage() const {
+        return usage_recorder_ ? &*usage_recorder_ : nullptr;
+    }
     SchedTrigger& sched_trigger() { return sched_trigger_; }
 
 private:
     [[noreturn]] void run();
     void round();
     void listen();
-    std::string work(const std::optional<RpcRequest>& call);
+    std::string work(const std::optional<RpcRequest>& call, bool with_overview);
     void tick(ControllerState& state, Time now);
 
     Controller& controller_;

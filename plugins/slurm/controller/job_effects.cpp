@@ -86,7 +86,8 @@ struct JobApplier {
         set_wait(job, "", false);
         edit_record([](JobRecord& record) {
             record.done = false;
-            record.warned.reset();
+            record.warned = record.stop_at = std::nullopt;
+            record.stopped_by.clear();
         });
     }
 
@@ -101,12 +102,15 @@ struct JobApplier {
     }
 
     void operator()(const effect::CorrectExit& exit) const {
-        slurm::set_job_state(job, (exit.was_preempted ? JOB_PREEMPTED : JOB_NODE_FAIL) |
-                                      (job.job_state & JOB_STATE_FLAGS));
+        using To = effect::CorrectExit::To;
+        const uint32_t ended = exit.state == To::preempted   ? JOB_PREEMPTED
+                               : exit.state == To::cancelled ? JOB_CANCELLED
+                                                             : JOB_NODE_FAIL;
+        slurm::set_job_state(job, ended | (job.job_state & JOB_STATE_FLAGS));
         if (job.exit_code == 0) {
             job.exit_code = W_EXITCODE(interrupted_status, 0);
         }
-        job.state_reason = exit.was_preempted ? WAIT_NO_REASON : FAIL_DOWN_NODE;
+        job.state_reason = ended == JOB_NODE_FAIL ? FAIL_DOWN_NODE : WAIT_NO_REASON;
         // afterok on a whole array goes by this, once the task's own record has been purged.
         job_record_t* array = job.array_job_id != 0 ? find_job_record(job.array_job_id) : nullptr;
         if (array != nullptr && array->array_recs != nullptr && !IS_JOB_REQUEUED((&job))) {
@@ -252,6 +256,19 @@ struct JobApplier {
                 assign(component->state_desc, end.cause);
             }
         }
+    }
+
+    void operator()(const effect::RecordStop& stop) const {
+        edit_record([&](JobRecord& record) {
+            record.stopped_by = stop.by;
+            record.stop_at = stop.at;
+        });
+        schedule_job_save();
+    }
+
+    void operator()(const effect::RecordHistory& record) const {
+        assign(job.admin_comment, record.history->put_in(text_of(job.admin_comment)));
+        last_job_update = time(nullptr);
     }
 
     void operator()(const effect::EndAbandoned&) const {

@@ -258,10 +258,12 @@ JobTerms terms_of(const job_record_t& job) {
                    .needs_reboot = job.reboot != 0,
                    .spot_until = spot_until_of(job)};
     terms.priority = own_priority(job);
+    terms.account = text_of(job.account);
     if (const auto request = admitted_request(job)) {
         terms.limits = request->limits;
         terms.restart_cost = has_deadline(job) ? request->restart_cost : std::nullopt;
         terms.share.gpus = request->preferred().spec.gpus;
+        terms.max_cost = request->max_cost;
         terms.grow_after = request->grow_after;
         std::tie(terms.least_slices, terms.most_slices) = range_of(job, *request);
     }

@@ -93,6 +93,11 @@ void publish_topology(job_record_t& job, JobTopology topology) {
     }
     topology.het = het_multislice_of(job, topology);
     topology.stall_after = stall_of(job, topology);
+    if (const ControllerState* state = Controller::get().state();
+        state != nullptr && !topology.slices.empty()) {
+        const Seconds idle = state->table.set_of(topology.slices.front()).idle_notice;
+        topology.idle_notice = idle != forever ? std::optional(idle) : std::nullopt;
+    }
     set_job_topology(job, topology);
     // This reaches salloc's shell, which runs where no prolog does.
     environment_of(job).set(layout_variable, topology.layout);

@@ -9,6 +9,7 @@ libcontroller = declare_dependency(
       'controller.cpp',
       'controller_state.cpp',
       'controller_thread.cpp',
+      'cost_limits.cpp',
       'hosts.cpp',
       'job_effects.cpp',
       'jobs.cpp',

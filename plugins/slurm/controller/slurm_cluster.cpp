@@ -1,5 +1,10 @@
 #include "slurm/controller/slurm_cluster.hpp"
 
+#include <pwd.h>
+
+#include <array>
+#include <mutex>
+
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/priority.hpp"
 
@@ -34,6 +39,19 @@ Seconds over_time_of(const job_record_t& job) {
     return minutes == INFINITE16 ? Seconds(YEAR_SECONDS) : std::chrono::minutes(minutes);
 }
 
+/// `rank` is the host's place among the job's.
+double chips_held(const job_record_t& job, uint32_t rank) {
+    uint64_t chips = 0;
+    for (const gres_state_t* gres : items_of<gres_state_t>(job.gres_list_alloc)) {
+        const auto& held = *static_cast<const gres_job_state_t*>(gres->gres_data);
+        if ((text_of(gres->gres_name) == "tpu" || text_of(gres->gres_name) == "gpu") &&
+            held.gres_cnt_node_alloc != nullptr && rank < held.node_cnt) {
+            chips += held.gres_cnt_node_alloc[rank];
+        }
+    }
+    return static_cast<double>(chips);
+}
+
 } // namespace
 
 std::optional<JobView> SlurmCluster::job(JobId id) const {
@@ -48,6 +66,7 @@ std::optional<JobView> SlurmCluster::job(JobId id) const {
                    .is_configuring = IS_JOB_CONFIGURING(job) != 0,
                    .is_completing = IS_JOB_COMPLETING(job) != 0,
                    .is_suspended = IS_JOB_SUSPENDED(job),
+                   .has_timed_out = IS_JOB_TIMEOUT(job),
                    .is_expedited = is_expedited(*job),
                    .is_being_requeued = IS_JOB_REQUEUED(job) != 0,
                    .is_batch = job->batch_flag != 0,
@@ -84,6 +103,58 @@ JobDetails SlurmCluster::details(JobId id) const {
         }
     }
     return details;
+}
+
+JobHistory SlurmCluster::history(JobId id) const {
+    const job_record_t* job = find_job_record(id);
+    return JobHistory::find_in(job != nullptr ? text_of(job->admin_comment) : "");
+}
+
+/// A shared host is divided by its chips, or by its CPUs if it has none.
+double SlurmCluster::hosts_held(JobId id, const Slice& slice) const {
+    const job_record_t& job = *find_job_record(id);
+    if (has_tpu_layout(job)) {
+        return static_cast<double>(slice.hosts.size());
+    }
+    const job_resources_t* resources = job.job_resrcs;
+    if (resources == nullptr || resources->node_bitmap == nullptr || resources->cpus == nullptr) {
+        return 0;
+    }
+    const NodeSet& set = *config_.find_node_set(slice.node_set);
+    double held = 0;
+    for (const HostIndex host : slice.hosts) {
+        const int node = hosts_.nodes_of(set)[host];
+        if (bit_test(resources->node_bitmap, node) == 0) {
+            continue;
+        }
+        const auto rank =
+            static_cast<uint32_t>(bit_set_count_range(resources->node_bitmap, 0, node));
+        held += set.chips_per_host > 0
+                    ? chips_held(job, rank) / set.chips_per_host
+                    : static_cast<double>(resources->cpus[rank]) / hosts_.node(set, host).cpus;
+    }
+    return held;
+}
+
+/// Slurm's own cache keeps "nobody" for a user whom the directory did not know at first.
+std::string SlurmCluster::name_of_user(UserId user) const {
+    struct Known {
+        std::string name;
+        Time asked;
+    };
+    static std::mutex mutex;
+    // Never destroyed, since our thread runs until the process ends.
+    static auto& cache = *new std::map<UserId, Known>;
+    const std::scoped_lock lock(mutex);
+    Known& known = cache[user];
+    if (known.name.empty() && wall_clock() - known.asked > std::chrono::minutes(1)) {
+        std::array<char, 16384> buffer{};
+        passwd entry{};
+        passwd* found = nullptr;
+        getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
+        known = {found != nullptr ? found->pw_name : "", wall_clock()};
+    }
+    return known.name;
 }
 
 } // namespace slices

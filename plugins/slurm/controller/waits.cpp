@@ -87,9 +87,10 @@ void explain_waits(const ControllerState* state, const SchedTrigger& sched_trigg
         state != nullptr && std::ranges::any_of(state->table.pools(), may_be_closed) ? 200 : 0;
     const bool has_closed_sets = queued_left > 0;
     for (job_record_t* job : jobs) {
+        const bool is_too_costly = state != nullptr && state->cost_waits.contains(job->job_id);
         // The slice table explains the wait of a job that already has its hosts.
         if (IS_JOB_RUNNING(job) || job->details == nullptr ||
-            (job->admin_comment == nullptr && !has_closed_sets)) {
+            (job->admin_comment == nullptr && !has_closed_sets && !is_too_costly)) {
             continue;
         }
         if (const std::string old =
@@ -98,10 +99,12 @@ void explain_waits(const ControllerState* state, const SchedTrigger& sched_trigg
             set_wait(*job, old, true);
             continue;
         }
-        if (state != nullptr && state->table.is_queued(job->job_id)) {
+        if (is_too_costly || (state != nullptr && state->table.is_queued(job->job_id))) {
             // Any other reason, such as a limit, is Slurm's to give.
             const auto reason = job->state_reason;
-            set_wait(*job, wait_of_queued(state->table, job->job_id),
+            set_wait(*job,
+                     is_too_costly ? state->cost_waits.at(job->job_id)
+                                   : wait_of_queued(state->table, job->job_id),
                      reason == WAIT_NO_REASON || reason == WAIT_RESOURCES ||
                          reason == WAIT_PRIORITY || reason == WAIT_TIME ||
                          reason == WAIT_NODE_NOT_AVAIL);

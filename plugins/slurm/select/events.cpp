@@ -3,6 +3,7 @@
 #include "slurm/select/events.hpp"
 #include "slurm/controller/claims.hpp"
 #include "slurm/controller/controller.hpp"
+#include "slurm/controller/cost_limits.hpp"
 #include "slurm/controller/launching.hpp"
 #include "slurm/controller/priority.hpp"
 #include "slurm/controller/set_limits.hpp"
@@ -55,14 +56,21 @@ int test_job(JobTest test) {
     }
     Controller& controller = Controller::get();
     OwnedList victims;
-    if (const ControllerState* state = controller.state()) {
+    if (ControllerState* state = controller.state()) {
         if (test.mode == SELECT_MODE_RUN_NOW && state->table.is_leaving(test.job->job_id)) {
             return ESLURM_NODES_BUSY;
         }
         const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
         if (is_start || (test.mode == SELECT_MODE_WILL_RUN && !is_users_estimate(*test.job))) {
-            if (is_throttled(*state, *test.job)) {
+            if (is_throttled(*state, *test.job) ||
+                !withhold_costly_sets(*state, *test.job, test.min_nodes, test.nodes)) {
                 return is_start ? keep_pending(*test.job) : ESLURM_NODES_BUSY;
+            }
+            if (test.max_nodes > test.min_nodes) {
+                test.max_nodes =
+                    std::clamp(most_affordable_nodes(*state, *test.job, test.max_nodes, test.nodes),
+                               test.min_nodes, test.max_nodes);
+                test.req_nodes = std::min(test.req_nodes, test.max_nodes);
             }
             withhold_kept_hosts(*state, *test.job, test.nodes);
             if (is_held_for_restart(state->table, test.job->job_id)) {

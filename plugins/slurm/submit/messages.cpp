@@ -1,4 +1,4 @@
-// Updates of a job's comment that are messages to us, and are not stored.
+// Comments of jobs that are messages to us, and are not stored.
 #include "slurm/submit/requests.hpp"
 #include "state/warning.hpp"
 
@@ -48,6 +48,39 @@ Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user) 
         state->handle(event::JobStalled{job.job_id, *topology->stall_after});
     }
     return {};
+}
+
+Result<> note_chip_use(job_desc_msg_t& update, job_record_t& job, uid_t user) {
+    const std::string_view comment = text_of(update.comment);
+    if (!comment.starts_with(chip_use_comment)) {
+        return {};
+    }
+    if (!validate_operator(user)) {
+        return fail(ErrorKind::denied, "only its agent can report on the chips of job {}",
+                    job.job_id);
+    }
+    const ChipUse use = ChipUse::parse(comment.substr(chip_use_comment.size()));
+    xfree(update.comment);
+    if (ControllerState* state = Controller::get().state()) {
+        state->handle(event::ChipsSampled{job.job_id, use});
+    }
+    return {};
+}
+
+std::optional<int> answer_usage_query(const job_desc_msg_t& job_desc, uid_t user, char** message) {
+    const auto query = UsageQuery::parse(text_of(job_desc.comment));
+    if (!query) {
+        return std::nullopt;
+    }
+    const ControllerState* state = Controller::get().state();
+    const UsageRecorder* usage = Controller::get().thread().usage();
+    const auto page =
+        state != nullptr && usage != nullptr ? usage->usage_of(*state, *query, user) : std::nullopt;
+    assign(*message,
+           page ? fmt::format("{}{}]", usage_answer, Fields().add("page", page->text()).line())
+                : "slurmctld cannot read its usage or slices.conf just now; ask the admin to read "
+                  "its log");
+    return ESLURM_DISABLED;
 }
 
 } // namespace slices

@@ -52,11 +52,12 @@ LayoutUpdate describe_update(const job_desc_msg_t& update, const job_record_t& j
             .component = job.het_job_offset};
 }
 
-/// Keeps our record in an AdminComment that an admin sets.
+/// Keeps our record and history in an AdminComment that an admin sets.
 void keep_record(job_desc_msg_t& update, const job_record_t& job) {
     const bool has_record = JobRecord::find_in(text_of(job.admin_comment)) || layout_of(job);
     const std::string comment =
-        with_record(update.admin_comment, has_record ? record_of(job).text() : "");
+        JobHistory::find_in(text_of(job.admin_comment))
+            .put_in(with_record(update.admin_comment, has_record ? record_of(job).text() : ""));
     if (comment != update.admin_comment) {
         // Not `assign`: to Slurm an empty text clears the field, and null leaves it alone.
         xfree(update.admin_comment);

@@ -4,6 +4,7 @@
 #include "base/result.hpp"
 #include "slurm/plugin.hpp"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@ Result<> mark_if_done(job_desc_msg_t& update, job_record_t& job, uid_t user);
 
 /// The same for an agent's report of a stall.
 Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user);
+
+/// The same for its report of the job's chips.
+Result<> note_chip_use(job_desc_msg_t& update, job_record_t& job, uid_t user);
+
+/// If the job is a `UsageQuery`, puts the answer in `message` and returns the code that refuses it.
+std::optional<int> answer_usage_query(const job_desc_msg_t& job_desc, uid_t user, char** message);
 
 /// Refuses an update that would make a job contradict its layout. `Comment=layout=...` gives a
 /// pending job another layout.

@@ -16,7 +16,8 @@ namespace {
 /// Removes whatever the client sent in the places that only the controller may fill.
 void clear_controller_fields(job_desc_msg_t& job_desc) {
     if (job_desc.admin_comment != nullptr) {
-        assign(job_desc.admin_comment, with_record(job_desc.admin_comment, ""));
+        assign(job_desc.admin_comment,
+               JobHistory::erased_from(with_record(job_desc.admin_comment, "")));
     }
     Variables spank = spank_variables(job_desc);
     spank.unset(admitted_variable);
@@ -105,6 +106,10 @@ Interpretation read_and_admit(const ControllerState& state, job_desc_msg_t& job_
     result.submission.layout = text;
     result.submission.is_one_step = spank_variables(job_desc).get(one_step_variable) == "1";
     result.submission.is_batch = job_desc.script != nullptr;
+    if (!state.config->budgets.empty()) {
+        result.submission.payer = {job_desc.user_id, std::string(text_of(job_desc.account))};
+        result.submission.user_name = state.cluster.name_of_user(job_desc.user_id);
+    }
     // salloc and srun keep using their own count, so only a batch job can be corrected.
     result.must_recount =
         result.submission.is_batch &&

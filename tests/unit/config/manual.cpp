@@ -20,11 +20,10 @@ std::string manual() {
 }
 
 std::vector<Entry> entries() {
-    const std::map<std::string_view, unsigned> headings{{"# GLOBAL KEYS", global_scope},
-                                                        {"# VM KEYS", all_scopes},
-                                                        {"# LOGIN SETS", login_scope},
-                                                        {"# NODE SETS", node_scope},
-                                                        {"# PARTITION KEYS", node_scope}};
+    const std::map<std::string_view, unsigned> headings{
+        {"# GLOBAL KEYS", global_scope},  {"# VM KEYS", all_scopes},
+        {"# LOGIN SETS", login_scope},    {"# NODE SETS", node_scope},
+        {"# PARTITION KEYS", node_scope}, {"# BUDGETS", budget_scope}};
     const std::string page = manual();
     std::vector<Entry> found;
     unsigned scopes = 0;

@@ -195,8 +195,12 @@ TEST(any_other_key_is_refused_with_what_was_probably_meant) {
     });
 }
 
-TEST(forms_that_are_not_supported_say_so) {
-    check_contains(error_of(request("v5p,max-cost=100")), "not supported");
+TEST(a_max_cost_is_an_amount_in_cents) {
+    check_equal(value_of(request("v5p,Max-Cost=12.5")).text(), "v5p=2x2x1,max-cost=12.50");
+    for (const char* amount : {"0", "0.001", "$5", "-1", "1e3", "inf"}) {
+        check_contains(error_of(request(fmt::format("v5p,max-cost={}", amount))),
+                       "such as max-cost=250");
+    }
 }
 
 TEST(a_range_and_its_times_have_one_spelling) {

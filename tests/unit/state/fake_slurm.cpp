@@ -43,7 +43,9 @@ constexpr auto job_actions = std::to_array<std::string_view>({"PublishTopology",
                                                               "Expedite",
                                                               "RecordEarlyLosses",
                                                               "RecordOldTasks",
-                                                              "End"});
+                                                              "End",
+                                                              "RecordStop",
+                                                              "RecordHistory"});
 static_assert(job_actions.size() == std::variant_size_v<effect::OnJob::Action>);
 
 std::string arguments_of(const effect::OnJob::Action& action, Time now) {
@@ -56,7 +58,8 @@ std::string arguments_of(const effect::OnJob::Action& action, Time now) {
             },
             [](const effect::PrepareNextRun& next) { return "," + next.interruption; },
             [](const effect::CorrectExit& exit) {
-                return std::string(exit.was_preempted ? ",preempted" : ",node_fail");
+                constexpr std::array states{",node_fail", ",preempted", ",cancelled"};
+                return std::string(states.at(static_cast<std::size_t>(exit.state)));
             },
             [](const effect::SetRequeueable& set) {
                 return fmt::format(",{}", set.is_requeueable);
@@ -75,13 +78,13 @@ std::string arguments_of(const effect::OnJob::Action& action, Time now) {
 
 } // namespace
 
-FakeSlurm::FakeSlurm(std::string_view keys_of_d)
+FakeSlurm::FakeSlurm(std::string_view keys_of_d, std::string_view more_lines)
     : config(value_of(parse(
           fmt::format("NodeSet=d Type=v5p {} Zones=us-east5-a,us-east5-b\n"
                       "NodeSet=s Type=v5p Mode=static Topology=2x2x2 Hosts=2 Zones=us-east5-a "
                       "ReuseAcrossUsers=no\n"
-                      "NodeSet=g Type=l4x1 Hosts=2 Zones=us-east5-a",
-                      keys_of_d)))) {
+                      "NodeSet=g Type=l4x1 Hosts=2 Zones=us-east5-a\n{}",
+                      keys_of_d, more_lines)))) {
     restart();
 }
 
@@ -134,6 +137,12 @@ std::string FakeSlurm::apply(const Effects& effects) {
             changed.details.record.has_old_tasks = tasks->may_run;
         } else if (const auto* expedite = std::get_if<effect::Expedite>(&effect.action)) {
             changed.view.is_expedited = expedite->is_first;
+        } else if (const auto* stop = std::get_if<effect::RecordStop>(&effect.action)) {
+            changed.details.record.stopped_by = stop->by;
+            changed.details.record.stop_at = stop->at;
+        } else if (const auto* record = std::get_if<effect::RecordHistory>(&effect.action)) {
+            changed.history = JobHistory::find_in(record->history->put_in(""));
+            return;
         }
         words.push_back(fmt::format("{}({}{})", job_actions.at(effect.action.index()), effect.job,
                                     arguments_of(effect.action, now)));
@@ -184,9 +193,11 @@ std::string FakeSlurm::place(JobId id, const std::vector<HostIndex>& hosts, JobI
     for (const HostIndex at : hosts) {
         placed.hosts.push_back({&d, at});
     }
+    JobTerms own = terms;
+    own.id = id;
+    own.gang = gang != 0 ? gang : id;
     return handle(
-        event::JobPlaced{{.id = id, .gang = gang != 0 ? gang : id},
-                         {.set = &d, .spec = *config.node_sets[1].topology, .fresh = hosts}});
+        event::JobPlaced{own, {.set = &d, .spec = *config.node_sets[1].topology, .fresh = hosts}});
 }
 
 void FakeSlurm::advance(Slice::State state, HostIndex at) {

@@ -15,18 +15,29 @@ public:
         slices::JobDetails details;
         std::vector<slices::Host> hosts;
         std::optional<slices::JobTopology> topology;
+        slices::JobHistory history;
+        double share = 1; ///< Of each of its slices.
     };
 
-    explicit FakeSlurm(std::string_view keys_of_d = "Hosts=4");
+    explicit FakeSlurm(std::string_view keys_of_d = "Hosts=4", std::string_view more_lines = "");
 
     [[nodiscard]] slices::HostView host(slices::Host at) const override;
     [[nodiscard]] std::string_view comment(slices::Host at) const override;
     [[nodiscard]] std::optional<slices::JobView> job(slices::JobId id) const override;
     [[nodiscard]] slices::JobDetails details(slices::JobId id) const override;
     [[nodiscard]] std::vector<slices::Host> hosts_of(slices::JobId id) const override;
+    [[nodiscard]] slices::JobHistory history(slices::JobId id) const override {
+        return jobs.at(id).history;
+    }
+    [[nodiscard]] double hosts_held(slices::JobId id, const slices::Slice& slice) const override {
+        return jobs.at(id).share * static_cast<double>(slice.hosts.size());
+    }
+    [[nodiscard]] std::string name_of_user(slices::UserId user) const override {
+        return fmt::format("user{}", user);
+    }
 
     /// Lists the effects, as in "AwaitBoot[0,1] Hold(7)": hosts in brackets, a job in parentheses.
-    /// Of the effects it applies only those that write records.
+    /// Of the effects it applies only those that write records. Histories are not listed.
     std::string handle(const slices::Event& event);
     /// A command for the slice on a host of d, at its current attempt.
     [[nodiscard]] slices::Command command(slices::Command::Kind kind,
@@ -52,6 +63,7 @@ public:
     std::map<slices::HostIndex, slices::HostView> views; ///< Of d's hosts. Others are off.
     std::map<std::string, std::string> comments;         ///< By node.
     std::map<slices::JobId, Job> jobs;
+    slices::JobTerms terms; ///< Of the jobs that are placed, but for their ids.
 
 private:
     std::string apply(const slices::Effects& effects);

@@ -3,6 +3,7 @@ unit_tests += {
     files(
       'blame.cpp',
       'config_change.cpp',
+      'costs.cpp',
       'fake_slurm.cpp',
       'fields.cpp',
       'holds.cpp',

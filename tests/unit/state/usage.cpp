@@ -16,23 +16,24 @@ namespace {
 constexpr Day new_year = std::chrono::year(2026) / 1 / 1;
 constexpr Day next_day = new_year + std::chrono::days(1);
 const UsageKey unused{"g"};
-const UsageKey ann{"g", Capacity::on_demand, 1000, "a \"lab\""};
-const UsageKey bob{"g", Capacity::on_demand, 0, ""};
+const UsageKey ann{"g", Capacity::on_demand, 1000, "a \"lab\"", true};
+const UsageKey bob{"g", Capacity::on_demand, 0, "", true};
 
-JobShare job_of(const UsageKey& key, double hosts, Time started = Time()) {
-    return {*key.user, key.account, hosts, started};
+UsageShare job_of(const UsageKey& key, double hosts, Time started = Time()) {
+    return {key, {hosts, 4 * hosts, hosts}, started};
 }
 
 /// One VM with four GPUs.
-std::vector<UsageShare> vm_with(const std::vector<JobShare>& jobs, Time since = new_year) {
-    std::vector<UsageShare> shares;
-    NodeSet set;
-    set.chips_per_host = 4;
-    set.prices = value_of(Prices::parse("3600"));
-    add_shares(shares,
-               {.node_set = "g", .hosts = {0}, .state = Slice::State::ready, .since = since}, set,
-               jobs);
-    return shares;
+std::vector<UsageShare> vm_with(std::vector<UsageShare> jobs, Time since = new_year) {
+    double rest = 1;
+    Time last_change = since;
+    for (UsageShare& job : jobs) {
+        rest -= job.each_second.host_seconds;
+        job.since = std::max(job.since, since);
+        last_change = std::max(last_change, job.since);
+    }
+    jobs.push_back(job_of(unused, rest, last_change));
+    return jobs;
 }
 
 struct Scratch {
@@ -50,7 +51,7 @@ struct Scratch {
 
 } // namespace
 
-TEST(a_vm_is_divided_among_its_jobs_and_the_rest_is_idle) {
+TEST(each_share_is_counted_for_as_long_as_it_lasts) {
     Meter meter;
     meter.set(vm_with({job_of(ann, 0.25), job_of(bob, 0.5)}), new_year);
     meter.set(vm_with({job_of(bob, 0.5)}), new_year + 10s);
@@ -62,21 +63,15 @@ TEST(a_vm_is_divided_among_its_jobs_and_the_rest_is_idle) {
     check_equal(day[unused].chip_seconds, 50);
     check_equal(day[unused].host_seconds, 12.5);
     check_equal(day[unused].cost, 12.5);
-    check_equal(meter.totals().at(bob).chip_seconds, 70);
+    check_equal(meter.totals().at({.node_set = "g", .is_busy = true}).chip_seconds, 70);
 }
 
 TEST(time_in_a_file_without_costs_is_left_to_be_priced) {
     const std::string line = "set=g capacity=on-demand host_ms=2000 chip_ms=8000";
     Usage usage = value_of(parse_usage(fmt::format("version=1\n{}\n", line))).usage;
     usage[unused].add({.host_seconds = 1, .chip_seconds = 4, .cost = 0.25});
-    const Amount read = value_of(parse_usage(usage_lines(usage, Time()))).usage[unused];
+    const Amount read = value_of(parse_usage(UsagePage{usage}.text())).usage[unused];
     check(read.host_seconds == 3 && read.unpriced_host_seconds == 2 && read.cost == 0.25);
-}
-
-TEST(a_suspended_job_and_its_successor_are_not_charged_for_more_than_there_is) {
-    const auto shares = vm_with({job_of(ann, 1), job_of(bob, 1)});
-    check_equal(shares.size(), 2);
-    check_equal(shares[0].each_second.chip_seconds, 2);
 }
 
 TEST(a_clock_that_is_set_back_takes_nothing_away) {
@@ -121,7 +116,7 @@ TEST(a_newer_releases_file_is_left_alone_and_the_count_is_kept) {
 }
 
 TEST(a_file_that_is_torn_anywhere_loses_only_its_last_line) {
-    const std::string whole = usage_lines({{unused, {1, 4000}}, {ann, {2, 8000}}}, new_year);
+    const std::string whole = UsagePage{{{unused, {1, 4000}}, {ann, {2, 8000}}}, new_year}.text();
     for (std::size_t length = 0; length <= whole.size(); ++length) {
         const std::string torn = whole.substr(0, length);
         const Usage usage = value_of(parse_usage(torn)).usage;
