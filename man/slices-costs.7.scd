@@ -89,7 +89,9 @@ budget, max-cost    it has cost all that it may
 The receipt is kept in the job's AdminComment, with its last 20 runs and 100
 changes of activity; the totals cover them all. Once slurmctld has forgotten the
 job, *sslice job* gets that through *sacct*, which needs slurmdbd. With
-*PrivateData=jobs*, users see only their own jobs.
+*PrivateData=jobs*, users see only their own jobs. Each task of an array and each
+component has its own receipt. *scancel --admin-comment* writes over it, as Slurm
+asks no plugin about that; *scontrol update* does not.
 
 The log of a batch job ends with a short form, unless the job has
 *SLURM_SLICES_RECEIPT=off* in its environment:
@@ -108,7 +110,8 @@ A slice that                      Is charged to
 runs a job with a TPU layout      that job, even while it is suspended
 runs other jobs                   each for its part of the chips, or of
                                   the CPUs if it has none; the rest to
-                                  nobody
+                                  nobody. If no job of a dynamic VM has a
+                                  chip, they share all of it
 boots, or is awaited or held      the jobs that it is for, equally
 is warm, or is being deleted      the user and account that left it last
 is a spare, or static and idle    nobody
@@ -135,34 +138,38 @@ A budget covers the costs that match all of its *Users*, *Accounts* and
 accounts also covers what is charged to nobody. A job must fit every budget that
 covers it. *sslice usage* shows what is left of each.
 
+slurmctld logs a name in *Users* that is no user, and asks again twice a minute.
 Accounts are matched by name, without their children. Unless
 *AccountingStorageEnforce* has *associations*, users can give any account, so
 only *Users* and *NodeSets* bind them.
 
 *A job with a time limit*
 	Starts only if its worst case fits: the highest price that it may get, for its
-	whole limit, beside what the budget's other jobs may yet cost. That amount is
-	then reserved. Otherwise it waits, with the budget as its reason, and jobs
-	behind it go ahead. *sbatch* refuses it if it is over the whole *Limit*. An
-	elastic job is as large as can be paid for. Each restart is judged anew.
+	whole limit and *OverTimeLimit*, beside what the budget's other jobs may yet
+	cost. That amount is then reserved. Otherwise it waits, with the budget as its
+	reason, and jobs behind it go ahead. *sbatch* refuses a job with a TPU or GPU
+	layout that is over the whole *Limit*, for an account only if *-A* names it.
+	A job with a range of sizes is as large as can be paid for. A limit that
+	backfill raises from *--time-min* is cut to that at the launch. Each restart is judged anew.
 
 *A job with max-cost=*
 	Reserves at most that amount, which is for all its runs together. It is
 	stopped when it has cost that much, with or without a budget.
 
 *A job with neither*
-	Starts if what is not reserved pays for ten minutes, and is stopped when that
-	runs out. The budget's warm slices are then deleted too.
+	Starts if what is not reserved pays for ten minutes of all such jobs, and is
+	stopped when that runs out. The budget's warm slices are then deleted too.
 
 Boots and warm time are charged but not reserved. If they use the budget up, its
 other jobs are stopped as well, unless they would end within two minutes. A budget
 with neither users nor accounts then pauses its node sets, static ones too, until
-its next period or a higher *Limit*.
+its next period, or until slurmctld reads slices.conf again with something left.
 
 A job that is stopped is warned as before a preemption; see CHECKPOINTS in
-*sliced*(8). That comes when the rest would last two minutes, or when a quarter is
-left if that is later. Two minutes on it is killed. It ends as CANCELLED and is not
-requeued. A job that has not been launched is only made pending again.
+*sliced*(8). That comes when the rest would last two minutes, or five if other jobs
+have reservations; or when a quarter is left, if that is later. Two minutes on it is
+killed. It ends as CANCELLED and is not requeued. A batch job that has not been
+launched is made pending again, and an *srun* or *salloc* ends.
 
 So a budget is overrun by at most one *notice period* of 5 minutes: two to save,
 and three for *KillWait* and the deletion of the VMs. That assumes that slurmctld

@@ -301,8 +301,9 @@ chips         mean_duty, peak_memory and sampled_chip_seconds; and
               duty, memory and idle by the last sample
 ```
 
-It also has *job*, *name*, *user*, *account*, *state*, *layout* and *waits*. A start
-is in seconds since 1970.
+It also has *job*, *full_id* (such as 12_3), *name*, *user*, *account*, *state*,
+*layout* and *waits*. A start is in seconds since 1970. The id of a heterogeneous job
+gives its first component, with *cost_of_all_components*.
 
 # USAGE
 

@@ -65,6 +65,7 @@ Json to_json(const FoundJob& job) {
         start += length;
     }
     return Json::object({{"job", job.id},
+                         {"full_id", job.full_id},
                          {"name", job.name},
                          {"user", job.user},
                          {"account", or_null(job.account)},
@@ -76,6 +77,7 @@ Json to_json(const FoundJob& job) {
                          {"seconds", seconds},
                          {"timeline", timeline},
                          {"cost", history.cost},
+                         {"cost_of_all_components", job.cost_of_all},
                          {"hourly_cost", history.cost ? Json(history.hourly_cost) : Json()},
                          {"goodput", history.goodput()},
                          {"chips", chips_to_json(history.chips)}});
@@ -163,21 +165,30 @@ std::string chips_text(const ChipUse& use) {
 
 void print_receipt(const FoundJob& job) {
     const JobHistory& history = job.history;
-    print_field(fmt::format("job {}", job.id),
+    print_field("job " + job.full_id,
                 fmt::format("{}, of {}{}: {}", job.name, job.user,
                             job.account.empty() ? "" : " in " + job.account, job.state));
+    if (job.components > 0) {
+        print_field(
+            "whole job",
+            fmt::format("{} components{}; see sslice job {}+1 for the next", job.components,
+                        job.cost_of_all ? fmt::format(", which cost {:.2f}", *job.cost_of_all) : "",
+                        job.id));
+    }
     print_field("layout", job.record.layout);
     print_field("waits", job.record.waits);
     print_timeline(history);
     print_runs(history);
     const auto goodput = history.goodput();
-    if (!goodput) {
+    if (!goodput && history.cost.value_or(0) == 0) {
         fmt::print("\nIt has had no slice.\n");
         return;
     }
     fmt::print("\n");
-    print_field("goodput", fmt::format("{:.0f}% of its time on VMs", 100 * *goodput));
-    print_field("chips", chips_text(history.chips));
+    if (goodput) {
+        print_field("goodput", fmt::format("{:.0f}% of its time on VMs", 100 * *goodput));
+        print_field("chips", chips_text(history.chips));
+    }
     print_field("cost", !history.cost             ? "unknown, as its node set has no Price"
                         : history.hourly_cost > 0 ? fmt::format("{:.2f} so far, and {:.2f} an hour",
                                                                 *history.cost, history.hourly_cost)

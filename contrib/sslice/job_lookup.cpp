@@ -12,6 +12,12 @@
 #include <cstdio>
 #include <span>
 
+// libslurm exports these, and no header of its declares them.
+extern "C" {
+bitoff_t slurm_bit_size(bitstr_t* bits);
+int slurm_bit_test(bitstr_t* bits, bitoff_t bit);
+}
+
 namespace slices {
 namespace {
 
@@ -19,6 +25,11 @@ struct JobName {
     JobId base = 0;
     std::optional<std::uint32_t> task;
     std::optional<std::uint32_t> component;
+
+    /// Not for a task. `leader` is 0 unless the job is a component.
+    [[nodiscard]] bool covers(JobId job, JobId leader) const {
+        return job == base + component.value_or(0) || (!component && leader == base);
+    }
 
     [[nodiscard]] std::string text() const {
         return task        ? fmt::format("{}_{}", base, *task)
@@ -70,7 +81,9 @@ void read_comment(FoundJob& job, std::string_view comment, std::optional<Time> e
     job.history = JobHistory::find_in(comment);
     std::string_view ending = ending_of(job.state);
     const bool was_stopped = ending == ended_by::cancelled && !job.record.stopped_by.empty();
-    ending = was_stopped ? job.record.stopped_by : ending;
+    const bool had_stalled =
+        !ending.empty() && job.record.warned_of == ended_by::stall && !job.record.done;
+    ending = was_stopped ? job.record.stopped_by : had_stalled ? ended_by::stall : ending;
     job.history.close(job.state == "PENDING" || job.history == JobHistory() ? eligible
                                                                             : std::nullopt,
                       ending.empty() ? wall_clock() : end, ending);
@@ -78,6 +91,50 @@ void read_comment(FoundJob& job, std::string_view comment, std::optional<Time> e
         !runs.empty() && runs.back().cause.empty() && has_cause(runs.back().ended_by)) {
         runs.back().cause = job.record.lost;
     }
+}
+
+/// The pending tasks of an array share one record.
+bool has_task(const slurm_job_info_t& info, JobId array, std::uint32_t task) {
+    return info.array_job_id == array &&
+           (info.array_task_id == task ||
+            (info.array_bitmap != nullptr && task < slurm_bit_size(info.array_bitmap) &&
+             slurm_bit_test(info.array_bitmap, task) != 0));
+}
+
+FoundJob job_from(const slurm_job_info_t& info, const JobName& asked) {
+    const JobName name =
+        info.het_job_id != 0           ? JobName{info.het_job_id, std::nullopt, info.het_job_offset}
+        : info.array_task_id != NO_VAL ? JobName{info.array_job_id, info.array_task_id}
+                                       : asked;
+    const bool is_requeued = (info.job_state & JOB_REQUEUE) != 0;
+    FoundJob job{.id = info.job_id,
+                 .full_id = name.text(),
+                 .name = printable(text_of(info.name)),
+                 .user = name_of_user(info.user_id),
+                 .account = printable(text_of(info.account)),
+                 .state = std::string(
+                     state_name(is_requeued ? JOB_PENDING : info.job_state & JOB_STATE_BASE))};
+    const bool is_eligible =
+        info.eligible_time != 0 && job.state == "PENDING" && info.priority != 0;
+    read_comment(job, text_of(info.admin_comment),
+                 is_eligible ? std::optional(Time(Seconds(info.eligible_time))) : std::nullopt,
+                 Time(Seconds(info.end_time)));
+    return job;
+}
+
+/// `found` has one job, or all components of one.
+FoundJob first_of(const std::vector<FoundJob>& found) {
+    FoundJob first = *std::ranges::min_element(found, {}, &FoundJob::id);
+    if (found.size() == 1) {
+        return first;
+    }
+    for (const FoundJob& each : found) {
+        ++first.components;
+        if (each.history.cost) {
+            first.cost_of_all = first.cost_of_all.value_or(0) + *each.history.cost;
+        }
+    }
+    return first;
 }
 
 /// Fails with `not_found` if slurmctld has no such job, or hides it.
@@ -88,27 +145,15 @@ Result<FoundJob> ask_controller(const JobName& name) {
                     "cannot get job {} from slurmctld: {}", name.text(), slurm_strerror(errno));
     }
     const OwnedReply<job_info_msg_t> owner(reply);
-    const std::span records(reply->job_array, reply->record_count);
-    const auto info = std::ranges::find_if(records, [&](const slurm_job_info_t& each) {
-        return name.task ? each.array_job_id == name.base && each.array_task_id == *name.task
-                         : each.job_id == name.base + name.component.value_or(0);
-    });
-    if (info == records.end()) {
-        return fail(ErrorKind::not_found, "slurmctld has no job {}", name.text());
+    std::vector<FoundJob> found;
+    for (const slurm_job_info_t& info : std::span(reply->job_array, reply->record_count)) {
+        if (name.task ? has_task(info, name.base, *name.task)
+                      : name.covers(info.job_id, info.het_job_id)) {
+            found.push_back(job_from(info, name));
+        }
     }
-    const bool is_requeued = (info->job_state & JOB_REQUEUE) != 0;
-    FoundJob job{.id = info->job_id,
-                 .name = printable(text_of(info->name)),
-                 .user = name_of_user(info->user_id),
-                 .account = printable(text_of(info->account)),
-                 .state = std::string(
-                     state_name(is_requeued ? JOB_PENDING : info->job_state & JOB_STATE_BASE))};
-    const bool is_eligible =
-        info->eligible_time != 0 && job.state == "PENDING" && info->priority != 0;
-    read_comment(job, text_of(info->admin_comment),
-                 is_eligible ? std::optional(Time(Seconds(info->eligible_time))) : std::nullopt,
-                 Time(Seconds(info->end_time)));
-    return job;
+    return found.empty() ? fail(ErrorKind::not_found, "slurmctld has no job {}", name.text())
+                         : Result<FoundJob>(first_of(found));
 }
 
 struct Privacy {
@@ -146,22 +191,29 @@ Result<FoundJob> ask_accounting(const JobName& name, bool only_own) {
     }
     constexpr std::size_t columns = 8;
     const auto cells = split(output, '\x1f');
+    std::vector<FoundJob> found;
     for (std::size_t row = 0; row + columns <= cells.size(); row += columns) {
         const auto cell = std::span(cells).subspan(row, columns);
         const auto id = parse_number(trim(cell[0]));
         const auto user = parse_number(cell[2]);
-        const bool is_asked_for =
-            name.task ? cell[1] == name.text() : id == name.base + name.component.value_or(0);
+        const auto own = parse_job_name(cell[1]).value_or(JobName());
+        const bool is_asked_for = name.task
+                                      ? cell[1] == name.text()
+                                      : name.covers(id.value_or(0), own.component ? own.base : 0);
         if (!id || !user || !is_asked_for || (only_own && *user != getuid())) {
             continue;
         }
         FoundJob job{.id = *id,
+                     .full_id = printable(cell[1]),
                      .name = printable(cell[7]),
                      .user = name_of_user(*user),
                      .account = printable(cell[5]),
                      .state = printable(cell[3].substr(0, cell[3].find(' ')))};
         read_comment(job, cell[6], std::nullopt, Time(Seconds(parse_number(cell[4]).value_or(0))));
-        return job;
+        found.push_back(std::move(job));
+    }
+    if (!found.empty()) {
+        return first_of(found);
     }
     return fail(ErrorKind::not_found, "there is no job {} that you may see; sacct lists yours",
                 name.text());

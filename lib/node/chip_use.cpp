@@ -12,9 +12,6 @@ constexpr double least_busy_duty = 0.01;
 constexpr Duration longest_between_samples = Seconds(10);
 constexpr Duration shortest_between_samples{250};
 
-/// The first host gets at most four messages a second.
-constexpr Duration between_messages_per_host{250};
-
 constexpr Duration longest_between_reports = std::chrono::minutes(5);
 static_assert(2 * longest_between_reports < chip_report_lifetime);
 
@@ -43,8 +40,9 @@ std::optional<ChipUse> HostChips::add(const ChipSample& sample, Duration now) {
     const auto chips = static_cast<std::uint32_t>(sample.duty.size());
     const double busy_chips = std::accumulate(sample.duty.begin(), sample.duty.end(), 0.0);
     const double seconds = std::chrono::duration<double>(plan_.between_samples).count();
-    idle_since_ =
-        chips == 0 || sample.is_busy() ? std::nullopt : std::optional(idle_since_.value_or(now));
+    idle_since_ = chips == 0 || sample.is_partial || sample.is_busy()
+                      ? std::nullopt
+                      : std::optional(idle_since_.value_or(now));
     unsent_.add(
         {.chips = chips,
          .duty = chips > 0 ? busy_chips / chips : 0,
@@ -54,12 +52,16 @@ std::optional<ChipUse> HostChips::add(const ChipSample& sample, Duration now) {
          .busy_chip_seconds = busy_chips * seconds,
          .peak_memory = sample.memory});
     const bool has_news = unsent_.chip_seconds > 0 || sent_.chips > 0;
-    const bool is_first =
-        sent_at_ == Duration(0) && plan_.between_messages <= 3 * plan_.between_samples;
-    if (!has_news || (!is_first && now - sent_at_ < plan_.between_messages)) {
+    if (now < due_) {
         return std::nullopt;
     }
-    sent_at_ = now;
+    // A large job's hosts keep their turns even while they have nothing to say.
+    if (has_news || plan_.between_messages > 3 * plan_.between_samples) {
+        due_ = now + plan_.between_messages;
+    }
+    if (!has_news) {
+        return std::nullopt;
+    }
     return sent_ = std::exchange(unsent_, {});
 }
 

@@ -12,10 +12,14 @@ namespace slices {
 struct ChipSample {
     std::vector<double> duty; ///< By chip. Empty if none answered.
     double memory = 0;
+    bool is_partial = false; ///< Some that were asked have not answered.
 
     /// Whether any chip works.
     [[nodiscard]] bool is_busy() const;
 };
+
+/// The first host gets about four messages a second at most.
+inline constexpr Duration between_messages_per_host{250};
 
 /// Times are from any clock that is never set.
 struct SamplingPlan {
@@ -30,7 +34,12 @@ struct SamplingPlan {
 
 class HostChips {
 public:
-    explicit HostChips(const SamplingPlan& plan) : plan_(plan) {}
+    /// Hosts of different `rank` in their job send at different times.
+    HostChips(const SamplingPlan& plan, std::size_t rank)
+        : plan_(plan), due_(plan.between_messages > 3 * plan.between_samples
+                                ? plan.between_messages * static_cast<std::int64_t>(rank) /
+                                      static_cast<std::int64_t>(plan.hosts)
+                                : Duration(0)) {}
 
     /// Returns what the first host is to be told, if it is time for that.
     std::optional<ChipUse> add(const ChipSample& sample, Duration now);
@@ -39,7 +48,7 @@ private:
     SamplingPlan plan_;
     ChipUse unsent_;
     ChipUse sent_;
-    Duration sent_at_{0};
+    Duration due_;
     std::optional<Duration> idle_since_;
 };
 

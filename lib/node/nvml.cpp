@@ -61,6 +61,7 @@ ChipSample Nvml::sample(const std::vector<std::uint32_t>& gpus) const {
             all.used += memory.used;
         }
     }
+    sample.is_partial = sample.duty.size() < gpus.size();
     sample.memory =
         all.total > 0 ? static_cast<double>(all.used) / static_cast<double>(all.total) : 0;
     return sample;

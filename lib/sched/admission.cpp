@@ -100,7 +100,9 @@ Result<> admit_cost(const Config& config, Admission& admission, const Submission
                                                      : "the job";
         admission.messages.push_back(fmt::format("{} costs {}", what, quote->text(limit)));
     }
-    return has_other_nodes ? Result<>() : check_budgets(config, job, submission, limit);
+    return has_other_nodes ? Result<>()
+                           : check_budgets(config, job, submission,
+                                           std::min(limit, submission.time_min.value_or(limit)));
 }
 
 /// Lowers the limit of a job that no VM would outlast as far as its --time-min allows, as Slurm

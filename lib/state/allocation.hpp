@@ -40,6 +40,7 @@ struct JobTerms {
     bool is_preemptible = false;
     std::string account;
     std::optional<double> max_cost;
+    Seconds over_time{0}; ///< How long Slurm lets it run past its time limit.
 
     [[nodiscard]] Payer payer() const { return {user, account}; }
 };

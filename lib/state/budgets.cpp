@@ -15,9 +15,12 @@ using Hours = std::chrono::duration<double, std::ratio<3600>>;
 /// A job that reserves nothing starts only if it can be paid for this long.
 constexpr Seconds shortest_useful_run = std::chrono::minutes(10);
 
+/// From a warning until the job's VMs are gone.
+constexpr Seconds notice_period = time_to_save_for_cost + std::chrono::minutes(3);
+
 /// What is left when the warning is due. A small amount would otherwise buy no work at all.
-double warning_margin(double hourly, double limit) {
-    return std::min(hourly * Hours(time_to_save_for_cost).count(), limit / 4);
+double warning_margin(double hourly, double limit, Seconds ahead = time_to_save_for_cost) {
+    return std::min(hourly * Hours(ahead).count(), limit / 4);
 }
 
 /// What the job takes of each host, as far as is known before it starts.
@@ -48,8 +51,13 @@ std::optional<double> worst_case(const JobTerms& job, double hourly, std::option
     return worst;
 }
 
+/// Slurm has a year for no time limit, and for no OverTimeLimit.
+std::optional<Duration> if_bounded(Duration time) {
+    return time < std::chrono::days(180) ? std::optional(time) : std::nullopt;
+}
+
 std::optional<Duration> whole_limit_of(const JobTerms& job) {
-    return job.time_limit > Seconds(0) ? std::optional<Duration>(job.time_limit) : std::nullopt;
+    return job.time_limit > Seconds(0) ? if_bounded(job.time_limit + job.over_time) : std::nullopt;
 }
 
 bool covers_payer(const Budget& budget, const ClusterView& cluster, const Payer& payer) {
@@ -71,25 +79,30 @@ std::vector<std::size_t> budgets_over(const Transition& change, const Allocation
     return places;
 }
 
+/// A queued job gets one of its groups, and any other has all its slices.
+double worst_hourly(const SliceTable& table, const Allocation& allocation) {
+    double hourly = 0;
+    for (const Group& group : groups_of(allocation)) {
+        const double own = worst_hourly(allocation.terms, table.set_of(*group.front()),
+                                        group.size() * group.front()->hosts.size());
+        hourly = allocation.is_queued() ? std::max(hourly, own) : hourly + own;
+    }
+    return hourly;
+}
+
 std::optional<double> reservation_of(const Transition& change, const Allocation& allocation) {
     const JobTerms& terms = allocation.terms;
     const double cost = allocation.cost.at(change.now);
     if (const auto job = allocation.phase == Allocation::Phase::running
                              ? change.cluster.job(terms.id)
                              : std::nullopt) {
-        // Slurm lets a job without a time limit end in a year.
-        const bool has_limit = job->ends - job->started < std::chrono::days(360);
+        const Time ends = job->ends + job->over_time;
         return worst_case(terms, allocation.cost.hourly,
-                          has_limit ? std::optional(job->ends - change.now) : std::nullopt, cost);
+                          if_bounded(ends - job->started) ? std::optional(ends - change.now)
+                                                          : std::nullopt,
+                          cost);
     }
-    // A queued job gets one of its groups, and any other has all its slices.
-    double hourly = 0;
-    for (const Group& group : groups_of(allocation)) {
-        const double own = worst_hourly(terms, change.table.set_of(*group.front()),
-                                        group.size() * group.front()->hosts.size());
-        hourly = allocation.is_queued() ? std::max(hourly, own) : hourly + own;
-    }
-    return worst_case(terms, hourly, whole_limit_of(terms), cost);
+    return worst_case(terms, worst_hourly(change.table, allocation), whole_limit_of(terms), cost);
 }
 
 void add_reservations(Transition& change, JobId id) {
@@ -97,13 +110,29 @@ void add_reservations(Transition& change, JobId id) {
     if (!allocation.budgets) {
         allocation.budgets = budgets_over(change, allocation);
     }
-    if (const auto amount =
-            allocation.budgets->empty() ? std::nullopt : reservation_of(change, allocation)) {
-        for (const std::size_t place : *allocation.budgets) {
-            change.table.budgets[place].reservations[id] = *amount;
-            change.table.budgets[place].reserved += *amount;
+    const auto amount =
+        allocation.budgets->empty() ? std::nullopt : reservation_of(change, allocation);
+    for (const std::size_t place : *allocation.budgets) {
+        BudgetState& state = change.table.budgets[place];
+        if (amount) {
+            state.reserved += state.reservations[id] = *amount;
+        } else if (allocation.phase != Allocation::Phase::running) {
+            state.awaited_hourly += state.awaited[id] =
+                std::max(worst_hourly(change.table, allocation) - allocation.cost.hourly, 0.0);
         }
     }
+}
+
+double amount_for(const std::map<JobId, double>& amounts, JobId job) {
+    const auto own = amounts.find(job);
+    return own != amounts.end() ? own->second : 0;
+}
+
+/// What the job may have of the budget: its own reservation, and what nobody has reserved. A boot
+/// or a warm slice takes from no reservation while there is money left.
+double room_for(const Budget& budget, const BudgetState& state, double own_reservation) {
+    const double left = budget.limit - state.spent;
+    return std::min(left, own_reservation + std::max(left - state.reserved, 0.0));
 }
 
 std::string budget_left_text(const Budget& budget, double left) {
@@ -113,15 +142,16 @@ std::string budget_left_text(const Budget& budget, double left) {
 
 std::string why_over(const Budget& budget, const BudgetState& state, const ClusterView& cluster,
                      std::span<const Demand> demands, Time now) {
-    double left = budget.limit - state.spent - state.reserved;
+    double own_reservation = 0;
+    double others_hourly = state.unreserved_hourly + state.awaited_hourly;
     double worst = 0;
     std::optional<double> unbounded_hourly;
     for (const auto& [job, set, hosts] : demands) {
         if (!budget.covers(set->name) || !covers_payer(budget, cluster, job.payer())) {
             continue;
         }
-        const auto own = state.reservations.find(job.id);
-        left += own != state.reservations.end() ? own->second : 0;
+        own_reservation += amount_for(state.reservations, job.id);
+        others_hourly -= amount_for(state.awaited, job.id);
         const double hourly = worst_hourly(job, *set, hosts);
         if (const auto bound =
                 worst_case(job, hourly, whole_limit_of(job),
@@ -138,16 +168,16 @@ std::string why_over(const Budget& budget, const BudgetState& state, const Clust
         return fmt::format("what budget {} has spent cannot be read; see the controller's log",
                            budget.name);
     }
+    const double left = room_for(budget, state, own_reservation);
     if (worst > left + cost_rounding) {
         return fmt::format("{}, and the job may cost {:.2f}; {}give it a shorter --time or a "
                            "max-cost=",
                            budget_left_text(budget, left), worst,
                            worst > budget.limit + cost_rounding ? "" : "let it wait, or ");
     }
-    const double least = std::min((unbounded_hourly.value_or(0) + state.unreserved_hourly) *
-                                      Hours(shortest_useful_run).count(),
-                                  budget.limit / 2);
-    if (unbounded_hourly && left - worst < least) {
+    const double hours = Hours(shortest_useful_run).count();
+    if (unbounded_hourly && left - worst <= std::min(*unbounded_hourly * hours, budget.limit / 2) +
+                                                others_hourly * hours) {
         return fmt::format("{}, too little for a job without a time limit; let it wait, or give it "
                            "a --time or a max-cost=",
                            budget_left_text(budget, left));
@@ -155,16 +185,15 @@ std::string why_over(const Budget& budget, const BudgetState& state, const Clust
     return {};
 }
 
-/// A job that has not been launched becomes pending, and loses nothing.
+/// A batch job that has not been launched becomes pending.
 void stop(Transition& change, JobId id, std::string_view by, const std::string& cause) {
     const Allocation& allocation = change.table.allocation(id);
     if (allocation.phase == Allocation::Phase::running) {
         change.jobs.stop_for_cost(id, by, cause);
     } else if (allocation.is_queued()) {
         drop_groups(change, id);
-    } else if (!allocation.slices.empty()) {
-        const Slice& slice = *allocation.slices.front();
-        change.jobs.evict({{id}, &change.table.set_of(slice), {slice.hosts.front()}, cause});
+    } else if (!queue_again(change, id, cause)) {
+        change.jobs.undo_start(id, cause);
     }
 }
 
@@ -179,7 +208,8 @@ void delete_warm_slices(Transition& change, const Budget& budget, bool with_held
     for (Pool& pool : change.table.pools()) {
         for (Slice& slice : pool.slices) {
             if (!budget.covers(slice.node_set) || !slice.jobs.empty() || slice.is_spare ||
-                (slice.held_for != 0 && !with_held)) {
+                (slice.held_for != 0 && !with_held) ||
+                change.any_host(slice, &HostView::completing)) {
                 continue;
             }
             const auto charges = charges_of(change.table, change.cluster, slice);
@@ -205,11 +235,13 @@ void enforce(Transition& change, const Budget& budget, BudgetState& state,
     }
     state.unreserved_hourly = std::max(state.unreserved_hourly, 0.0);
     const double left = budget.limit - state.spent;
-    const bool is_spent = left <= warning_margin(state.hourly, budget.limit);
-    if (!is_spent &&
-        left - state.reserved >= warning_margin(state.unreserved_hourly, budget.limit)) {
+    // What a job costs after its warning is not to come out of the others' reservations.
+    if (left - state.reserved >
+        warning_margin(state.unreserved_hourly, budget.limit,
+                       state.reserved > 0 ? notice_period : time_to_save_for_cost)) {
         return;
     }
+    const bool is_spent = left <= warning_margin(state.hourly, budget.limit);
     if (is_spent && budget.is_for_everyone()) {
         state.pauses_sets_in = budget.first_day(change.now);
     }
@@ -217,12 +249,15 @@ void enforce(Transition& change, const Budget& budget, BudgetState& state,
         fmt::format("budget {} is used up for this {}", budget.name, name_of(budget.period));
     for (const Allocation* allocation : covered) {
         const JobId id = allocation->terms.id;
-        const auto reservation = state.reservations.find(id);
+        // A job that is charged nothing still keeps a static slice from being paused.
         const bool is_free =
-            allocation->phase == Allocation::Phase::running
-                ? allocation->cost.hourly == 0
-                : reservation != state.reservations.end() && reservation->second == 0;
-        if (!is_free && (is_spent || reservation == state.reservations.end())) {
+            worst_hourly(change.table, *allocation) == 0 ||
+            (allocation->phase == Allocation::Phase::running && allocation->cost.hourly == 0 &&
+             !(budget.is_for_everyone() && is_spent));
+        const double own = amount_for(state.reservations, id);
+        const bool is_paid_for = own > 0 && !(is_spent && left + cost_rounding < state.reserved) &&
+                                 !(allocation->is_queued() && left + cost_rounding < own);
+        if (!is_free && !is_paid_for) {
             stops.try_emplace(id, Stop{ended_by::budget, cause});
         }
     }
@@ -282,10 +317,39 @@ void reserve_for(Transition& change, JobId job) {
         if (const auto old = state.reservations.extract(job)) {
             state.reserved -= old.mapped();
         }
+        if (const auto old = state.awaited.extract(job)) {
+            state.awaited_hourly -= old.mapped();
+        }
     }
     change.table.allocation(job).budgets.reset();
     if (!change.table.allocation(job).slices.empty()) {
         add_reservations(change, job);
+    }
+}
+
+void fit_time_limit(Transition& change, JobId id) {
+    const Allocation& allocation = change.table.allocation(id);
+    const auto job = allocation.budgets ? change.cluster.job(id) : std::nullopt;
+    const auto admitted = whole_limit_of(allocation.terms);
+    const double hourly = allocation.cost.hourly;
+    if (!job || !admitted || hourly == 0) {
+        return;
+    }
+    const Hours wanted = job->ends + job->over_time - change.now;
+    Hours paid_for = wanted;
+    for (const std::size_t place : *allocation.budgets) {
+        const BudgetState& state = change.table.budgets[place];
+        const double room = room_for(change.table.config().budgets[place], state,
+                                     amount_for(state.reservations, id));
+        if (room < worst_case(allocation.terms, hourly, std::chrono::floor<Duration>(wanted),
+                              allocation.cost.so_far)) {
+            paid_for = std::min(paid_for, Hours(room / hourly));
+        }
+    }
+    if (const auto limit = std::max<Hours>(paid_for, *admitted);
+        wanted - limit >= std::chrono::minutes(1)) {
+        change.emit(id,
+                    effect::LowerLimit{std::chrono::ceil<std::chrono::minutes>(wanted - limit)});
     }
 }
 
@@ -309,6 +373,9 @@ void on(Transition& change, const event::Spent& spent) {
         if (allocation.slices.empty()) {
             continue;
         }
+        if (spent.has_new_users) {
+            table.allocation(id).budgets.reset();
+        }
         add_reservations(change, id);
         for (const std::size_t place : *allocation.budgets) {
             covered[place].push_back(&allocation);
@@ -324,13 +391,8 @@ void on(Transition& change, const event::Spent& spent) {
         enforce(change, budgets[i], table.budgets[i], covered[i], stops);
     }
     set_pauses(change);
-    // Last, and evictions last of these, since they can end jobs.
-    for (const bool is_eviction : {false, true}) {
-        for (const auto& [id, why] : stops) {
-            if (table.waiting().contains(id) == is_eviction) {
-                stop(change, id, why.by, why.cause);
-            }
-        }
+    for (const auto& [id, why] : stops) {
+        stop(change, id, why.by, why.cause);
     }
 }
 

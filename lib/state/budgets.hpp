@@ -6,7 +6,8 @@
 // what each budget has spent:
 //
 //   nothing unreserved is left   jobs without a reservation are stopped, and warm slices deleted
-//   nothing at all is left       so are all jobs, and a budget for everyone pauses its node sets
+//   nothing at all is left       so are the rest, unless their reservations are still whole, and a
+//                                budget for everyone pauses its node sets
 //
 // "Nothing" is less than `time_to_save_for_cost` would cost, so that the warning comes in time.
 #pragma once
@@ -41,6 +42,10 @@ std::uint32_t affordable_hosts(const SliceTable& table, const ClusterView& clust
 
 /// Brings the job's reservations up to date with its slices.
 void reserve_for(Transition& change, JobId job);
+
+/// For a job that has just been launched. Backfill tests a job with its --time-min, or with one
+/// minute, and raises the limit once it has started. This takes off what no budget pays for.
+void fit_time_limit(Transition& change, JobId job);
 
 void on(Transition& change, const event::Spent& spent);
 

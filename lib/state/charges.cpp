@@ -38,6 +38,11 @@ std::vector<Charge> shares_of_running_jobs(const SliceTable& table, const Cluste
         for (Charge& charge : charges) {
             charge.hosts *= whole / (whole - rest.hosts);
         }
+    } else if (rest.hosts == whole && table.set_of(slice).mode == NodeSet::Mode::dynamic) {
+        // None of them has a chip, yet the VM is there only for them.
+        for (Charge& charge : charges) {
+            charge.hosts = whole / static_cast<double>(charges.size());
+        }
     } else if (!charges.empty() && rest.hosts > rounding_error) {
         charges.push_back(rest);
     }

@@ -40,6 +40,7 @@ struct JobView {
     bool is_completing = false;
     bool is_suspended = false;
     bool has_timed_out = false;
+    bool is_out_of_memory = false;
     bool is_expedited = false;      ///< See `effect::Expedite`.
     bool is_being_requeued = false; ///< It has the flag JOB_REQUEUE.
     bool is_batch = false;
@@ -94,7 +95,7 @@ public:
     [[nodiscard]] virtual JobHistory history(JobId id) const = 0;
     /// How much of the slice a running job has: 0.25 for one GPU of four.
     [[nodiscard]] virtual double hosts_held(JobId id, const Slice& slice) const = 0;
-    /// Empty if the user has none.
+    /// As budgets name the user. It may be empty if none does.
     [[nodiscard]] virtual std::string name_of_user(UserId user) const = 0;
 };
 

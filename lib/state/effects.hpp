@@ -41,7 +41,7 @@ struct Launch {};
 /// Keeps the cause in the job's record, and tells its srun or salloc.
 struct RecordLoss { std::string cause; bool has_ended = false; };
 /// Notes the deadline in the job's record, and sends the warning if the job runs.
-struct Warn { Warning warning; bool is_own_signal = false; };
+struct Warn { Warning warning; bool is_own_signal = false; std::string_view ending; };
 /// Clears what the job's record says of the run that has ended.
 struct CloseRun {};
 /// The next run appends to the log, and is told this cause unless it is empty.
@@ -68,12 +68,14 @@ struct EndAbandoned {};
 /// Stores the ids of the slices that are ordered for a pending job, which may be none.
 struct RecordOrders { std::vector<std::string> slice_ids; };
 /// Makes a job that has not been launched pending again.
-struct GiveBackHosts {};
+struct GiveBackHosts { std::string cause; };
 struct KeepAge { Time aged_from; };
 /// Ends a pending srun or salloc, which cannot be held.
 struct Cancel {};
 /// Takes work that is done off the job's time limit.
 struct ShortenLimit { Seconds by; };
+/// Takes time off the limit of a job that runs.
+struct LowerLimit { std::chrono::minutes by; };
 /// Puts a pending job first in Slurm's queue, or gives it its own priority back.
 struct Expedite { bool is_first; std::uint32_t own_priority = 0; };
 /// Stores the count that MaxRestarts limits.
@@ -85,7 +87,7 @@ struct End { std::string cause; };
 /// Stores that the job's run is to be its last, for what it costs.
 struct RecordStop { std::string by; Time at; };
 /// A history is large, and would make every effect as large.
-struct RecordHistory { std::shared_ptr<const JobHistory> history; };
+struct RecordHistory { std::shared_ptr<const JobHistory> history; bool is_news = true; };
 
 struct RequestRegistration { const NodeSet* set; std::vector<HostIndex> hosts; };
 /// Takes the hosts from the jobs. Slurm requeues each job that may be requeued, and ends the rest.
@@ -110,8 +112,8 @@ struct OnJob {
                      PrepareNextRun, CorrectExit, SetReason, SetRequeueable, RestoreCounters,
                      RequeueOnExit, Requeue, FinishRequeue, AllowRestart, Hold, ReleaseHold,
                      PingClient, EndAbandoned, RecordOrders, GiveBackHosts, KeepAge, Cancel,
-                     ShortenLimit, Expedite, RecordEarlyLosses, RecordOldTasks, End, RecordStop,
-                     RecordHistory>;
+                     ShortenLimit, LowerLimit, Expedite, RecordEarlyLosses, RecordOldTasks, End,
+                     RecordStop, RecordHistory>;
     JobId job;
     Action action;
 };

@@ -223,6 +223,7 @@ void on(Transition& change, const event::JobLaunched& launched) {
         change.table.allocation(launched.job).keeps_hosts = false;
         change.table.allocation(launched.job).over_quota.clear();
         note_progress(change, launched.job);
+        fit_time_limit(change, launched.job);
     }
 }
 
@@ -245,7 +246,7 @@ void on(Transition& change, const event::JobEnded& ended) {
     if (change.table.is_queued(ended.job)) {
         return;
     }
-    const std::string_view ending = how_run_ends(change, ended.job);
+    const std::string ending = how_run_ends(change, ended.job);
     change.jobs.end_run(ended.job);
     change.detach_all(ended.job);
     if (change.table.allocations().contains(ended.job)) {

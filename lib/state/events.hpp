@@ -28,6 +28,7 @@ struct ChipsSampled { JobId job; ChipUse use; };
 struct Spent {
     struct OfBudget { double amount = 0; double hourly = 0; };
     std::vector<OfBudget> budgets; bool is_complete = true;
+    bool has_new_users = false; ///< A name in a budget has been given its id.
 };
 /// The job that has just been given hosts has too many slices for its prolog to be told of.
 struct TopologyTooLarge { JobId job; };

@@ -159,10 +159,15 @@ void JobHistory::revise(Time from, Activity what) {
 }
 
 void JobHistory::enter_queue(Time eligible, Time now) {
-    if (activity == Activity::none && updated <= eligible && eligible <= now) {
+    if (activity == Activity::none && eligible <= now) {
         advance(eligible);
         activity = Activity::queue;
     }
+}
+
+void JobHistory::set_hourly_cost(std::optional<double> hourly) {
+    hourly_cost = hourly.value_or(0);
+    cost = hourly ? cost.value_or(0) : cost;
 }
 
 void JobHistory::begin_run(Run run) {

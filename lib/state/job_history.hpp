@@ -107,6 +107,8 @@ struct JobHistory {
     void revise(Time from, Activity what);
     /// A job that has had no activity since it became eligible has been in the queue.
     void enter_queue(Time eligible, Time now);
+    /// From `updated` on. It is empty if nothing that the job has is priced.
+    void set_hourly_cost(std::optional<double> hourly);
     void begin_run(Run run);
     /// Does nothing unless a run is open.
     void end_run(std::string_view how);

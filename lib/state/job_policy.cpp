@@ -43,15 +43,16 @@ void JobPolicy::emit(JobId id, effect::OnJob::Action action) {
     effects_.emplace_back(effect::OnJob{id, std::move(action)});
 }
 
-void JobPolicy::warn(JobId id, const std::string& cause, Time deadline) {
+void JobPolicy::warn(JobId id, std::string_view ending, const std::string& cause, Time deadline) {
     const auto job = cluster_.job(id);
     if (job && job->state == JobState::running && !job->is_configuring &&
         (deadline <= now_ || job->ends + job->over_time > deadline + end_time_slack)) {
-        warn_components(id, {.deadline = deadline, .cause = cause}, true);
+        warn_components(id, ending, {.deadline = deadline, .cause = cause}, true);
     }
 }
 
-void JobPolicy::warn_components(JobId id, Warning warning, bool with_own_signal) {
+void JobPolicy::warn_components(JobId id, std::string_view ending, Warning warning,
+                                bool with_own_signal) {
     const JobDetails details = cluster_.details(id);
     const auto earlier = warned_.contains(id) ? warned_.at(id) : details.record.warned;
     if (details.record.done || (earlier && warning.deadline <= *earlier + end_time_slack)) {
@@ -72,7 +73,7 @@ void JobPolicy::warn_components(JobId id, Warning warning, bool with_own_signal)
         warned_[component] = warning.deadline;
         table_.changed_jobs.insert(component);
         emit(component, effect::RecordLoss{warning.cause});
-        emit(component, effect::Warn{warning, is_own_signal});
+        emit(component, effect::Warn{warning, is_own_signal, ending});
     }
 }
 
@@ -124,17 +125,30 @@ void JobPolicy::hold_for(JobId id, const Slice& slice, const std::string& cause)
     }
 }
 
-void JobPolicy::give_back_hosts(JobId id) {
+void JobPolicy::give_back_hosts(JobId id, const std::string& cause) {
     const bool is_requeueable = cluster_.job(id)->is_requeueable;
     if (!is_requeueable) {
         emit(id, effect::SetRequeueable{true});
     }
-    emit(id, effect::GiveBackHosts{});
+    emit(id, effect::GiveBackHosts{cause});
     emit(id, effect::RestoreCounters{cluster_.details(id).counters});
     if (!is_requeueable) {
         emit(id, effect::SetRequeueable{false});
     }
     mark_requeued(id);
+}
+
+void JobPolicy::undo_start(JobId id, const std::string& cause) {
+    const auto job = cluster_.job(id);
+    if (!job || job->state != JobState::running || !job->is_configuring) {
+        return;
+    }
+    if (const JobId leader = cluster_.details(id).components.front();
+        requeued_.insert(leader).second) {
+        emit(leader, effect::RecordLoss{cause});
+        job->is_requeueable ? emit(leader, effect::Requeue{cause})
+                            : emit(leader, effect::End{cause});
+    }
 }
 
 void JobPolicy::note_lost_in_cloud(const Slice& slice) {
@@ -154,12 +168,13 @@ void JobPolicy::restart_stalled(JobId id, Seconds quiet) {
     table_.allocation(id).quiet_since = now_ - quiet;
     table_.changed_jobs.insert(id);
     table_.allocation(id).restart_by = now_ + time_to_save_after_stall;
-    warn(id, fmt::format("it has had no output for its stall time of {}", time_text(quiet)), now_);
+    warn(id, ended_by::stall,
+         fmt::format("it has had no output for its stall time of {}", time_text(quiet)), now_);
 }
 
 void JobPolicy::restart_larger(JobId id, const std::string& cause) {
     table_.allocation(id).restart_by = now_ + time_to_save_for_growth;
-    warn(id, cause, now_);
+    warn(id, ended_by::growth, cause, now_);
 }
 
 void JobPolicy::stop_for_cost(JobId id, std::string_view by, const std::string& cause) {
@@ -177,7 +192,7 @@ void JobPolicy::stop_for_cost(JobId id, std::string_view by, const std::string& 
         emit(component, effect::SetRequeueable{false});
         emit(component, effect::RecordLoss{cause});
     }
-    warn(id, cause, now_);
+    warn(id, by, cause, now_);
 }
 
 void JobPolicy::restart_if_overdue(JobId id, const JobView& job) {
@@ -503,7 +518,7 @@ void JobPolicy::audit(const std::vector<JobId>& failed_launches) {
         // As GraceTime begins, Slurm signals a job's steps, but nothing that its script runs.
         if (job->is_preempted && !job->is_configuring && !warned_.contains(id) &&
             !cluster_.details(id).record.warned) {
-            warn_components(id,
+            warn_components(id, ended_by::other_job,
                             {.target = Warning::Target::script_programs,
                              .deadline = job->ends,
                              .cause = preempted_by_slurm},

@@ -14,6 +14,7 @@
 //   it has had no output for its stall=         is warned, then requeued          restart_stalled
 //   it can have more slices; see growth.hpp     is warned, then requeued           restart_larger
 //   its budget or max-cost= runs out            is warned, then ended                stop_for_cost
+//   the same, before its launch                 is pending again, or else ended        undo_start
 //   it keeps stalling, or soon losing hosts     is held                                 count_run
 //   Slurm holds it after a failed launch        is released, once                         audit
 //   its srun or salloc has died                 is ended                                  audit
@@ -38,14 +39,18 @@ public:
         : table_(table), cluster_(cluster), now_(now), effects_(effects) {}
 
     /// A job that has been warned is warned again only if the deadline has been put off.
-    void warn(JobId id, const std::string& cause, Time deadline);
+    /// `ending` is one of `ended_by`.
+    void warn(JobId id, std::string_view ending, const std::string& cause, Time deadline);
     void evict(const effect::Evict& eviction);
     /// The slice that was ordered for the job can never be made. It is held unless it has an
     /// alternative left.
     void hold_for(JobId id, const Slice& slice, const std::string& cause);
     void hold(JobId id, const std::string& cause) { emit(id, effect::Hold{cause}); }
     /// The job keeps its slices, its count of restarts and its right to start with --no-requeue.
-    void give_back_hosts(JobId id);
+    void give_back_hosts(JobId id, const std::string& cause);
+    /// For a job that awaits its launch, and cannot give its hosts back. Unlike `evict`, it leaves
+    /// the other jobs on those hosts alone.
+    void undo_start(JobId id, const std::string& cause);
     /// The job ended just before its slice showed a fault. A program can notice the loss of a peer,
     /// and exit, seconds before the cloud reports it.
     void requeue_if_failed(JobId id, const Slice& slice, const std::string& cause);
@@ -64,7 +69,7 @@ public:
 
 private:
     void emit(JobId id, effect::OnJob::Action action);
-    void warn_components(JobId id, Warning warning, bool with_own_signal);
+    void warn_components(JobId id, std::string_view ending, Warning warning, bool with_own_signal);
     void count_run(JobId id, const NodeSet& set, Seconds length, bool is_against_it);
     void restart_if_overdue(JobId id, const JobView& job);
     bool note_failed_boot(JobId id);

@@ -13,19 +13,6 @@ namespace {
 
 using Phase = Allocation::Phase;
 
-/// How a run ends whose slice the cloud has given notice of.
-std::string_view notice_given(const Allocation& allocation, Time deadline) {
-    for (const Slice* slice : allocation.slices) {
-        if (slice->lease_ends && *slice->lease_ends <= deadline + std::chrono::minutes(1)) {
-            return ended_by::lease;
-        }
-        if (slice->capacity == Capacity::spot && slice->expires) {
-            return ended_by::preemption;
-        }
-    }
-    return ended_by::maintenance;
-}
-
 template <typename Slices>
 Activity wait_for(const Slices& slices) {
     return std::ranges::all_of(slices, &Slice::is_granted) ? Activity::boot : Activity::capacity;
@@ -43,7 +30,7 @@ Activity activity_before_restart(const SliceTable& table, JobId id, const JobHis
     return was_planned ? Activity::restarts : Activity::faults;
 }
 
-Activity activity_of(const SliceTable& table, JobId id, const JobView& job, const JobRecord& record,
+Activity activity_of(const SliceTable& table, JobId id, const JobRecord& record,
                      const JobHistory& history) {
     const Phase phase = table.phase_of(id);
     if (phase == Phase::running) {
@@ -64,9 +51,7 @@ Activity activity_of(const SliceTable& table, JobId id, const JobView& job, cons
         return activity_before_restart(table, id, history);
     }
     // Readers count a pending job's time in the queue from when it is eligible.
-    const bool has_restart_behind_it = job.state == JobView::State::pending && job.priority != 0 &&
-                                       phase == Phase::idle && history.activity != Activity::none;
-    return has_restart_behind_it ? Activity::queue : Activity::none;
+    return Activity::none;
 }
 
 JobHistory::Run run_on(const Allocation& allocation, Time start) {
@@ -83,44 +68,45 @@ JobHistory::Run run_on(const Allocation& allocation, Time start) {
     return run;
 }
 
-void store(Transition& change, JobId job, JobHistory history) {
+std::string_view ending_of(const Allocation& allocation, const JobView& job,
+                           const JobRecord& record) {
+    using State = JobView::State;
+    if (!record.stopped_by.empty() && (!record.done || job.state == State::stopped)) {
+        return record.stopped_by;
+    }
+    if ((allocation.is_stalled || record.warned_of == ended_by::stall) && !record.done) {
+        return ended_by::stall;
+    }
+    if (job.state == State::stopped && !job.is_preempted) {
+        return job.has_timed_out ? ended_by::timeout : ended_by::cancelled;
+    }
+    if (job.is_preempted && !record.done) {
+        return ended_by::other_job;
+    }
+    if (record.warned && !record.done) {
+        // The first release did not say what it warned of.
+        return record.warned_of.empty() ? ended_by::maintenance : record.warned_of;
+    }
+    return job.state == State::node_failed
+               ? (allocation.is_reclaimed ? ended_by::preemption : ended_by::fault)
+           : job.state == State::failed || job.is_out_of_memory ? ended_by::failed
+           : job.state == State::completed                      ? ended_by::completed
+                                                                : ended_by::requeue;
+}
+
+void store(Transition& change, JobId job, JobHistory history, bool is_news = true) {
     change.histories.emplace_back(effect::OnJob{
-        job, effect::RecordHistory{std::make_shared<JobHistory>(std::move(history))}});
+        job, effect::RecordHistory{std::make_shared<JobHistory>(std::move(history)), is_news}});
 }
 
 } // namespace
 
-std::string_view how_run_ends(const Transition& change, JobId id) {
-    using State = JobView::State;
+std::string how_run_ends(const Transition& change, JobId id) {
     const auto job =
         change.table.phase_of(id) == Phase::running ? change.cluster.job(id) : std::nullopt;
-    if (!job) {
-        return {};
-    }
-    const Allocation& allocation = change.table.allocations().at(id);
-    const JobRecord record = change.cluster.details(id).record;
-    if (!record.stopped_by.empty() && (!record.done || job->state == State::stopped)) {
-        return record.stopped_by == ended_by::budget ? ended_by::budget : ended_by::max_cost;
-    }
-    if (allocation.is_stalled && !record.done) {
-        return ended_by::stall;
-    }
-    if (job->state == State::stopped && !job->is_preempted) {
-        return job->has_timed_out ? ended_by::timeout : ended_by::cancelled;
-    }
-    if (job->is_preempted && !record.done) {
-        return ended_by::other_job;
-    }
-    if (record.warned && !record.done) {
-        const Hold* hold = hold_of(change.table, id);
-        return hold != nullptr && hold->is_settled ? ended_by::growth
-                                                   : notice_given(allocation, *record.warned);
-    }
-    return job->state == State::node_failed
-               ? (allocation.is_reclaimed ? ended_by::preemption : ended_by::fault)
-           : job->state == State::completed ? ended_by::completed
-           : job->state == State::failed    ? ended_by::failed
-                                            : ended_by::requeue;
+    return job ? std::string(ending_of(change.table.allocations().at(id), *job,
+                                       change.cluster.details(id).record))
+               : "";
 }
 
 void note_progress(Transition& change, JobId id, std::string_view ending) {
@@ -143,11 +129,13 @@ void note_progress(Transition& change, JobId id, std::string_view ending) {
         (table.is_queued(id) || (allocation != nullptr && allocation->has_hosts()))) {
         history.enter_queue(std::max(job->submitted, job->begins), change.now);
     }
+    const auto hourly = hourly_cost_of(table, change.cluster, id);
     if (is_running && !history.has_open_run()) {
         // It may have been running since before an upgrade.
         history.advance(before == JobHistory() ? std::min(job->started, change.now) : change.now);
         history.begin_run(run_on(*allocation, history.updated));
         history.activity = Activity::running;
+        history.set_hourly_cost(hourly);
     }
     history.advance(change.now);
     if (!is_running && history.has_open_run()) {
@@ -157,14 +145,12 @@ void note_progress(Transition& change, JobId id, std::string_view ending) {
                has_cause(history.runs.back().ended_by)) {
         history.runs.back().cause = record.lost;
     }
-    const Activity activity = activity_of(table, id, *job, record, history);
+    const Activity activity = activity_of(table, id, record, history);
     if (is_running && activity == Activity::faults && history.activity == Activity::running) {
         history.revise(allocation->quiet_since, Activity::faults);
     }
     history.activity = activity;
-    const auto hourly = hourly_cost_of(table, change.cluster, id);
-    history.hourly_cost = hourly.value_or(0);
-    history.cost = hourly ? history.cost.value_or(0) : history.cost;
+    history.set_hourly_cost(hourly);
     if (allocation != nullptr) {
         allocation->cost = {history.cost.value_or(0), history.hourly_cost, history.updated};
         allocation->stop_at =
@@ -193,7 +179,7 @@ void on(Transition& change, const event::ChipsSampled& sampled) {
     history.chips.add(sampled.use);
     history.chips_reported = change.now;
     change.table.chip_use[sampled.job] = {sampled.use, change.now};
-    store(change, sampled.job, std::move(history));
+    store(change, sampled.job, std::move(history), false);
 }
 
 } // namespace slices

@@ -11,7 +11,7 @@ struct Transition;
 
 /// One of `ended_by`, for a job that is giving up its hosts. It must be asked before the policy
 /// ends the run.
-std::string_view how_run_ends(const Transition& change, JobId job);
+std::string how_run_ends(const Transition& change, JobId job);
 
 /// `ending` is from `how_run_ends`, if a run has just ended.
 void note_progress(Transition& change, JobId job, std::string_view ending = {});

@@ -47,15 +47,7 @@ void queue_if_lacking(Transition& change, JobId id) {
         !may_queue(change.table, allocation.terms)) {
         return;
     }
-    // Only backfill starts a heterogeneous job, and all of it at once or none.
-    if (const auto job = change.cluster.job(id); job && job->state == JobView::State::running &&
-                                                 job->is_configuring && job->is_batch &&
-                                                 !job->is_component && !job->must_keep_hosts) {
-        change.table.allocation(id).aged_from = job->aged_from;
-        keep_least(change, id);
-        change.jobs.give_back_hosts(id);
-        change.publish_topology(id);
-    }
+    queue_again(change, id, "the cloud has no room for it yet");
 }
 
 void follow_grant(Transition& change, JobId id, const Group& granted) {
@@ -247,6 +239,20 @@ std::string wait_of_queued(const SliceTable& table, JobId job) {
                         slice.note.empty() ? "its slices are about to be ordered" : slice.note));
     }
     return join(parts, "; ");
+}
+
+bool queue_again(Transition& change, JobId id, const std::string& cause) {
+    // Only backfill starts a heterogeneous job, and all of it at once or none.
+    const auto job = change.cluster.job(id);
+    if (!job || job->state != JobView::State::running || !job->is_configuring || !job->is_batch ||
+        job->is_component || job->must_keep_hosts) {
+        return false;
+    }
+    change.table.allocation(id).aged_from = job->aged_from;
+    keep_least(change, id);
+    change.jobs.give_back_hosts(id, cause);
+    change.publish_topology(id);
+    return true;
 }
 
 void follow_wait(Transition& change, JobId job) {

@@ -62,6 +62,9 @@ bool yields_to(const SliceTable& table, const Slice& slice, const JobTerms& job)
 /// What a queued job waits for, in words.
 std::string wait_of_queued(const SliceTable& table, JobId job);
 
+/// Has a job that awaits its launch give its hosts back. False if it is of a kind that cannot.
+bool queue_again(Transition& change, JobId job, const std::string& cause);
+
 /// Queues a job whose slices lack capacity, or follows one that is queued.
 void follow_wait(Transition& change, JobId job);
 

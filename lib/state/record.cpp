@@ -88,7 +88,8 @@ std::optional<JobRecord> JobRecord::find_in(std::string_view admin_comment) {
                      .priority = fields->number("priority").value_or(0),
                      .is_restarting = fields->text("restarting") == "yes",
                      .stopped_by = printable(fields->text("stopped_by")),
-                     .stop_at = fields->time("stop_at")};
+                     .stop_at = fields->time("stop_at"),
+                     .warned_of = printable(fields->text("warned_of"))};
 }
 
 bool JobRecord::says_why(std::string_view admin_comment) {
@@ -101,6 +102,7 @@ std::string JobRecord::text() const {
                     .add("slices", join(slice_ids, ","))
                     .add("capacity", capacity)
                     .add("warned", warned)
+                    .add("warned_of", warned_of)
                     .add("done", done ? "yes" : "")
                     .add("queued", is_queued ? "yes" : "")
                     .add("losses", early_losses != 0 ? std::optional(early_losses) : std::nullopt)

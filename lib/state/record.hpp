@@ -60,6 +60,7 @@ struct JobRecord {
     /// Set when this run is to be its last for what it costs: `ended_by::budget` or `max_cost`.
     std::string stopped_by;
     std::optional<Time> stop_at;
+    std::string warned_of; ///< With `warned`: one of `ended_by`.
 
     static std::optional<JobRecord> find_in(std::string_view admin_comment);
     /// Whether it may hold `waits`; much quicker than reading it.

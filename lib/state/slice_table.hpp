@@ -47,6 +47,9 @@ struct BudgetState {
     double unreserved_hourly = 0;
     std::map<JobId, double> reservations;
     double reserved = 0; ///< Their sum.
+    /// What each job that reserves nothing will add to `hourly`, once it has been granted all.
+    std::map<JobId, double> awaited;
+    double awaited_hourly = 0; ///< Their sum.
     /// The first day of a period in which it ran out. Static slices would use up any rest.
     std::optional<Day> pauses_sets_in;
 };

@@ -145,8 +145,14 @@ void Transition::requeue_recent_failures(const Slice& slice, const std::string& 
 }
 
 void Transition::warn_jobs(const Slice& slice, std::string_view cause, Time deadline) {
+    const std::string_view ending =
+        slice.lease_ends && *slice.lease_ends <= deadline + std::chrono::minutes(1)
+            ? ended_by::lease
+        : slice.capacity == Capacity::spot && slice.expires ? ended_by::preemption
+                                                            : ended_by::maintenance;
     for (const JobId job : slice.jobs) {
-        jobs.warn(job, fmt::format("slice {} is about to go: {}", slice.id, cause), deadline);
+        jobs.warn(job, ending, fmt::format("slice {} is about to go: {}", slice.id, cause),
+                  deadline);
     }
 }
 

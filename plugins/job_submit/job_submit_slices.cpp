@@ -33,13 +33,12 @@ SLICES_EXPORT int job_modify(job_desc_msg_t* update, job_record_t* job, uint32_t
     char** const message = nullptr;
 #endif
     const int result = guarded(__func__, SLURM_ERROR, [&] {
+        if (const auto code = take_chip_report(*update, *job, uid, message)) {
+            return *code;
+        }
         const auto apply = [&] { return modify(*update, *job, uid); };
         const auto note_stall = [&] { return note_if_stalled(*update, *job, uid); };
-        const auto note_chips = [&] { return note_chip_use(*update, *job, uid); };
-        return reply_with(mark_if_done(*update, *job, uid)
-                              .and_then(note_stall)
-                              .and_then(note_chips)
-                              .and_then(apply),
+        return reply_with(mark_if_done(*update, *job, uid).and_then(note_stall).and_then(apply),
                           message);
     });
     slurm::clear_errno_before_update();

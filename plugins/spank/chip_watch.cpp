@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 #include <thread>
 
 namespace slices {
@@ -21,12 +22,31 @@ namespace {
 
 constexpr std::string_view chips_message = "chips ";
 
-std::size_t host_count(const JobTopology& job) {
+struct JobHosts {
+    std::string first;
     std::size_t count = 0;
-    for (const Slice& slice : job.slices) {
-        count += slice.hosts.size();
+    std::size_t own_rank = 0;
+};
+
+JobHosts hosts_of(JobId job, const HostSetup& setup) {
+    const Slice& first = setup.job.slices.front();
+    JobHosts hosts{setup.name_of(first, first.hosts.front())};
+    for (const Slice& slice : setup.job.slices) {
+        for (const HostIndex host : slice.hosts) {
+            hosts.own_rank =
+                setup.name_of(slice, host) == setup.name ? hosts.count : hosts.own_rank;
+            ++hosts.count;
+        }
     }
-    return count;
+    // A job without a layout may have only a part of a slice.
+    while (setup.job.layout.empty() && first.hosts.size() > 1) {
+        start_libslurm_once();
+        if (const auto status = load_job_status(job); status && status->hosts > 0) {
+            return {status->batch_host, status->hosts, hosts.own_rank % status->hosts};
+        }
+        std::this_thread::sleep_for(std::chrono::minutes(1));
+    }
+    return hosts;
 }
 
 /// Slurm names them in the prolog's environment, which the agent inherits.
@@ -59,9 +79,7 @@ bool is_only_job_on_host(JobId job) {
 } // namespace
 
 ChipWatch::ChipWatch(JobId job, const HostSetup& setup)
-    : job_(job), setup_(setup), gpus_(gpus_of_job()),
-      plan_(setup.job.stall_after, setup.job.idle_notice, host_count(setup.job)),
-      job_chips_(plan_) {}
+    : job_(job), setup_(setup), gpus_(gpus_of_job()) {}
 
 void ChipWatch::start() {
     if (setup_.slice()->type.has_tpus() || !gpus_.empty()) {
@@ -76,16 +94,26 @@ Duration ChipWatch::elapsed() const {
 void ChipWatch::receive(std::string_view message) {
     if (message.starts_with(chips_message)) {
         const std::scoped_lock lock(mutex_);
-        job_chips_.add(Fields::parse(message).text("host"), ChipUse::parse(message), elapsed());
+        if (job_chips_) {
+            job_chips_->add(Fields::parse(message).text("host"), ChipUse::parse(message),
+                            elapsed());
+        }
     }
 }
 
 void ChipWatch::run() {
-    const Slice& first = setup_.job.slices.front();
-    const std::string first_host = setup_.name_of(first, first.hosts.front());
-    HostChips own(plan_);
+    const auto [first_host, hosts, rank] = hosts_of(job_, setup_);
+    const SamplingPlan plan(setup_.job.stall_after, setup_.job.idle_notice, hosts);
+    HostChips own(plan, rank);
+    {
+        const std::scoped_lock lock(mutex_);
+        job_chips_.emplace(plan);
+    }
+    // All agents start at once, and the first host's slurmd forks for each message.
+    std::this_thread::sleep_for(between_messages_per_host * static_cast<std::int64_t>(rank) %
+                                plan.between_samples);
     for (;;) {
-        std::this_thread::sleep_for(plan_.between_samples);
+        std::this_thread::sleep_for(plan.between_samples);
         const ChipSample sample = gpus_.empty() ? sample_tpus() : sample_gpus();
         if (sample.is_busy()) {
             is_active_ = true;
@@ -123,9 +151,7 @@ ChipSample ChipWatch::sample_tpus() const {
     const SliceSpec& type = setup_.slice()->type;
     const std::uint32_t chips = type.machine->chips;
     ChipSample all;
-    for (std::uint32_t device = 0;
-         device < chips * type.family->pci_functions_per_chip && all.duty.size() < chips;
-         ++device) {
+    for (std::uint32_t device = 0; device < chips * type.family->pci_functions_per_chip; ++device) {
         const auto port = static_cast<std::uint16_t>(tpu_metrics_port + device);
         if (!is_listening(port)) {
             continue;
@@ -136,16 +162,24 @@ ChipSample ChipWatch::sample_tpus() const {
             reinterpret_cast<decltype(&slices_sample_tpus)>(dlsym(module, "slices_sample_tpus"))(
                 port, &more);
         }
+        if (more.duty.size() >= chips) {
+            all = more;
+            break;
+        }
+        all.is_partial = all.is_partial || more.duty.empty();
         all.duty.insert(all.duty.end(), more.duty.begin(), more.duty.end());
         all.memory = std::max(all.memory, more.memory);
     }
-    all.duty.resize(std::min<std::size_t>(all.duty.size(), chips));
+    // A chip may have two devices, and a process may answer on several ports.
+    if (const auto answers = static_cast<double>(all.duty.size()); answers > chips) {
+        all.duty.assign(chips, std::accumulate(all.duty.begin(), all.duty.end(), 0.0) / answers);
+    }
     return all;
 }
 
 void ChipWatch::tell_controller() {
     std::unique_lock lock(mutex_);
-    const auto report = job_chips_.take_report(elapsed());
+    const auto report = job_chips_->take_report(elapsed());
     lock.unlock();
     if (!report) {
         return;
@@ -153,12 +187,15 @@ void ChipWatch::tell_controller() {
     start_libslurm_once();
     if (!send_comment(job_, std::string(chip_use_comment) + report->text())) {
         lock.lock();
-        job_chips_.put_back(*report);
+        job_chips_->put_back(*report);
     } else if (!std::exchange(has_told_of_idling_, report->is_idle) && report->is_idle) {
-        notify_job(job_,
-                   fmt::format("slices: the chips of job {0} have been idle for {1}, and are paid "
-                               "for all the same; scancel {0} frees them",
-                               job_, elapsed_text(*plan_.idle_after)));
+        // It names no scancel, which given this id might end a whole array.
+        const auto status = load_job_status(job_);
+        notify_job(
+            status ? status->leader : job_,
+            fmt::format(
+                "slices: the chips of job {} have been idle for {}, and are paid for until it ends",
+                job_, elapsed_text(*setup_.job.idle_notice)));
     }
 }
 

@@ -33,13 +33,12 @@ private:
     const JobId job_;
     const HostSetup& setup_;
     const std::vector<std::uint32_t> gpus_;
-    const SamplingPlan plan_;
     const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
     std::atomic<bool> is_active_ = false;
     std::optional<Nvml> nvml_;
     bool has_told_of_idling_ = false;
     std::mutex mutex_;
-    JobChips job_chips_; ///< Under `mutex_`. Only the first host's is used.
+    std::optional<JobChips> job_chips_; ///< Under `mutex_`. Only the first host's is used.
 };
 
 } // namespace slices

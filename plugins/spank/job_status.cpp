@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <thread>
 
 #include "slurm/libslurm.hpp"
@@ -24,6 +25,12 @@ std::optional<JobStatus> load_job_status(JobId job) {
     if (own == records.end()) {
         return std::nullopt;
     }
+    std::vector<JobHistory> histories;
+    for (const slurm_job_info_t& each : records) {
+        if (&each == &*own || own->het_job_id != 0) {
+            histories.push_back(JobHistory::find_in(text_of(each.admin_comment)));
+        }
+    }
     const auto state = own->job_state & JOB_STATE_BASE;
     return JobStatus{.leader = own->het_job_id != 0 ? own->het_job_id : job,
                      .is_running = state == JOB_RUNNING,
@@ -33,8 +40,9 @@ std::optional<JobStatus> load_job_status(JobId job) {
                      .is_requeued = state == JOB_PENDING || (own->job_state & JOB_REQUEUE) != 0,
                      .record =
                          JobRecord::find_in(text_of(own->admin_comment)).value_or(JobRecord()),
-                     .history = JobHistory::find_in(text_of(own->admin_comment)),
-                     .batch_host = std::string(text_of(own->batch_host))};
+                     .histories = std::move(histories),
+                     .batch_host = std::string(text_of(own->batch_host)),
+                     .hosts = own->num_nodes};
 }
 
 void signal_steps(JobId job, int signal) {
@@ -46,7 +54,7 @@ bool send_comment(JobId job, std::string comment) {
     slurm_init_job_desc_msg(&update);
     set_job_id(update, job);
     update.comment = comment.data();
-    return slurm_update_job(&update) == SLURM_SUCCESS;
+    return slurm_update_job(&update) == SLURM_SUCCESS || errno == SLURM_NO_CHANGE_IN_DATA;
 }
 
 void notify_job(JobId job, std::string text) {

@@ -16,8 +16,9 @@ struct JobStatus {
     bool is_requeueable = false;
     bool is_requeued = false;
     JobRecord record;
-    JobHistory history;
+    std::vector<JobHistory> histories; ///< Its own; for a leader, those of all components.
     std::string batch_host;
+    std::uint32_t hosts = 0;
 
     /// Whether its work may have been cut short, whatever its programs have returned.
     [[nodiscard]] bool is_interrupted() const {

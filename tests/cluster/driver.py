@@ -162,9 +162,13 @@ class Lab:
     def output(self, job_id):
         """What the job has written to its default file so far, without its receipt."""
         file = self.home / f"slurm-{job_id}.out"
-        text = file.read_text() if file.exists() else ""
+        text = self.read_log(file.name) if file.exists() else ""
         # Whether these two notices appear depends on the machine's load.
-        return _RECEIPT.sub("", _NO_STEP.sub("", _STEP_WAITED.sub("", text)))
+        return _NO_STEP.sub("", _STEP_WAITED.sub("", text))
+
+    def read_log(self, name):
+        """A batch job's log in the home folder, without its receipt."""
+        return _RECEIPT.sub("", (self.home / name).read_text())
 
     def share_with_new_vms(self, folder):
         """Returns a path to the folder for all users, even if it lies in a private home."""

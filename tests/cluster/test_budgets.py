@@ -8,7 +8,7 @@ import pytest
 from lifecycle import await_empty, await_save, vms
 from receipts import receipt
 from scheduling import ONE, QUICK, TWO, assert_waits, cancel, cluster, occupy, pairs, state, status
-from scheduling import submit, wait_for_words
+from scheduling import hold, submit, wait_for_words
 
 SAVES = "trap 'echo saved; exit' TERM; echo up; while :; do sleep .2; done"
 NO_BACKFILL = "KillWait=1\nSchedulerParameters=bf_interval=3600,batch_sched_delay=0\n"
@@ -74,6 +74,46 @@ def test_a_job_without_a_limit_saves_and_ends_and_the_budget_outlasts_a_crash(st
     file.write_text(file.read_text().replace("Limit=24", "Limit=5000"))
     lab.run("scontrol", "reconfigure")
     lab.wait_for_job(again, "RUNNING")
+
+
+def test_jobs_that_do_not_say_their_size_or_length_are_held_to_the_budget(start_lab):
+    lab = start_lab(
+        cluster("g Type=l4x4 Hosts=8 Price=40") + "Budget=all Limit=100\n",
+        slurm_conf="SchedulerParameters=bf_interval=1,batch_sched_delay=0\n",
+    )
+    for size in ["--gpus=12", "--ntasks=100"]:
+        job = submit(lab, "-pg", size, "-t60")
+        wait_for_words(lab, job, "the job may cost 120.00")
+        cancel(lab, job)
+    assert not vms(lab, "g")
+
+    ranged = occupy(lab, "-pg", "-N1-8", "--exclusive", "-t30")
+    assert lab.job(ranged)["NumNodes"] == "5"
+    cancel(lab, ranged)
+
+    # Only backfill tries the least time. It may raise the limit after the start, as is done here.
+    hold(lab, "boot", "on")
+    job = submit(lab, "--layout=l4x4", "-wlab-g-7", "-t1-0", "--time-min=10")
+    lab.wait_for_job(job, "CONFIGURING")
+    lab.run("scontrol", "update", f"JobId={job}", "TimeLimit=1-0")
+    hold(lab, "boot", "off")
+    lab.wait_until(lambda: lab.job(job)["TimeLimit"].startswith("02:"), "a limit that is paid for")
+
+
+def test_a_job_that_is_stopped_as_it_boots_leaves_its_neighbours_running(start_lab):
+    lab = start_lab(
+        cluster("g Type=l4x2 Hosts=2 Price=3600") + "Budget=hers Users=nobody Limit=6\n",
+        slurm_conf=QUICK,
+    )
+    other = occupy(lab, "--layout=l4x1", user="games")
+    hold(lab, "boot", "on")
+    job = submit(lab, "--layout=l4x1", "-N2", "--no-requeue", user="nobody")
+    lab.wait_until(lambda: len(vms(lab, "g")) == 2, "its second VM")
+    wait_for_words(lab, job, "budget hers has ")
+    hold(lab, "boot", "off")
+    lab.wait_until(lambda: len(vms(lab, "g")) == 1, "that VM to go")
+    assert (state(lab, job), lab.job(job)["Restarts"]) == ("PENDING", "0")
+    assert (state(lab, other), lab.job(other)["Restarts"]) == ("RUNNING", "0")
 
 
 def test_a_budget_over_a_static_set_pauses_it(start_lab):

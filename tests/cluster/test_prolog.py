@@ -1,5 +1,6 @@
 """A site's Prolog: one that fails, and that it runs before each run of a job."""
 
+import pytest
 from lifecycle import ONE_HOST, config
 from restarting import crash, hosts_of_run, train
 from scheduling import QUICK, cluster
@@ -24,9 +25,10 @@ def test_a_job_has_one_more_try_on_a_new_slice_and_is_then_left_held(start_lab):
     assert lab.job(job)["Priority"] == "0"
 
 
-def test_it_runs_again_at_a_restart_on_a_host_where_another_job_starts_steps(start_lab):
+@pytest.mark.parametrize("flags", ["", "PrologFlags=Contain\n"], ids=["plain", "contain"])
+def test_it_runs_again_at_a_restart_on_a_host_where_another_job_starts_steps(start_lab, flags):
     lab = start_lab(
-        cluster("d Type=l4x2 Hosts=2"), slurm_conf=QUICK + "Prolog=/run/slurm-conf/prolog\n"
+        cluster("d Type=l4x2 Hosts=2"), slurm_conf=f"{QUICK}{flags}Prolog=/run/slurm-conf/prolog\n"
     )
     (lab.conf / "prolog").write_text(
         f"#!/bin/sh\necho $SLURMD_NODENAME >>{lab.home}/prologs-$SLURM_JOB_ID\n"
@@ -40,3 +42,4 @@ def test_it_runs_again_at_a_restart_on_a_host_where_another_job_starts_steps(sta
     crash(lab, lost)
     assert hosts_of_run(lab, job, 1) == [kept, lost]
     assert (lab.home / f"prologs-{job}").read_text().split().count(kept) == 2
+    assert lab.job(job)["Restarts"] == "1"

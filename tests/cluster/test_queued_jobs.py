@@ -49,7 +49,7 @@ def test_an_array_runs_in_turn_on_the_one_vm_that_there_is(start_lab, layout, no
     sell_out(lab, FIRST)
     array = lab.sbatch(layout, "--array=0-3", "--output=task-%a", script="hostname; sleep 1")
     lab.wait_until(lambda: not queue(lab), f"array {array} to end")
-    assert {(lab.home / f"task-{task}").read_text() for task in range(4)} == {"lab-a-0\n"}
+    assert {lab.read_log(f"task-{task}") for task in range(4)} == {"lab-a-0\n"}
     lab.wait_until(lambda: len(lab.cloud()["instances"]) == 2, "the other orders to be withdrawn")
 
 

@@ -82,7 +82,23 @@ def test_ids_privacy_and_a_log_without_a_receipt(start_lab):
     quiet = lab.sbatch(ONE, script="echo 1", env={"SLURM_SLICES_RECEIPT": "off"})
     lab.wait_for_job(quiet)
     assert (lab.home / f"slurm-{quiet}.out").read_text() == "1\n"
-    assert "no slice" in lab.run("sslice", "job", submit(lab, ONE, "--hold")).stdout
+    held = submit(lab, ONE, "--hold", "--array=3-9")
+    page = lab.run("sslice", "job", f"{held}_5").stdout
+    assert page.startswith(f"job {held}_5 ") and "no slice" in page
+
+
+def test_a_heterogeneous_jobs_receipt_has_the_cost_of_all_components(start_lab):
+    lab = start_lab(
+        cluster("d Hosts=3 Price=3600"), slurm_conf="SchedulerParameters=bf_interval=1\n"
+    )
+    job = lab.sbatch(ONE, ":", TWO, script="sleep 3")
+    lab.wait_for_job(job)
+    whole, second = receipt(lab, job), receipt(lab, f"{job}+1")
+    assert (whole["full_id"], second["cost_of_all_components"]) == (f"{job}+0", None)
+    assert whole["cost_of_all_components"] == whole["cost"] + second["cost"]
+    assert "2 components, which cost" in lab.run("sslice", "job", job).stdout
+    logged = re.search(r"cost ([\d.]+);", (lab.home / f"slurm-{job}.out").read_text())
+    assert float(logged[1]) >= 9
 
 
 @needs_database

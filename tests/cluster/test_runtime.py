@@ -28,7 +28,7 @@ def log_of(lab, script, *options, **keywords):
     """All of it, with our own notices."""
     job = lab.sbatch(*options, script=f"set -e\n{script}", **keywords)
     lab.wait_for_job(job)
-    return (lab.home / f"slurm-{job}.out").read_text()
+    return lab.read_log(f"slurm-{job}.out")
 
 
 def from_a_login_node(lab, *command):
@@ -136,7 +136,7 @@ def test_a_task_without_chips_is_kept_off_them_and_passes_that_on_to_nobody(lab)
         ["sbatch", "--wait", "--output=inner.out", TWO_HOSTS, f"--wrap=srun true; {say}"]
     )
     assert log_of(lab, f"{say}; {inner} >/dev/null", "-p", "one") == "cpu\n"
-    assert (lab.home / "inner.out").read_text() == "unset unset\n"
+    assert lab.read_log("inner.out") == "unset unset\n"
     chipless = lab.run(
         "srun", "--layout=tpu7x", "sh", "-c", f"srun --overlap --gres=none sh -c '{say}'"
     )

@@ -25,7 +25,7 @@ def inside(lab, outer, script):
     """The lines that a script prints inside a job whose layout is P."""
     (lab.home / "outer.sh").write_text(f"#!/bin/sh\nset -e\n{script}\n")
     lab.run(*OUTER[outer])
-    return (lab.home / "outer.out").read_text().splitlines()
+    return lab.read_log("outer.out").splitlines()
 
 
 @pytest.mark.parametrize("outer", OUTER)

@@ -60,4 +60,4 @@ def test_a_quota_holds_only_the_first_job_of_a_vm_and_changes_no_job(lab):
     for job in (first, sharer):
         fields = lab.wait_for_job(job)
         assert (fields["Restarts"], fields["Requeue"]) == ("0", "0")
-    assert (lab.home / "log").read_text() == "fresh\n"
+    assert lab.read_log("log") == "fresh\n"

@@ -80,7 +80,7 @@ def test_each_metric_is_documented():
     source = (ROOT / "contrib/sliced/metrics.cpp").read_text()
     names = set(re.findall(r'(?:begin|write)\(\s*"(\w+)"', source))
     page = (ROOT / "man/sliced.8.scd").read_text()
-    assert names and set(re.findall(r"^\*slices_(\w+)\*", page, re.M)) == names
+    assert names and set(re.findall(r"(?:^|\*, )\*slices_(\w+)(?=\*)", page, re.M)) == names
 
 
 def test_each_page_is_installed():

@@ -225,6 +225,9 @@ void ModelSlurm::apply(const effect::OnJob& effect) {
                     "job {} loses more of its limit than it has run", id);
             changed.terms.time_limit = std::max(changed.terms.time_limit - shorten.by, Seconds(60));
         },
+        [&](const effect::LowerLimit&) {
+            require(false, "job {} has its limit lowered, which nothing had raised", id);
+        },
         [&](const effect::Expedite& expedite) { changed.view.is_expedited = expedite.is_first; },
         [&](const effect::RecordEarlyLosses& losses) {
             changed.record.early_losses = losses.count;

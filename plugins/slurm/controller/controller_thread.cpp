@@ -14,6 +14,7 @@
 #include "slurm/controller/controller.hpp"
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/relayout.hpp"
+#include "slurm/controller/user_names.hpp"
 #include "slurm/controller/waits.hpp"
 #include "slurm/controller/warnings.hpp"
 #include "slurm/workarounds/dead_peers.hpp"
@@ -118,6 +119,7 @@ void ControllerThread::round() {
         call->answer(reply);
     }
     usage_recorder_->save_if_due(wall_clock());
+    look_up_users(wall_clock());
 }
 
 std::string ControllerThread::work(const std::optional<RpcRequest>& call, bool with_overview) {

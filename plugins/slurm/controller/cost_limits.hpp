@@ -10,7 +10,7 @@ namespace slices {
 bool withhold_costly_sets(ControllerState& state, job_record_t& job, uint32_t least_nodes,
                           bitstr_t* nodes);
 
-/// The most nodes, up to `most`, that an elastic job can pay for in each node set among `nodes`.
+/// The most nodes, up to `most`, that the job can pay for in each node set among `nodes`.
 uint32_t most_affordable_nodes(const ControllerState& state, job_record_t& job, uint32_t most,
                                bitstr_t* nodes);
 

@@ -72,7 +72,10 @@ struct JobApplier {
     }
 
     void operator()(const effect::Warn& warn) const {
-        edit_record([&](JobRecord& record) { record.warned = warn.warning.deadline; });
+        edit_record([&](JobRecord& record) {
+            record.warned = warn.warning.deadline;
+            record.warned_of = warn.ending;
+        });
         if (warn.is_own_signal) {
             job.warn_flags |= WARN_SENT;
         }
@@ -87,6 +90,7 @@ struct JobApplier {
         edit_record([](JobRecord& record) {
             record.done = false;
             record.warned = record.stop_at = std::nullopt;
+            record.warned_of.clear();
             record.stopped_by.clear();
         });
     }
@@ -204,9 +208,9 @@ struct JobApplier {
                  false);
     }
 
-    void operator()(const effect::GiveBackHosts&) const {
-        slurm_info("slices: job %u is pending again, because the cloud has no room for it yet",
-                   job.job_id);
+    void operator()(const effect::GiveBackHosts& give_back) const {
+        slurm_info("slices: job %u is pending again, because %s", job.job_id,
+                   give_back.cause.c_str());
         // Nothing has happened that its user asked to be told of.
         const auto mail_type = std::exchange(job.mail_type, 0);
         job_array_struct_t* array = array_of(job);
@@ -233,6 +237,19 @@ struct JobApplier {
         if (job.time_limit != NO_VAL && job.time_limit != INFINITE) {
             job.time_limit -= std::min(minutes, job.time_limit - 1);
             job.time_min = std::min(job.time_min, job.time_limit);
+        }
+    }
+
+    void operator()(const effect::LowerLimit& lower) const {
+        if (const auto minutes = static_cast<uint32_t>(lower.by.count());
+            is_running() && job.time_limit > minutes) {
+            const uint32_t limit = std::min<uint32_t>(job.time_limit, YEAR_MINUTES) - minutes;
+            slurm_info("slices: job %u has %u minutes, for which its budget pays", job.job_id,
+                       limit);
+            acct_policy_alter_job(&job, limit);
+            job.time_limit = limit;
+            job.end_time -= Seconds(lower.by).count();
+            last_job_update = time(nullptr);
         }
     }
 
@@ -268,7 +285,10 @@ struct JobApplier {
 
     void operator()(const effect::RecordHistory& record) const {
         assign(job.admin_comment, record.history->put_in(text_of(job.admin_comment)));
-        last_job_update = time(nullptr);
+        // Without bf_continue, backfill starts over whenever this time changes.
+        if (record.is_news) {
+            last_job_update = time(nullptr);
+        }
     }
 
     void operator()(const effect::EndAbandoned&) const {

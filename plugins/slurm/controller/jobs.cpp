@@ -119,6 +119,12 @@ Seconds time_limit_of(const job_record_t& job) {
     return job.time_limit == INFINITE ? Seconds(0) : std::chrono::minutes(job.time_limit);
 }
 
+Seconds over_time_of(const job_record_t& job) {
+    const bool is_own = job.part_ptr != nullptr && job.part_ptr->over_time_limit != NO_VAL16;
+    const uint16_t minutes = is_own ? job.part_ptr->over_time_limit : slurm_conf.over_time_limit;
+    return minutes == INFINITE16 ? Seconds(YEAR_SECONDS) : std::chrono::minutes(minutes);
+}
+
 JobRecord record_of(const job_record_t& job) {
     JobRecord record = JobRecord::find_in(text_of(job.admin_comment)).value_or(JobRecord());
     if (record.layout.empty()) {
@@ -258,6 +264,7 @@ JobTerms terms_of(const job_record_t& job) {
                    .needs_reboot = job.reboot != 0,
                    .spot_until = spot_until_of(job)};
     terms.priority = own_priority(job);
+    terms.over_time = over_time_of(job);
     terms.account = text_of(job.account);
     if (const auto request = admitted_request(job)) {
         terms.limits = request->limits;

@@ -32,6 +32,9 @@ std::vector<job_record_t*> components_of(job_record_t& job);
 Seconds default_time_in(const part_record_t& partition);
 Seconds time_limit_of(const job_record_t& job);
 
+/// How long Slurm lets the job run past its time limit.
+Seconds over_time_of(const job_record_t& job);
+
 JobRecord record_of(const job_record_t& job);
 void set_record(job_record_t& job, const JobRecord& record);
 

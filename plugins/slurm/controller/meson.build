@@ -25,6 +25,7 @@ libcontroller = declare_dependency(
       'slurm_cluster.cpp',
       'srun_progress.cpp',
       'usage_recorder.cpp',
+      'user_names.cpp',
       'waits.cpp',
       'warnings.cpp',
     ),

@@ -1,12 +1,8 @@
 #include "slurm/controller/slurm_cluster.hpp"
 
-#include <pwd.h>
-
-#include <array>
-#include <mutex>
-
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/priority.hpp"
+#include "slurm/controller/user_names.hpp"
 
 namespace slices {
 namespace {
@@ -31,12 +27,6 @@ JobView::State state_of(const job_record_t& job) {
     default:
         return JobView::State::other;
     }
-}
-
-Seconds over_time_of(const job_record_t& job) {
-    const bool is_own = job.part_ptr != nullptr && job.part_ptr->over_time_limit != NO_VAL16;
-    const uint16_t minutes = is_own ? job.part_ptr->over_time_limit : slurm_conf.over_time_limit;
-    return minutes == INFINITE16 ? Seconds(YEAR_SECONDS) : std::chrono::minutes(minutes);
 }
 
 /// `rank` is the host's place among the job's.
@@ -67,6 +57,7 @@ std::optional<JobView> SlurmCluster::job(JobId id) const {
                    .is_completing = IS_JOB_COMPLETING(job) != 0,
                    .is_suspended = IS_JOB_SUSPENDED(job),
                    .has_timed_out = IS_JOB_TIMEOUT(job),
+                   .is_out_of_memory = IS_JOB_OOM(job),
                    .is_expedited = is_expedited(*job),
                    .is_being_requeued = IS_JOB_REQUEUED(job) != 0,
                    .is_batch = job->batch_flag != 0,
@@ -136,25 +127,8 @@ double SlurmCluster::hosts_held(JobId id, const Slice& slice) const {
     return held;
 }
 
-/// Slurm's own cache keeps "nobody" for a user whom the directory did not know at first.
 std::string SlurmCluster::name_of_user(UserId user) const {
-    struct Known {
-        std::string name;
-        Time asked;
-    };
-    static std::mutex mutex;
-    // Never destroyed, since our thread runs until the process ends.
-    static auto& cache = *new std::map<UserId, Known>;
-    const std::scoped_lock lock(mutex);
-    Known& known = cache[user];
-    if (known.name.empty() && wall_clock() - known.asked > std::chrono::minutes(1)) {
-        std::array<char, 16384> buffer{};
-        passwd entry{};
-        passwd* found = nullptr;
-        getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
-        known = {found != nullptr ? found->pw_name : "", wall_clock()};
-    }
-    return known.name;
+    return name_in_budgets(user);
 }
 
 } // namespace slices

@@ -3,6 +3,7 @@
 
 #include "slurm/controller/controller_state.hpp"
 #include "slurm/controller/usage_recorder.hpp"
+#include "slurm/controller/user_names.hpp"
 
 namespace slices {
 namespace {
@@ -33,7 +34,9 @@ void UsageRecorder::look(const ControllerState* state, bool has_changed, Time no
 
 void UsageRecorder::report_spending(ControllerState& state, Time now) {
     event::Spent spent = spending_of(meter_, *state.config, state.cluster, now);
-    spent.is_complete = has_recent_days_;
+    const auto users = want_users(*state.config);
+    spent.is_complete = has_recent_days_ && users;
+    spent.has_new_users = std::exchange(users_found_, users) != users;
     state.handle(spent, now);
 }
 

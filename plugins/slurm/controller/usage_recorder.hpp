@@ -49,6 +49,7 @@ private:
     std::optional<Time> read_due_;             ///< Of the recent days' files.
     std::optional<std::map<Day, Usage>> read_; ///< Until `look` gives them to the meter.
     bool has_recent_days_ = false;
+    std::optional<std::size_t> users_found_;
     UsagePage overview_;
     std::string trouble_;
 };

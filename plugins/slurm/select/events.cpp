@@ -128,7 +128,7 @@ void job_runs(job_record_t& job) {
     }
     slurm::ignore_stray_epilogs(job);
     // A later component of a heterogeneous job may yet have to wait for a slice.
-    if (job.het_job_id != 0 || holds_back(job) || slurm::may_skip_prolog(job)) {
+    if (job.het_job_id != 0 || holds_back(job) || slurm::may_skip_prolog(job, false)) {
         // Slurm keeps such a job CONFIGURING, and starts its clock only when it is launched.
         slurm::set_job_flag(job, JOB_POWER_UP_NODE);
     }

@@ -50,21 +50,22 @@ Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user) 
     return {};
 }
 
-Result<> note_chip_use(job_desc_msg_t& update, job_record_t& job, uid_t user) {
+std::optional<int> take_chip_report(const job_desc_msg_t& update, const job_record_t& job,
+                                    uid_t user, char** message) {
     const std::string_view comment = text_of(update.comment);
     if (!comment.starts_with(chip_use_comment)) {
-        return {};
+        return std::nullopt;
     }
     if (!validate_operator(user)) {
-        return fail(ErrorKind::denied, "only its agent can report on the chips of job {}",
-                    job.job_id);
+        return reply_with(
+            fail(ErrorKind::denied, "only its agent can report on the chips of job {}", job.job_id),
+            message);
     }
     const ChipUse use = ChipUse::parse(comment.substr(chip_use_comment.size()));
-    xfree(update.comment);
     if (ControllerState* state = Controller::get().state()) {
         state->handle(event::ChipsSampled{job.job_id, use});
     }
-    return {};
+    return SLURM_NO_CHANGE_IN_DATA;
 }
 
 std::optional<int> answer_usage_query(const job_desc_msg_t& job_desc, uid_t user, char** message) {

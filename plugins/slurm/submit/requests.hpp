@@ -22,8 +22,10 @@ Result<> mark_if_done(job_desc_msg_t& update, job_record_t& job, uid_t user);
 /// The same for an agent's report of a stall.
 Result<> note_if_stalled(job_desc_msg_t& update, job_record_t& job, uid_t user);
 
-/// The same for its report of the job's chips.
-Result<> note_chip_use(job_desc_msg_t& update, job_record_t& job, uid_t user);
+/// If the update is an agent's report of the job's chips, returns the code that refuses it. After
+/// an update that succeeds, Slurm saves its state and schedules.
+std::optional<int> take_chip_report(const job_desc_msg_t& update, const job_record_t& job,
+                                    uid_t user, char** message);
 
 /// If the job is a `UsageQuery`, puts the answer in `message` and returns the code that refuses it.
 std::optional<int> answer_usage_query(const job_desc_msg_t& job_desc, uid_t user, char** message);

@@ -27,9 +27,9 @@ auto& restarts() {
     return all;
 }
 
-bool serves_another_job(const node_record_t& node, const job_record_t& job) {
+bool serves_another_job(const node_record_t& node, const job_record_t& job, bool is_counted) {
     return node.boot_time <= job.details->submit_time &&
-           (node.run_job_cnt + node.comp_job_cnt + node.sus_job_cnt > 1 ||
+           (node.run_job_cnt + node.comp_job_cnt + node.sus_job_cnt > (is_counted ? 1 : 0) ||
             time(nullptr) - node.last_busy < seconds_between_scans);
 }
 
@@ -44,14 +44,14 @@ void note_early_restart(const job_record_t& job) {
     }
 }
 
-bool may_skip_prolog(const job_record_t& job) {
+bool may_skip_prolog(const job_record_t& job, bool is_counted) {
     // A controller that has just started knows only the count of restarts.
     if (!is_affected || (job.restart_cnt == 0 && !restarts().contains(job.job_id))) {
         return false;
     }
     for (int index = 0; index < node_record_count; ++index) {
         if (bit_test(job.node_bitmap, index) != 0 &&
-            serves_another_job(*node_record_table_ptr[index], job)) {
+            serves_another_job(*node_record_table_ptr[index], job, is_counted)) {
             return true;
         }
     }
@@ -59,7 +59,7 @@ bool may_skip_prolog(const job_record_t& job) {
 }
 
 bool send_prolog_ahead(job_record_t& job) {
-    if (!may_skip_prolog(job)) {
+    if (!may_skip_prolog(job, true)) {
         return false;
     }
     Restart& restart = restarts().try_emplace(job.job_id, Restart{wall_clock()}).first->second;
@@ -67,7 +67,10 @@ bool send_prolog_ahead(job_record_t& job) {
         return false;
     }
     restart.prolog_sent = wall_clock();
+    // With PrologFlags=Contain it starts a step, which needs addresses and is made again later.
+    set_job_alias_list(&job);
     launch_prolog(&job);
+    delete_step_records(&job);
     return true;
 }
 

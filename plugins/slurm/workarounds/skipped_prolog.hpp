@@ -12,8 +12,9 @@ namespace slices::slurm {
 /// The job may start again without Slurm's delay, after which every host would have forgotten it.
 void note_early_restart(const job_record_t& job);
 
-/// Whether a host of a job that is starting might skip its prolog now.
-bool may_skip_prolog(const job_record_t& job);
+/// Whether a host of a job that is starting might skip its prolog now. `is_counted` says whether
+/// Slurm has added the job to its nodes' counts yet.
+bool may_skip_prolog(const job_record_t& job, bool is_counted);
 
 /// Sends the prolog ahead of the launch, once, if a host might skip it. True if it has done so.
 bool send_prolog_ahead(job_record_t& job);

@@ -196,7 +196,7 @@ TEST(any_other_key_is_refused_with_what_was_probably_meant) {
 }
 
 TEST(a_max_cost_is_an_amount_in_cents) {
-    check_equal(value_of(request("v5p,Max-Cost=12.5")).text(), "v5p=2x2x1,max-cost=12.50");
+    check_equal(value_of(request("v5p,Max-Cost=12.5")).text(), "v5p,max-cost=12.50");
     for (const char* amount : {"0", "0.001", "$5", "-1", "1e3", "inf"}) {
         check_contains(error_of(request(fmt::format("v5p,max-cost={}", amount))),
                        "such as max-cost=250");

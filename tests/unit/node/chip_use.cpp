@@ -9,8 +9,11 @@ namespace {
 
 /// Runs a job's hosts for some time, and keeps what the controller would get.
 struct SampledJob {
-    explicit SampledJob(std::size_t count)
-        : plan(std::nullopt, 30min, count), hosts(count, HostChips(plan)) {}
+    explicit SampledJob(std::size_t count) : plan(std::nullopt, 30min, count) {
+        for (std::size_t rank = 0; rank < count; ++rank) {
+            hosts.emplace_back(plan, rank);
+        }
+    }
 
     template <typename Sample>
     void run_for(Duration time, const Sample& sample_of) {
@@ -48,7 +51,7 @@ TEST(the_controller_hears_as_rarely_of_a_thousand_hosts_as_of_one) {
     for (const std::size_t count : {1, 1000}) {
         SampledJob job(count);
         job.run_for(1h, [](std::size_t) { return ChipSample{{1, 1, 0.5, 0.5}, 0.25}; });
-        check(job.reports <= 18 && job.messages <= 4 * 3600);
+        check(job.reports <= 24 && job.messages <= 4 * 3600 + 1000);
         check(job.known.chips == 4 * count && job.known.duty == 0.75 &&
               job.known.mean_duty() == 0.75);
         check_equal(job.known.peak_memory, 0.25);

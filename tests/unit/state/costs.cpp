@@ -168,11 +168,49 @@ TEST(warm_slices_go_before_a_job_that_has_reserved_its_cost) {
     slurm.place(8, {2, 3});
     slurm.advance(Slice::State::ready, 2);
     slurm.end(8, JobView::State::stopped);
-    report_spent(slurm, 2500, 4);
+    report_spent(slurm, 2100, 4);
     check(slurm.slice(2).state == Slice::State::ready);
-    check(report_spent(slurm, 2600, 4).find("Warn") == std::string::npos);
+    check(report_spent(slurm, 2300, 4).find("Warn") == std::string::npos);
     check(slurm.slice(2).state == Slice::State::deleting &&
           slurm.slice(0).state == Slice::State::ready);
+}
+
+TEST(a_job_that_is_paid_for_runs_on_while_the_budget_nears_its_end) {
+    FakeSlurm slurm = with_budget("Limit=10000 Users=0");
+    slurm.terms.time_limit = 1h;
+    slurm.run(7).view.ends = slurm.now + 200s;
+    check(report_spent(slurm, 9590, 50).find("Warn") == std::string::npos);
+    check_contains(report_spent(slurm, 9610, 50), "Warn(7");
+}
+
+TEST(jobs_without_a_limit_count_each_other_before_they_are_granted) {
+    FakeSlurm slurm = with_budget("Limit=10000");
+    report_spent(slurm, 8000);
+    check_equal(why_not(slurm, {.id = 8}), "");
+    slurm.place(7, {0, 1});
+    check_contains(why_not(slurm, {.id = 8}), "too little");
+    check_equal(why_not(slurm, {.id = 7}), "");
+
+    FakeSlurm barred = with_budget("Limit=0 Users=0");
+    report_spent(barred, 0);
+    check_contains(why_not(barred, {.id = 8}), "too little");
+}
+
+TEST(a_job_keeps_its_reservation_when_warm_time_has_taken_the_rest) {
+    FakeSlurm slurm = with_budget("Limit=1000 Users=0");
+    slurm.terms.time_limit = 250s;
+    slurm.place(7, {0, 1});
+    slurm.place(8, {2, 3});
+    report_spent(slurm, 10);
+    check_equal(why_not(slurm, {.id = 7, .time_limit = 250s}), "");
+    check_contains(why_not(slurm, {.id = 7, .time_limit = 250s, .over_time = 1min}), "620.00");
+}
+
+TEST(a_job_without_chips_pays_for_a_vm_that_is_there_only_for_it) {
+    FakeSlurm slurm(priced);
+    slurm.terms.account = "vision";
+    slurm.run(7).share = 0;
+    check_equal(charges_text(slurm), "vision:2 busy");
 }
 
 TEST(a_pause_for_a_budget_ends_with_its_period_and_leaves_an_admins_alone) {
