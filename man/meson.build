@@ -6,6 +6,8 @@ pages = [
   'slices-capacity.7',
   'slices-costs.7',
   'slices-environment.7',
+  'slices-gpus.7',
+  'slices-hardware.conf.5',
   'slices-lab.7',
   'slices-layout.7',
   'slices-packages.7',

@@ -351,11 +351,12 @@ Hardware                What sliced creates
 v5p, v6e, tpu7x         a managed instance group, an instance template
                         and, for several hosts, a workload policy
 v3, v4, v5e, twisted    a queued resource of the Cloud TPU API
-GPU and CPU VMs         VMs, by a bulk insert
+GPU and CPU VMs         VMs, by a bulk insert, and for several with
+                        GPUs a placement policy; see slices-gpus(7)
   with flex-start       a group with a resize request
 ```
 
-Slices share templates and policies, which are deleted when they have been
+Slices share templates and workload policies, which are deleted when they have been
 unused for *TemplateRetention*. The names of groups, templates and policies
 start with *slices-*, the cluster's name and a hash of it. VMs have that prefix
 as their label *slurm-slices*.
@@ -543,7 +544,7 @@ _estate_
 
 _slices.conf_
 	A copy of the file that the controller last accepted. Both daemons use it
-	while a changed slices.conf is refused.
+	while a changed slices.conf is refused. It has _slices-hardware.conf_ beside it.
 
 _paused.NODESET_
 	Exists while that node set is paused.

@@ -352,7 +352,8 @@ These are checks, not benchmarks, and each has a command of its own.
 
 *build/tests/sim/simulate --seeds* _N_ runs the real code of the controller and
 of sliced against a model of Slurm and the cloud. It checks the rules of
-ARCHITECTURE.md after every step. The tests run 1,000 seeds, or 100 in an
+ARCHITECTURE.md after every step, with a budget against the cloud's own bill, and
+that a job's VMs have a placement policy. The tests run 1,000 seeds, or 100 in an
 unoptimised build. Of 3,000 seeds one fails, 1999: a job waits over three
 minutes for VMs that could be had, while its attempts back off. To show that it
 finds bugs, sixteen bugs were planted, one at a time, and thirteen were caught.
@@ -378,7 +379,7 @@ let idle slices keep their quota              3 of 1,000
 A launch while hosts still register has no effect: the modelled Slurm refuses
 it, as the real one does. It also missed a planner that holds no job back, and
 a race that withdraws no order; unit tests cover those. It does not model
-reservations, flex-start, heterogeneous jobs or accounting limits.
+reservations, flex-start, NVLink domains, heterogeneous jobs or accounting limits.
 
 *tests/soak/soak.py* runs 200 mixed jobs on real daemons, under random faults
 and kills. With AddressSanitizer and UBSan its jobs had 12 restarts, and with

@@ -6,7 +6,7 @@ slices-boot, slices-guard, slices-prepare-image - make a new VM ready for jobs
 
 # SYNOPSIS
 
-*slices-boot* *start*|*refresh*|*linger*
+*slices-boot* *start*|*refresh*|*linger*|*check idle*|*check busy*
 
 *slices-guard* *start*|*reload*
 
@@ -33,7 +33,8 @@ out of that script.
 # STEPS
 
 *settings*
-	Reads the settings from the metadata server.
+	Reads the settings, and the site's *slices-hardware.conf*(5), from the metadata
+	server.
 
 *lifetime*
 	Where Google cannot enforce *MaxLifetime*, starts a timer that powers the VM
@@ -94,6 +95,15 @@ out of that script.
 	(_node_ or _login_) and SLICES_NAME. A status other than 0 fails the boot.
 	The image's daily upgrades are stopped before it, and APT_CONFIG makes
 	apt-get wait ten minutes for dpkg's lock.
+
+*nccl*
+	On a node with the fast network, saves what Google's NCCL script sets, for
+	tasks. The image must have that script and its libraries, in /usr/local/gib,
+	or for H100 Mega in /var/lib/tcpxo. Without them, nothing is set.
+
+*check*
+	On a node, checks the GPUs and runs *HealthCheck*; see *slices-gpus*(7). Each
+	job's epilog does so again, with *slices-boot check*.
 
 *slurmd*
 	On a node, starts slurmd.service under the node's name, and

@@ -127,6 +127,20 @@ and its daemons, since every rank would inherit it. The same goes for a shell
 command or shell script that names *mpirun* or *mpiexec*. A step on one host
 gets a *JAX_COORDINATOR_PORT* that differs from those of the job's other steps.
 
+Tasks with GPUs also get these, unless you have set them:
+
+*MASTER_ADDR*, *MASTER_PORT*
+	For PyTorch: the step's first host, and a port that differs from step to step.
+	With your own address, all steps have one port. A batch script gets neither.
+
+*SLICES_NODE_RANK*
+	In a step, the host's rank by Google's physical topology. The first host is 0.
+
+*NCCL_*...
+	In a job of several hosts with the fast network, what Google's script on the
+	image sets, unless your *NCCL_NET* names another transport. Its libraries come
+	last in *LD_LIBRARY_PATH*. RTX PRO 6000 VMs get *NCCL_P2P_LEVEL*.
+
 ## v3, v4 and v5e
 
 Google chooses the names of these families' VMs, so DNS does not know their
@@ -219,9 +233,12 @@ stalls on the other hosts, which then name each other too.
 
 A task with part of a host has its CPUs and memory bound to the NUMA node of its
 chips. A task with a whole host is not bound. *numa=*_N_ in the layout binds
-every task with chips to node _N_, and *numa=off* binds none. In a GPU or *cpu*
-layout only *numa=*_N_ binds. Slurm can place tasks beside GPUs only on nodes
-whose _gres.conf_ gives their *Cores*, which that of a node set does not.
+every task with chips to node _N_, and *numa=off* binds none. In a *cpu* layout
+only *numa=*_N_ binds.
+
+A task with some of a host's GPUs is bound to the CPUs beside them, unless it
+could then have less than its share of the step's. Its memory is not bound, since it may
+have asked for more than one NUMA node has.
 
 With *--cpu-bind*, CPUs and memory are both left to Slurm; with *--mem-bind*,
 memory is. *--hint* and *--threads-per-core* only narrow the CPUs that a task is

@@ -184,8 +184,13 @@ regional groups or regional bulk inserts. Google's *gcloud* works against it.
 	quota is still reported. Other calls behave as in an ordinary stockout.
 
 *hold*
-	Delays boots, activations, deletions, operations or replies until it is turned
-	off.
+	Delays boots, activations, deletions, operations, reports of faulty hosts or
+	replies until it is turned off.
+
+*repairs*, *invent*
+	Lists the hosts that were reported as faulty, or makes the cloud sell a made-up
+	TPU machine type. To break GPU _N_ of a VM, make /dev/shm/lab-gpu-_N_-ecc, -link
+	or -lost there.
 
 *fail*, *unreachable*, *rate-limit*, *page-size*, *expire-operations*
 	Fails calls or their operations, loses replies, cuts off a zone, limits the

@@ -120,20 +120,27 @@ _MODEL_
 	else one.
 
 ```
-Model       Also                 Counts
-h100        nvidia-h100-80gb     1 2 4 8
-a100-80gb   nvidia-a100-80gb     1 2 4 8 16
-a100        nvidia-tesla-a100    1 2 4 8 16
-l4          nvidia-l4            1 2 4 8
-v100        nvidia-tesla-v100    1 2 4 8
-t4          nvidia-tesla-t4      1 2 4
-p100        nvidia-tesla-p100    1 2 4
-p4          nvidia-tesla-p4      1 2 4
+Model          Also                    Counts
+gb300          nvidia-gb300            1 2 4
+gb200          nvidia-gb200            1 2 4
+b200           nvidia-b200             1 2 4 8
+h200           nvidia-h200-141gb       1 2 4 8
+h100-mega      nvidia-h100-mega-80gb   1 2 4 8
+h100           nvidia-h100-80gb        1 2 4 8
+rtx-pro-6000   nvidia-rtx-pro-6000     1 2 4 8
+a100-80gb      nvidia-a100-80gb        1 2 4 8 16
+a100           nvidia-tesla-a100       1 2 4 8 16
+l4             nvidia-l4               1 2 4 8
+v100           nvidia-tesla-v100       1 2 4 8
+t4             nvidia-tesla-t4         1 2 4
+p100           nvidia-tesla-p100       1 2 4
+p4             nvidia-tesla-p4         1 2 4
 ```
 
 No VM has 16 A100 80GB, so *a100-80gb=16* is two hosts of 8, and takes no *-N*
 but 2. *sslice list* _MODEL_ tells which models Google Cloud retires, and which
-sizes it sells only as spot or flex-start.
+sizes it sells only as spot or flex-start. The first five have VMs of one size,
+so a smaller count is a share of a VM. See also *slices-gpus*(7).
 
 # NO ACCELERATOR
 

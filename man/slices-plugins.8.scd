@@ -134,6 +134,10 @@ Slurm 23.11 it also lists the slices in *scontrol show topology*, and the
 controller's messages are forwarded slice by slice. It does neither on 22.05,
 where that would change the placement of other jobs.
 
+Where Google tells a VM's place, the address is
+_ZONE_._BLOCK_._SUBBLOCK_._SLICE_._HOST_, and the list has *Place*. It also has
+*Domain* for a VM in an NVLink domain.
+
 For the site's own nodes it acts as Slurm's tree, block or ring plugin,
 whichever the topology.conf beside slurm.conf describes. Our nodes need not be
 in that file. With no such file, or with *TopologyParam=NoTopologyConf*, the

@@ -75,7 +75,7 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 	live. Neither zero nor INFINITE. Default: *2:00*.
 
 *TemplateRetention*=_time_
-	How long an unused instance template or workload policy is kept for the
+	How long an unused instance template, or a TPU slice's workload policy, is kept for the
 	next slice. Default: *1:00:00*.
 
 *LoginSeries*=_series_,...
@@ -105,6 +105,9 @@ _days_-_hours_:_minutes_ or _days_-_hours_:_minutes_:_seconds_. So *10* and
 *IdleNotice*=_time_
 	The same.
 
+*HealthCheck*=_file_
+	The same.
+
 # VM KEYS
 
 These may be global, or on a *NodeSet* or *LoginSet* line. A set's own value
@@ -119,7 +122,7 @@ refused on their lines.
 *Image*=_name_|_path_
 	The boot image, such as *projects/my-project/global/images/family/slurm*. By
 	default, a TPU set has Google's image for its family, and any other set has
-	Debian 12. Those images have no Slurm. *slices-boot*(8) says how to make an
+	Debian 12 for its processor. Those images have no Slurm. *slices-boot*(8) says how to make an
 	image that has it, or how to install it as a node boots. *sslice
 	check --cloud* warns of a set that does neither.
 
@@ -132,7 +135,7 @@ refused on their lines.
 
 *DiskType*=_type_
 	The type of the boot disk, such as *pd-ssd*. By default, it follows from the
-	machine type.
+	machine type. One that takes only Hyperdisk ignores a global *pd-* type.
 
 *LocalSSDs*=_number_
 	How many local SSDs each VM has attached, up to 32, besides any that come
@@ -148,8 +151,8 @@ refused on their lines.
 	region. By default, Compute Engine chooses.
 
 *ExtraNICs*=_network_=_subnetwork_,...
-	Further network interfaces, each on a network of its own. Both are names or
-	paths. By default, a VM has one interface.
+	Further network interfaces, each on a network of its own, unless the machine
+	type has IDPF interfaces. Both are names or paths. By default, a VM has one interface.
 
 *PublicIP*=*yes*|*no*
 	Whether the first interface has an external address. Without one, a VM needs
@@ -305,7 +308,8 @@ named _cluster_-_name_-0 and up.
 	Chooses among the machine types of *Type*, such as *ct6e-standard-1t* or
 	*ct6e-standard-8t* for hosts of one chip or eight. By default, the usual one
 	for *Topology*; with no *Topology*, the family's 4-chip host; for GPUs, the
-	smallest that holds them; for *cpu*, *n2-standard-4*.
+	smallest that holds them; for *cpu*, *n2-standard-4*. A *cpu* set takes any
+	type with whole vCPUs and no accelerator. *slices-hardware.conf*(5) adds types.
 
 *Zones*=_zone_,...
 	The zones to try, in order of preference. A TPU set cannot use an AI zone,
@@ -314,8 +318,8 @@ named _cluster_-_name_-0 and up.
 *Capacity*=_kind_,...
 	The kinds of capacity to try, in order of preference: *on-demand*, *spot*,
 	*reservation* or *flex-start*. Flex-start is only for dynamic sets of GPUs,
-	v5p, v6e and TPU7x. Default: *on-demand*, but *spot* for the H100 machine
-	types that Google does not sell on demand.
+	v5p, v6e and TPU7x. Default: *on-demand*; where Google does not sell that,
+	*spot*, or else *reservation*. See *slices-gpus*(7).
 
 *Reservation*=_name_|_path_,...
 	The reservations to use, in order of preference. One that another project shares is
@@ -369,6 +373,24 @@ all other VMs                  Compute Engine deletes them
 	Whether a slice that one user has had may be given to another. Its hosts are
 	then cleaned first; see *slices-environment*(7). With *no*, that user gets new
 	VMs, on a static set too. Default: *yes*.
+
+*CompactPlacement*=*yes*|*no*
+	Whether the GPU VMs of a job are placed close together, where the zone has
+	room for that. It speeds up their network. Default: *yes*.
+
+*RDMANetwork*=_name_|_path_
+	The network of the RDMA interfaces, which has the RoCE profile of the set's one
+	zone. By default, the VMs have no such interfaces.
+
+*RDMASubnetworks*=_name_|_path_,...
+	Their subnetworks, such as *rdma-[0-7]*. *slices-gpus*(7) says how many.
+	Required with *RDMANetwork*.
+
+*HealthCheck*=_file_
+	A script that a node runs as root before its first job, and whenever its last
+	job ends. It has SLICES_NAME, and should take a second or two. If it fails, the
+	host is replaced, and its last line is the cause. It is read as
+	*StartupScript* is. By default, there is none.
 
 *Spares*=_number_
 	How many slices of *Topology*, or VMs of a set without TPUs, are kept up for
@@ -538,6 +560,8 @@ Cloud:
 - Which machine types take *preemptionNoticeDuration*, for *LongSpotNotice*.
 - That a VM which is REPAIRING runs none of its old processes. A job restarts
   without waiting for such a VM.
+- That a VM which is ordered later can join a compact placement policy that
+  names no number of VMs, on every series that takes one.
 - That *ct6e-standard-8t*, which must have one thread a core, shows 180 CPUs.
 
 # EXAMPLE
@@ -558,6 +582,9 @@ NodeSet=e Type=v6e Hosts=64 Zones=us-east5-a,us-east5-b \\
 _/etc/slurm/slices.conf_
 	The usual place. If *SLURM_CONF* is set, the file beside the one it names.
 
+_slices-hardware.conf_
+	The site's additions to the catalog; see *slices-hardware.conf*(5).
+
 _slurm-slices.conf_, _slurm-slices.gres.conf_
 	Written by *sslice config --output*, for *slurm.conf* and *gres.conf* to
 	include. Slurm takes the last value of a key, so *Include slurm-slices.conf*
@@ -565,4 +592,4 @@ _slurm-slices.conf_, _slurm-slices.gres.conf_
 
 # SEE ALSO
 
-*sslice*(1), *sliced*(8), *slices-boot*(8), *slurm.conf*(5)
+*sslice*(1), *sliced*(8), *slices-boot*(8), *slices-gpus*(7), *slurm.conf*(5)

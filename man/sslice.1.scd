@@ -16,6 +16,7 @@ sslice - explain layouts, configure Slurm for slices, and show and stop them
 *sslice plan*++
 *sslice pause*|*resume* _NODESET_...|*--all*++
 *sslice teardown* [*--yes*] [*--forgotten*] [*--timeout* _SECONDS_]++
+*sslice faulty* _NODE_ *--reason* _TEXT_ [*--kind* _KIND_]++
 *sslice probe* [*--timeout* _SECONDS_]++
 *sslice done*
 
@@ -37,10 +38,11 @@ done            says that a job's work is finished     in a job
 plan            shows what sliced would do now         as an admin
 pause, resume   stop and restart a node set            as an admin
 teardown        deletes every slice                    as an admin
+faulty          reports a bad host to Google           as an admin
 ```
 
-An admin here is root or SlurmUser on the controller's host. *plan*, *teardown*
-and *check --cloud* call the cloud with the caller's credentials; see
+An admin here is root or SlurmUser on the controller's host. *plan*, *teardown*,
+*faulty* and *check --cloud* call the cloud with the caller's credentials; see
 CREDENTIALS in *slices.conf*(5).
 
 Every subcommand takes *--help*, and *--json*, which prints one JSON object in
@@ -390,6 +392,24 @@ sliced, and exits with 1.
 	How long to wait for the cloud; 1800 by default.
 
 The JSON has *deleted*, the slices' ids.
+
+# FAULTY
+
+Reports the host under _NODE_'s VM to Google for repair, and retires its slice.
+Its jobs start again elsewhere. The slice is deleted only when Google has stopped
+that VM, or after 20 minutes, since a deletion would end the report. If Google
+refuses the report, the slice stays.
+
+Google takes reports only on Compute Engine VMs that are bound to a reservation.
+The caller needs compute.instances.update.
+
+*--reason* _TEXT_
+	What is wrong, in up to 1,000 bytes. Required.
+
+*--kind* _KIND_
+	*slow*, *corruption*, *gpu*, *chip* or *other*, the default.
+
+The JSON has *node* and *slice*.
 
 # PROBE
 

@@ -28,3 +28,12 @@ executable(
   install_dir: program_dir,
   install_rpath: private_dir,
 )
+
+executable(
+  'slices-check-gpus',
+  'check_gpus.cpp',
+  dependencies: [libchip_use, libhost],
+  install: true,
+  install_dir: program_dir,
+  install_rpath: private_dir,
+)

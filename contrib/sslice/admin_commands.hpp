@@ -1,5 +1,5 @@
-// sslice pause, resume, teardown and plan, which control or predict what sliced does. They are for
-// root or SlurmUser on the controller's host.
+// sslice pause, resume, teardown, faulty and plan, which control or predict what sliced does. They
+// are for root or SlurmUser on the controller's host.
 #pragma once
 
 #include "base/result.hpp"
@@ -23,12 +23,20 @@ struct TeardownOptions {
     bool json = false;
 };
 
+struct FaultyOptions {
+    std::string node;
+    std::string reason;
+    std::string kind = "other";
+    bool json = false;
+};
+
 struct PlanOptions {
     bool json = false;
 };
 
 Result<> run(const PauseOptions& options);
 Result<> run(const TeardownOptions& options);
+Result<> run(const FaultyOptions& options);
 Result<> run(const PlanOptions& options);
 
 } // namespace slices

@@ -80,7 +80,7 @@ Json model_json(const GpuModel& model) {
 
 /// Part of the catalog, with the machine types for which `wanted` holds.
 template <typename Predicate>
-Json catalog_json(std::span<const TpuFamily> families, std::span<const GpuModel> models,
+Json catalog_json(const std::list<TpuFamily>& families, const std::list<GpuModel>& models,
                   Predicate wanted) {
     Json report = Json::object({{"tpu_families", Json::array()},
                                 {"gpu_models", Json::array()},
@@ -91,9 +91,9 @@ Json catalog_json(std::span<const TpuFamily> families, std::span<const GpuModel>
     for (const auto& model : models) {
         report["gpu_models"].append(model_json(model));
     }
-    for (const MachineType* machine : machine_types()) {
-        if (wanted(*machine)) {
-            report["machine_types"].append(machine_json(*machine));
+    for (const MachineType& machine : machine_types()) {
+        if (wanted(machine)) {
+            report["machine_types"].append(machine_json(machine));
         }
     }
     return report;
@@ -180,8 +180,8 @@ void print_family(const TpuFamily& family) {
     print_field("Runtime version", family.runtime_version);
     print_chip(family);
     print_pod(family);
-    for (const auto& machine : family.machines) {
-        print_field("Host", machine_summary(machine));
+    for (const MachineType* machine : family.machines) {
+        print_field("Host", machine_summary(*machine));
     }
     fmt::print("\n");
     print_field("SIZE", "CHIPS  HOSTS  SHAPES, THE DEFAULT FIRST");
@@ -206,6 +206,11 @@ void print_model(const GpuModel& model) {
     print_field("Alias", model.accelerator_type);
     std::vector<std::string> caveats;
     for (const auto& offer : model.offers) {
+        if (offer.is_part_of_vm()) {
+            print_field(counted(offer.count, "GPU"),
+                        fmt::format("a part of {}", offer.machine->name));
+            continue;
+        }
         const std::string hosts = offer.hosts == 1 ? "" : fmt::format("{} x ", offer.hosts);
         print_field(counted(offer.count, "GPU"), hosts + machine_summary(*offer.machine));
         for (const auto& caveat : gpu_caveats(model, *offer.machine)) {
@@ -230,7 +235,7 @@ void list_family(const TpuFamily& family, bool json) {
     if (!json) {
         return print_family(family);
     }
-    print_json(catalog_json({&family, 1}, {}, [&](const MachineType& machine) {
+    print_json(catalog_json({family}, {}, [&](const MachineType& machine) {
         return tpu_family_of(machine) == &family;
     }));
 }
@@ -239,14 +244,25 @@ void list_model(const GpuModel& model, bool json) {
     if (!json) {
         return print_model(model);
     }
-    print_json(catalog_json({}, {&model, 1}, [&](const MachineType& machine) {
+    print_json(catalog_json({}, {model}, [&](const MachineType& machine) {
         return std::ranges::count(model.offers, &machine, &GpuOffer::machine) > 0;
     }));
 }
 
 void list_cpu(bool json) {
     if (!json) {
-        return print_field("cpu", "a node without accelerators, of any machine type");
+        print_field("cpu", "a node without accelerators, of any machine type");
+        Table table{{"MACHINE TYPE", "CPUS", "GiB", "CPU", "BOOT DISK"}};
+        for (const MachineType& machine : machine_types()) {
+            if (machine.chips == 0) {
+                table.push_back(
+                    {std::string(machine.name), std::to_string(machine.vcpus),
+                     fmt::format("{:.1f}", static_cast<double>(machine.memory_mib) / mib_per_gib),
+                     machine.is_arm ? "Arm" : "x86", std::string(machine.boot_disk)});
+            }
+        }
+        fmt::print("\n");
+        return print_table(table);
     }
     print_json(catalog_json({}, {}, [](const MachineType& machine) { return machine.chips == 0; }));
 }

@@ -2,8 +2,8 @@
 // root or SlurmUser on a controller's host; anywhere else there is nothing to compare with.
 #pragma once
 
+#include "base/syntax.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 
 namespace slices {
 

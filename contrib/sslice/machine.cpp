@@ -18,6 +18,18 @@ std::string machine_summary(const MachineType& machine) {
     if (machine.network_gbps != 0) {
         facts.push_back(fmt::format("{} Gbps", machine.network_gbps));
     }
+    if (machine.rdma_nics != 0) {
+        facts.push_back(fmt::format("{} RDMA interfaces", machine.rdma_nics));
+    }
+    if (machine.is_arm) {
+        facts.emplace_back("Arm");
+    }
+    if (machine.nvlink_domain != 0) {
+        facts.push_back(fmt::format("{} to an NVLink domain", machine.nvlink_domain));
+    }
+    if (!machine.sold_as.empty()) {
+        facts.push_back("sold as " + either(machine.sold_as, std::identity()));
+    }
     if (!machine.boot_disk.empty()) {
         facts.push_back(fmt::format("boots from {}", machine.boot_disk));
     }
@@ -37,6 +49,13 @@ Json machine_json(const MachineType& machine) {
         {"network_gbps", or_null(machine.network_gbps)},
         {"boot_disk", or_null(machine.boot_disk)},
         {"spot_only", machine.spot_only},
+        {"capacity",
+         machine.sold_as.empty()
+             ? Json()
+             : Json(std::vector<std::string>(machine.sold_as.begin(), machine.sold_as.end()))},
+        {"arm", machine.is_arm},
+        {"rdma_nics", or_null(machine.rdma_nics)},
+        {"nvlink_domain", or_null(machine.nvlink_domain)},
     });
     if (const TpuFamily* family = tpu_family_of(machine)) {
         result.set("family", family->name);

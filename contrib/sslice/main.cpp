@@ -174,6 +174,17 @@ void add_teardown(CLI::App& app, Action& action) {
         ->type_name("SECONDS");
 }
 
+void add_faulty(CLI::App& app, Action& action) {
+    const auto [parser, options] = add_subcommand<FaultyOptions>(
+        app, action, "faulty", "Report a node's host to Google for repair, and replace its slice");
+    parser->add_option("NODE", options.node, "As Slurm names it")->required();
+    parser->add_option("--reason", options.reason, "What is wrong, for Google's engineers")
+        ->type_name("TEXT")
+        ->required();
+    parser->add_option("--kind", options.kind, "slow, corruption, gpu, chip or other")
+        ->type_name("KIND");
+}
+
 int run_command_line(int argc, char** argv) {
     CLI::App app("TPU slices for Slurm", "sslice");
     app.set_version_flag("--version", "sslice " SLICES_VERSION ", built for Slurm " +
@@ -194,6 +205,7 @@ int run_command_line(int argc, char** argv) {
     add_pause(app, action, true);
     add_pause(app, action, false);
     add_teardown(app, action);
+    add_faulty(app, action);
 
     try {
         app.parse(argc, argv);

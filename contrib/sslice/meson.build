@@ -7,6 +7,7 @@ sslice = executable(
   'daemon_health.cpp',
   'done.cpp',
   'explain.cpp',
+  'faulty.cpp',
   'job.cpp',
   'job_lookup.cpp',
   'list.cpp',

@@ -44,6 +44,7 @@ std::optional<PlannedAction> planned_action_of(const Command& command, const std
     case Kind::drain:
     case Kind::halted:
     case Kind::resume:
+    case Kind::await_repair:
         return std::nullopt;
     case Kind::warn:
         return PlannedAction{"warn", command.id, command.text};

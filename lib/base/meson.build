@@ -1,1 +1,8 @@
-core_sources += files('fields.cpp', 'text.cpp', 'text_file.cpp', 'time.cpp')
+core_sources += files(
+  'fields.cpp',
+  'host_list.cpp',
+  'syntax.cpp',
+  'text.cpp',
+  'text_file.cpp',
+  'time.cpp',
+)

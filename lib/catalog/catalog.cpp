@@ -8,25 +8,12 @@ namespace slices {
 namespace {
 
 template <typename Entry, typename Predicate>
-const Entry* find_entry(std::span<const Entry> entries, const Predicate& matches) {
+const Entry* find_entry(const std::list<Entry>& entries, const Predicate& matches) {
     const auto found = std::ranges::find_if(entries, matches);
     return found == entries.end() ? nullptr : &*found;
 }
 
 } // namespace
-
-std::vector<const MachineType*> machine_types() {
-    std::vector<const MachineType*> all;
-    for (const auto& family : tpu_families()) {
-        for (const auto& machine : family.machines) {
-            all.push_back(&machine);
-        }
-    }
-    for (const auto& machine : other_machine_types()) {
-        all.push_back(&machine);
-    }
-    return all;
-}
 
 const TpuFamily* find_tpu_family(std::string_view name) {
     return find_entry(tpu_families(), [wanted = lower(name)](const TpuFamily& family) {
@@ -41,13 +28,9 @@ const GpuModel* find_gpu_model(std::string_view name) {
 }
 
 const MachineType* find_machine_type(std::string_view name) {
-    const std::string wanted = lower(name);
-    for (const MachineType* machine : machine_types()) {
-        if (machine->name == wanted) {
-            return machine;
-        }
-    }
-    return nullptr;
+    return find_entry(machine_types(), [wanted = lower(name)](const MachineType& machine) {
+        return machine.name == wanted;
+    });
 }
 
 std::vector<std::string> accelerator_names() {
@@ -63,7 +46,7 @@ std::vector<std::string> accelerator_names() {
 
 const TpuFamily* tpu_family_of(const MachineType& machine) {
     return find_entry(tpu_families(), [&](const TpuFamily& family) {
-        return std::ranges::count(family.machines, machine.name, &MachineType::name) > 0;
+        return std::ranges::count(family.machines, &machine) > 0;
     });
 }
 

@@ -1,12 +1,13 @@
-// Every hardware fact, once. The entries live as long as the process, so code holds pointers to
-// them and compares those. A figure that Google does not publish is 0, or empty.
+// Every hardware fact, once: in hardware.conf, or in the site's own file; see registry.hpp. The
+// entries live as long as the process, so code holds pointers to them and compares those. A figure
+// that Google does not publish is 0, or empty.
 #pragma once
 
 #include "catalog/shape.hpp"
 
 #include <cstdint>
+#include <list>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,21 @@ struct MachineType {
     std::string_view boot_disk; ///< The disk type it boots from, on Compute Engine.
     std::uint32_t nics = 0;     ///< Physical ones that it has to itself.
     std::uint32_t network_gbps = 0;
-    Shape shape;            ///< How its TPU chips are joined.
-    bool spot_only = false; ///< Sold only as Spot or Flex-start.
+    Shape shape;                           ///< How its TPU chips are joined.
+    bool spot_only = false;                ///< Google's pages offer it only as Spot or Flex-start.
+    std::vector<std::string_view> sold_as; ///< Kinds of capacity, the default first. Empty for all.
+    bool is_arm = false;
+    bool migrates = true;            ///< Live, unless it has accelerators.
+    bool takes_placement = false;    ///< A compact placement policy.
+    std::uint32_t nvlink_domain = 0; ///< How many such VMs NVLink joins; 0 if it joins none.
+    std::string_view nic_type;       ///< Empty leaves it to Google.
+    std::uint32_t gpu_nics = 0;      ///< For GPUDirect without RDMA, each on a network of its own.
+    std::uint32_t rdma_nics = 0;
+    bool has_ipv6_rdma = false;   ///< Those are then all on one subnetwork.
+    std::string_view nccl_script; ///< On the VM: Google's settings for either kind of interface.
+    std::string_view nccl_libraries;
+    std::vector<std::string_view> environment; ///< NAME=VALUE, for tasks with GPUs.
+    std::string_view site_line;                ///< Set if the site has added or changed it.
 };
 
 enum class TpuApi { compute_engine, cloud_tpu };
@@ -47,10 +61,10 @@ struct TpuChip {
 struct TpuPod {
     std::uint32_t chips = 0;
     std::uint32_t max_slice_chips = 0;
-    std::span<const Shape> listed_shapes; ///< The shapes not built of cubes, smallest first.
-    std::uint32_t cube_edge = 0;          ///< Whole cubes make a torus of any shape. 0: no cubes.
-    std::uint32_t wrapping_axis = 0;      ///< Without cubes, an axis of just this length wraps.
-    bool twists = false;                  ///< Whether some of its tori can be twisted.
+    std::vector<Shape> listed_shapes; ///< The shapes not built of cubes, smallest first.
+    std::uint32_t cube_edge = 0;      ///< Whole cubes make a torus of any shape. 0: no cubes.
+    std::uint32_t wrapping_axis = 0;  ///< Without cubes, an axis of just this length wraps.
+    bool twists = false;              ///< Whether some of its tori can be twisted.
     std::optional<bool> ici_resiliency = false; ///< Whether links between cubes are rerouted.
     std::uint32_t max_slices = 256;             ///< In one job.
     std::uint32_t max_multislice_chips = 0;     ///< 0 where only `max_slices` limits them.
@@ -71,9 +85,10 @@ struct TpuFamily {
     TpuChip chip;
     TpuPod pod;
     /// The first makes up multi-host slices. Each of the others is a whole slice by itself.
-    std::span<const MachineType> machines;
+    std::vector<const MachineType*> machines;
     bool sizes_prefer_one_host = false; ///< Whether FAMILY-8 is one 8-chip VM rather than two VMs.
-    std::span<const std::uint32_t> kinetic_sizes; ///< Each N for which Kinetic knows FAMILY-N.
+    std::vector<std::uint32_t> kinetic_sizes; ///< Each N for which Kinetic knows FAMILY-N.
+    std::string_view site_line;
 };
 
 /// A number of GPUs that can be asked for, and where they are found.
@@ -81,24 +96,25 @@ struct GpuOffer {
     std::uint32_t count = 0;
     const MachineType* machine = nullptr;
     std::uint32_t hosts = 1; ///< More where no VM holds them all.
+
+    [[nodiscard]] bool is_part_of_vm() const { return count < machine->chips; }
 };
 
 struct GpuModel {
     std::string_view name;             ///< "a100"
     std::string_view accelerator_type; ///< "nvidia-tesla-a100"
     std::string_view title;            ///< "NVIDIA A100"
-    std::span<const GpuOffer> offers;  ///< By count, and the smallest machine first.
+    std::vector<GpuOffer> offers;      ///< By count, and the smallest machine first.
     std::string_view end_date;         ///< When Google Cloud retires it: "2027-08-01".
+    std::string_view site_line;
 };
 
 inline constexpr std::uint16_t google_pci_vendor = 0x1ae0;
+inline constexpr std::uint16_t nvidia_pci_vendor = 0x10de;
 
-std::span<const TpuFamily> tpu_families();
-std::span<const GpuModel> gpu_models();
-
-/// The machine types without TPUs: those of GPUs and of login nodes.
-std::span<const MachineType> other_machine_types();
-std::vector<const MachineType*> machine_types();
+const std::list<TpuFamily>& tpu_families();
+const std::list<GpuModel>& gpu_models();
+const std::list<MachineType>& machine_types();
 
 /// These take any alias in any letter case, and give null for an unknown name.
 const TpuFamily* find_tpu_family(std::string_view name);

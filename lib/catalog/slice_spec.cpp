@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace slices {
 
@@ -40,20 +41,20 @@ std::optional<bool> SliceSpec::ici_resiliency() const {
 }
 
 const MachineType& usual_machine(const TpuFamily& family) {
-    return family.machines.front();
+    return *family.machines.front();
 }
 
 std::vector<const MachineType*> machines_for(const TpuFamily& family, const Shape& shape) {
     const MachineType& usual = usual_machine(family);
-    for (const auto& single_host : family.machines.subspan(1)) {
-        if (single_host.shape != shape) {
+    for (const MachineType* single_host : std::span(family.machines).subspan(1)) {
+        if (single_host->shape != shape) {
             continue;
         }
         // A large host is an alternative to several usual ones. A small one is the only choice.
-        if (single_host.chips > usual.chips) {
-            return {&usual, &single_host};
+        if (single_host->chips > usual.chips) {
+            return {&usual, single_host};
         }
-        return {&single_host};
+        return {single_host};
     }
     return {&usual};
 }

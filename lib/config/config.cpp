@@ -1,6 +1,7 @@
 #include "config/config.hpp"
 
 #include "base/text.hpp"
+#include "catalog/registry.hpp"
 #include "config/accounts.hpp"
 #include "config/budget_rules.hpp"
 #include "config/lint.hpp"
@@ -9,7 +10,6 @@
 #include "config/values.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace slices {
 namespace {
@@ -114,6 +114,7 @@ private:
         auto& sections = scope == node_scope ? node_sections_ : login_sections_;
         Section& section = sections.emplace_back(scope, errors_);
         section.draft.vm = global_.draft.vm;
+        section.draft.vm.site_hardware = site_hardware();
         section.draft.nodes.max_restarts = global_.draft.nodes.max_restarts;
         section.draft.nodes.default_stall = global_.draft.nodes.default_stall;
         section.draft.nodes.idle_notice = global_.draft.nodes.idle_notice;
@@ -206,7 +207,12 @@ const NodeSet* Config::find_node_set(std::string_view name) const {
 
 Result<Config> load_config(const std::filesystem::path& file) {
     auto document = read_document(file, ConfigFormat::slices);
-    return document ? ConfigBuilder(*document).run(file) : pass_on(document);
+    if (!document) {
+        return pass_on(document);
+    }
+    return use_site_hardware(file.parent_path() / site_hardware_name).and_then([&] {
+        return ConfigBuilder(*document).run(file);
+    });
 }
 
 Result<Config> parse_config(std::string_view text, const std::filesystem::path& file) {
@@ -259,19 +265,6 @@ Result<> check_host_names(const Config& config, std::string_view cluster) {
 
 bool has_our_feature(std::string_view features) {
     return std::ranges::count(split(features, ','), our_feature) > 0;
-}
-
-std::filesystem::path slurm_conf_path() {
-    const char* chosen = std::getenv("SLURM_CONF");
-    return chosen != nullptr && *chosen != '\0' ? chosen : "/etc/slurm/slurm.conf";
-}
-
-std::filesystem::path slices_conf_path() {
-    return slurm_conf_path().replace_filename("slices.conf");
-}
-
-std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf) {
-    return slices_conf.parent_path() / "slurm.conf";
 }
 
 } // namespace slices

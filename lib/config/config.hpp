@@ -1,6 +1,7 @@
 // slices.conf, read whole and checked. Code that holds a Config need not validate it again.
 #pragma once
 
+#include "base/conf_paths.hpp"
 #include "base/time.hpp"
 #include "config/budget.hpp"
 #include "config/prices.hpp"
@@ -46,6 +47,8 @@ struct VmSettings {
     std::string network = "default";
     std::string subnetwork;
     std::vector<ExtraNic> extra_nics;
+    std::string rdma_network;                  ///< Empty unless the set's VMs have RDMA interfaces.
+    std::vector<std::string> rdma_subnetworks; ///< One for each of those.
     bool public_ip = false;
     std::vector<std::string> network_tags;
     std::string service_account;
@@ -54,6 +57,8 @@ struct VmSettings {
     std::string job_service_account;
     std::map<std::string, std::string> metadata; ///< From the Metadata key.
     std::string startup_script;                  ///< The script's text, not its path.
+    std::string health_check;                    ///< The same.
+    std::string site_hardware;                   ///< See catalog/registry.hpp.
     std::map<std::string, std::string> labels;
     /// HOST:PORT of each slurmctld. Empty if slices.conf names none, until `fill_from_slurm_conf`.
     std::vector<std::string> controllers;
@@ -90,6 +95,7 @@ struct NodeSet {
     Seconds keep_warm{300};
     Seconds max_lifetime{0}; ///< Counted from a slice's boot; 0 if unlimited.
     bool reuse_across_users = true;
+    bool is_compact = true; ///< A job's VMs get a placement policy, where their type takes one.
     std::uint32_t spares = 0;
     std::uint32_t max_restarts = 10; ///< 0 if unlimited.
     Seconds default_stall = forever; ///< For a layout without stall=.
@@ -99,6 +105,10 @@ struct NodeSet {
     /// Settings for the partition's line, with keys spelt as slurm.conf(5) spells them.
     std::vector<std::pair<std::string, std::string>> partition;
 
+    /// The NVLink domain that a host is in. All are in the first if the machine type has none.
+    [[nodiscard]] std::uint32_t domain_of(std::uint32_t host) const {
+        return machine->nvlink_domain > 0 ? host / machine->nvlink_domain : 0;
+    }
     /// A spare is a slice of the set's Topology, or one VM.
     [[nodiscard]] std::uint32_t spare_hosts() const {
         return spares * (topology ? topology->hosts() : 1);
@@ -137,6 +147,7 @@ struct Config {
 };
 
 /// The error has one line for each mistake: "FILE:LINE: KEY=VALUE: cause; remedy".
+/// It also puts the slices-hardware.conf beside the file in force.
 Result<Config> load_config(const std::filesystem::path& file);
 
 /// The same for text in memory; `file` is for messages and relative paths.
@@ -160,10 +171,5 @@ std::optional<std::pair<std::string, std::uint32_t>> split_host_name(std::string
 
 /// Fails unless every host name is a legal VM name in a cluster of this name.
 Result<> check_host_names(const Config& config, std::string_view cluster);
-
-/// $SLURM_CONF, or else /etc/slurm/slurm.conf. slices.conf lies beside it.
-std::filesystem::path slurm_conf_path();
-std::filesystem::path slices_conf_path();
-std::filesystem::path slurm_conf_beside(const std::filesystem::path& slices_conf);
 
 } // namespace slices

@@ -1,8 +1,8 @@
 #include "config/keys.hpp"
 
+#include "base/host_list.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
-#include "config/host_list.hpp"
 #include "config/partition_values.hpp"
 #include "config/values.hpp"
 #include "config/vm_values.hpp"
@@ -121,10 +121,11 @@ Result<std::vector<std::string>> parse_layout_keys(std::string_view text) {
     return names;
 }
 
-Result<> read_startup_script(Draft& draft, const Setting& setting) {
+template <std::string VmSettings::* script>
+Result<> read_script(Draft& draft, const Setting& setting) {
     constexpr std::size_t metadata_value_limit = std::size_t{256} * 1024;
     const auto file = std::filesystem::path(setting.place.file).parent_path() / setting.value;
-    return store(draft.vm.startup_script, read_text_file(file, metadata_value_limit));
+    return store(draft.vm.*script, read_text_file(file, metadata_value_limit));
 }
 
 /// A set's labels are added to the global ones.
@@ -191,8 +192,12 @@ Result<> read_type(Draft& draft, const Setting& setting) {
                 return refuse("no one VM has that many; write Type={}x{}", gpus->model->name,
                               gpus->per_host);
             }
+            if (gpus->per_host < gpus->machine->chips && !layout->is_bare_gpu_model) {
+                return refuse("no VM has so few; write Type={}x{}", gpus->model->name,
+                              gpus->machine->chips);
+            }
             set.gpu = gpus->model;
-            set.chips_per_host = gpus->per_host;
+            set.chips_per_host = std::max(gpus->per_host, gpus->machine->chips);
             set.machine = gpus->machine;
             return {};
         }
@@ -275,7 +280,8 @@ constexpr auto keys = std::to_array<Key>({
     {"ServiceAccount", all_scopes, INTO(vm.service_account, parse_service_account(text))},
     {"JobServiceAccount", all_scopes, INTO(vm.job_service_account, parse_service_account(text))},
     {"Metadata", all_scopes, read_metadata},
-    {"StartupScript", all_scopes, read_startup_script},
+    {"StartupScript", all_scopes, read_script<&VmSettings::startup_script>},
+    {"HealthCheck", global_scope | node_scope, read_script<&VmSettings::health_check>},
     {"Labels", all_scopes, read_labels},
     {"Controller", all_scopes, INTO(vm.controllers, parse_controllers(text))},
     {"MungeSecret", all_scopes, INTO(vm.munge_secret, parse_secret(text))},
@@ -302,6 +308,9 @@ constexpr auto keys = std::to_array<Key>({
     {"KeepWarm", node_scope, INTO(nodes.keep_warm, parse_time(text))},
     {"MaxLifetime", node_scope, INTO(nodes.max_lifetime, parse_lifetime(text))},
     {"ReuseAcrossUsers", node_scope, INTO(nodes.reuse_across_users, parse_yes_no(text))},
+    {"CompactPlacement", node_scope, INTO(nodes.is_compact, parse_yes_no(text))},
+    {"RDMANetwork", node_scope, INTO(vm.rdma_network, parse_resource(text, "networks"))},
+    {"RDMASubnetworks", node_scope, INTO(vm.rdma_subnetworks, parse_subnetworks(text))},
     {"Spares", node_scope, INTO(nodes.spares, parse_count(text, 0, max_nodes))},
     {"MaxRestarts", global_scope | node_scope, INTO(nodes.max_restarts, parse_restarts(text))},
     {"DefaultStall", global_scope | node_scope,

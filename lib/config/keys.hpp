@@ -1,15 +1,13 @@
 // The keys of slices.conf: which lines each may be on, and how its value is parsed.
 #pragma once
 
+#include "base/host_list.hpp"
+#include "base/syntax.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 
 #include <span>
 
 namespace slices {
-
-/// The most nodes that one Slurm cluster can have.
-inline constexpr std::uint32_t max_nodes = 65536;
 
 /// The kinds of line. A key's `scopes` is a union of these.
 enum Scope : unsigned { global_scope = 1U, login_scope = 2U, node_scope = 4U, budget_scope = 8U };

@@ -1,6 +1,7 @@
 #include "config/lint.hpp"
 
 #include "base/text.hpp"
+#include "config/machine_rules.hpp"
 #include "config/sets.hpp"
 #include "config/values.hpp"
 #include "config/vm_rules.hpp"
@@ -20,6 +21,22 @@ void lint_lifetime(const NodeSet& set, const Section& section, Diagnostics& warn
     if (needs_tpu_api(set)) {
         warnings.add(section.at("MaxLifetime"),
                      "the Cloud TPU API has no such limit, so it holds only while sliced runs");
+    }
+}
+
+void lint_fast_network(const NodeSet& set, const Section& section, Diagnostics& warnings) {
+    if (set.machine == nullptr || set.hosts <= std::max(set.machine->nvlink_domain, 1U) ||
+        has_fast_network(*set.machine, set.vm)) {
+        return;
+    }
+    if (set.machine->rdma_nics > 0) {
+        warnings.add(section.at("Type"), "GPUs of different VMs will talk slowly, without RDMA; "
+                                         "set RDMANetwork and RDMASubnetworks");
+    } else if (set.machine->gpu_nics > 0) {
+        warnings.add(section.at("Type"),
+                     fmt::format("GPUs of different VMs will talk slowly, without GPUDirect; list "
+                                 "{} networks in ExtraNICs",
+                                 set.machine->gpu_nics));
     }
 }
 
@@ -47,6 +64,7 @@ void lint_node_set(const NodeSet& set, const Section& section, Diagnostics& warn
             warnings.add(section.at("Type"), caveat);
         }
     }
+    lint_fast_network(set, section, warnings);
     lint_lifetime(set, section, warnings);
     lint_prices(set, section, warnings);
 }
@@ -70,7 +88,8 @@ std::vector<std::string> lint_boot_images(const Config& config) {
     const auto lint_set = [&](std::string_view key, const auto& set, const TpuFamily* family,
                               bool takes_image) {
         if (set.vm.startup_script.empty() &&
-            (!takes_image || set.vm.image == default_image(family))) {
+            (!takes_image || set.vm.image == default_image(family) ||
+             set.vm.image == default_image(family, true))) {
             warnings.push_back(fmt::format(
                 "{}={}: Google's images have no Slurm, so its VMs cannot "
                 "boot; set {}, as in slices-boot(8)",

@@ -1,8 +1,8 @@
 #include "config/partition_values.hpp"
 
+#include "base/syntax.hpp"
 #include "base/text.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 #include "config/values.hpp"
 
 namespace slices::partition_values {

@@ -1,6 +1,7 @@
 #include "config/sets.hpp"
 
 #include "base/text.hpp"
+#include "config/machine_rules.hpp"
 #include "config/values.hpp"
 #include "config/vm_rules.hpp"
 
@@ -10,11 +11,10 @@ namespace slices {
 namespace {
 
 template <typename Set>
-void finish_common(Set& set, Section& section, const Section& global) {
+void finish_common(Set& set, Section& section) {
     section.require("Zones", "name at least one, such as Zones=us-east5-a");
     set.name = section.draft.name;
     set.zones = section.draft.zones;
-    set.vm = finish_vm(section, global.draft.config.project);
 }
 
 /// The one of `offered` that MachineType names. Null if that key is absent or invalid.
@@ -92,11 +92,7 @@ void finish_tpus(NodeSet& set, Section& section, const Section& global) {
     } else if (set.twisted && set.mode == NodeSet::Mode::dynamic) {
         section.require("Topology", "a twisted set needs a default shape, such as Topology=4x4x8");
     }
-    std::vector<const MachineType*> offered;
-    for (const MachineType& machine : set.family->machines) {
-        offered.push_back(&machine);
-    }
-    set.machine = chosen_machine(offered, section);
+    set.machine = chosen_machine(set.family->machines, section);
     if (section.draft.topology) {
         if (const auto type = slice_to_make(set, *section.draft.topology)) {
             set.topology = *type;
@@ -127,10 +123,27 @@ std::vector<const MachineType*> machines_with_gpus_of(const NodeSet& set) {
     return offered;
 }
 
-std::vector<const MachineType*> machines_without_chips() {
-    auto offered = machine_types();
-    std::erase_if(offered, [](const MachineType* machine) { return machine->chips > 0; });
-    return offered;
+const MachineType* machine_without_chips(Section& section) {
+    const MachineType* usual = find_machine_type(LoginSet().machine_type);
+    if (!section.has("MachineType") || !section.is_valid({"MachineType"})) {
+        return usual;
+    }
+    const MachineType* machine = find_machine_type(section.draft.machine_type);
+    if (machine != nullptr && machine->chips == 0) {
+        return machine;
+    }
+    std::vector<std::string> names;
+    for (const MachineType& each : machine_types()) {
+        names.emplace_back(each.name);
+    }
+    const auto meant = closest(section.draft.machine_type, names);
+    section.reject("MachineType",
+                   machine != nullptr
+                       ? "this machine type has accelerators; name those in Type"
+                       : fmt::format("this is no machine type with whole vCPUs that the catalog "
+                                     "has; {}, or add it to slices-hardware.conf",
+                                     meant ? "write " + *meant : "see `sslice list cpu`"));
+    return usual;
 }
 
 /// VMs with GPUs, or with no accelerator: each is a slice by itself.
@@ -141,12 +154,10 @@ void finish_single_vms(NodeSet& set, Section& section) {
     if (set.twisted) {
         section.reject("Twisted", "only TPUs form a torus; remove it");
     }
-    const bool has_gpus = set.gpu != nullptr;
-    if (const MachineType* machine = chosen_machine(
-            has_gpus ? machines_with_gpus_of(set) : machines_without_chips(), section)) {
+    if (set.gpu == nullptr) {
+        set.machine = machine_without_chips(section);
+    } else if (const MachineType* machine = chosen_machine(machines_with_gpus_of(set), section)) {
         set.machine = machine;
-    } else if (!has_gpus) {
-        set.machine = find_machine_type(LoginSet().machine_type);
     }
     if (set.machine->spot_only && !section.has("Capacity")) {
         set.capacity = {Capacity::spot};
@@ -236,11 +247,15 @@ NodeSet finish_node_set(Section& section, const Section& global) {
     section.require("Type", "name a TPU family or a VM's GPUs, such as Type=v5p or Type=a100x4");
     section.require("Hosts", "say how many nodes the set has, such as Hosts=8");
     NodeSet set = section.draft.nodes;
-    finish_common(set, section, global);
+    finish_common(set, section);
     if (set.family != nullptr) {
         finish_tpus(set, section, global);
     } else if (section.is_valid({"Type"})) {
         finish_single_vms(set, section);
+    }
+    set.vm = finish_vm(section, global.draft.config.project, set.machine);
+    if (set.machine != nullptr && section.is_valid({"Type", "MachineType"})) {
+        apply_machine_rules(set, section);
     }
     check_price_zones(set, section);
     check_flex_start(set, section);
@@ -252,11 +267,13 @@ NodeSet finish_node_set(Section& section, const Section& global) {
 
 LoginSet finish_login_set(Section& section, const Section& global) {
     LoginSet set = section.draft.logins;
-    finish_common(set, section, global);
+    finish_common(set, section);
     if (section.has("MachineType")) {
         set.machine_type = section.draft.machine_type;
     }
     const MachineType* machine = find_machine_type(set.machine_type);
+    set.vm = finish_vm(section, global.draft.config.project, machine);
+    set.vm.health_check.clear();
     if (machine != nullptr && tpu_family_of(*machine) != nullptr) {
         section.reject("MachineType", "this is a TPU machine type, which cannot be a login node; "
                                       "write n2-standard-4");

@@ -1,8 +1,8 @@
 #include "config/values.hpp"
 
+#include "base/syntax.hpp"
 #include "base/text.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 
 #include <algorithm>
 #include <array>

@@ -11,15 +11,23 @@ namespace {
 
 /// For VMs that need no TPU driver.
 constexpr std::string_view plain_image = "projects/debian-cloud/global/images/family/debian-12";
+constexpr std::string_view plain_arm_image =
+    "projects/debian-cloud/global/images/family/debian-12-arm64";
 
-/// A VM's subnetworks must be in its region, and each of its interfaces on another network.
-void check_interfaces(const VmSettings& vm, Section& section, std::string_view project) {
+/// A VM's subnetworks must be in its region, and each of its interfaces on another network,
+/// unless they are IDPF or RDMA ones.
+void check_interfaces(const VmSettings& vm, Section& section, std::string_view project,
+                      bool may_share) {
     std::vector<ExtraNic> nics{{vm.network, vm.subnetwork}};
     nics.insert(nics.end(), vm.extra_nics.begin(), vm.extra_nics.end());
+    for (const std::string& subnetwork : vm.rdma_subnetworks) {
+        nics.push_back({vm.rdma_network, subnetwork});
+    }
     std::vector<std::string> networks;
     for (const ExtraNic& nic : nics) {
         networks.push_back(network_path(project, nic.network));
-        if (std::ranges::count(networks, networks.back()) > 1) {
+        if (!may_share && networks.size() <= vm.extra_nics.size() + 1 &&
+            std::ranges::count(networks, networks.back()) > 1) {
             return section.reject("ExtraNICs", fmt::format("two interfaces are on the network {}; "
                                                            "give each a network of its own",
                                                            nic.network));
@@ -37,9 +45,9 @@ void check_interfaces(const VmSettings& vm, Section& section, std::string_view p
     }
 }
 
-void finish_image(VmSettings& vm, Section& section, const TpuFamily* family) {
+void finish_image(VmSettings& vm, Section& section, const TpuFamily* family, bool is_arm) {
     if (vm.image.empty()) {
-        vm.image = default_image(family);
+        vm.image = default_image(family, is_arm);
     } else if (const auto image = parse_resource(vm.image, "images"); !image) {
         section.reject("Image", "this is not an image; " + image.error().message);
     }
@@ -68,24 +76,32 @@ void finish_for_tpu_api(VmSettings& vm, const TpuFamily& family, Section& sectio
 
 } // namespace
 
-std::string_view default_image(const TpuFamily* family) {
-    return family != nullptr ? family->image : plain_image;
+std::string_view default_image(const TpuFamily* family, bool is_arm) {
+    return family != nullptr ? family->image : is_arm ? plain_arm_image : plain_image;
 }
 
-VmSettings finish_vm(Section& section, std::string_view project) {
+VmSettings finish_vm(Section& section, std::string_view project, const MachineType* machine) {
     const TpuFamily* family = section.draft.nodes.family;
     VmSettings vm = section.draft.vm;
     if (std::ranges::count(vm.munge_secret, '/') == 2) { // NAME/versions/V
         vm.munge_secret = fmt::format("projects/{}/secrets/{}", project, vm.munge_secret);
     }
-    check_interfaces(vm, section, project);
+    check_interfaces(vm, section, project, machine != nullptr && machine->nic_type == "IDPF");
     if (needs_tpu_api(section.draft.nodes)) {
         finish_for_tpu_api(vm, *family, section);
     } else {
-        finish_image(vm, section, family);
+        finish_image(vm, section, family, machine != nullptr && machine->is_arm);
     }
     if (family != nullptr && std::exchange(vm.local_ssds, 0) > 0 && section.has("LocalSSDs")) {
         section.reject("LocalSSDs", "a TPU machine type takes no local SSDs; remove it");
+    }
+    if (machine != nullptr && machine->boot_disk.starts_with("hyperdisk-") &&
+        vm.disk_type.starts_with("pd-")) {
+        vm.disk_type.clear();
+        if (section.has("DiskType")) {
+            section.reject("DiskType", fmt::format("{} takes no Persistent Disk; write DiskType={}",
+                                                   machine->name, machine->boot_disk));
+        }
     }
     return vm;
 }

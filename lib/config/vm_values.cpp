@@ -1,7 +1,8 @@
 #include "config/vm_values.hpp"
 
+#include "base/host_list.hpp"
+#include "base/syntax.hpp"
 #include "base/text.hpp"
-#include "config/syntax.hpp"
 #include "config/values.hpp"
 
 #include <algorithm>
@@ -152,6 +153,16 @@ Result<std::vector<Mount>> parse_mounts(std::string_view text) {
 
 Result<std::vector<ExtraNic>> parse_nics(std::string_view text) {
     return parse_each<ExtraNic>(text, 15, parse_nic);
+}
+
+Result<std::vector<std::string>> parse_subnetworks(std::string_view text) {
+    const auto names = expand_host_list(text);
+    if (!names) {
+        return refuse("this is not a list of subnetworks; write one like rdma-[0-7]");
+    }
+    return parse_each<std::string>(join(*names, ","), 15, [](std::string_view name) {
+        return parse_resource(name, "subnetworks");
+    });
 }
 
 Result<std::vector<std::string>> parse_network_tags(std::string_view text) {

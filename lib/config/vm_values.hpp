@@ -17,6 +17,9 @@ Result<std::vector<Mount>> parse_mounts(std::string_view text);
 
 /// NETWORK=SUBNETWORK,...
 Result<std::vector<ExtraNic>> parse_nics(std::string_view text);
+/// A list in which numbers may be ranges, as in rdma-[0-7].
+Result<std::vector<std::string>> parse_subnetworks(std::string_view text);
+
 Result<std::vector<std::string>> parse_network_tags(std::string_view text);
 Result<std::string> parse_disk_type(std::string_view text);
 

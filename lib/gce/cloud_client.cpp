@@ -73,8 +73,8 @@ CloudClient::CloudClient(Transport& transport, const Endpoints& endpoints,
               prerequisite_fields, InstanceGroup::adopt, hooks()),
       vms_(context_,
            {ResourceKind::vms, instances, "items", label_filter(batch_label, config.cluster),
-            "status"},
-           "", StandaloneVm::adopt, hooks()),
+            "status,resourceStatus/physicalHostTopology(cluster,block,subblock)"},
+           "resourcePolicies", StandaloneVm::adopt, hooks()),
       tpu_requests_(context_,
                     {ResourceKind::tpu_requests, queued_resources, queued_resources,
                      std::string(tpu_page_size), "state"},
@@ -123,7 +123,7 @@ bool CloudClient::advance(Time now) {
 bool CloudClient::has_found_all_groups() const {
     return poller_.listed_at() &&
            std::ranges::none_of(poller_.unlistable(), [](const ListPoller::Key& key) {
-               return key.second == ResourceKind::instance_groups;
+               return api_of(key.second) == TpuApi::compute_engine;
            });
 }
 

@@ -28,6 +28,7 @@ gce_sources = files(
   'check/suitability.cpp',
   'cloud_client.cpp',
   'compute_cloud.cpp',
+  'faulty_host.cpp',
   'http/curl_transport.cpp',
   'http/errors.cpp',
   'http/transport.cpp',

@@ -14,10 +14,10 @@ constexpr std::string_view message_opening = "slices/1\n";
 constexpr std::string_view closing = "end\n";
 
 /// In the order of `Command::Kind`. An upgrade has two releases talk, so the spellings stay.
-constexpr std::array<std::string_view, 20> kind_names{
+constexpr std::array<std::string_view, 21> kind_names{
     "found",    "aim",       "order",  "active",   "remake", "note",   "foresee",
     "warn",     "retire",    "lose",   "withdraw", "hold",   "expire", "release",
-    "add_zone", "keep_zone", "supply", "drain",    "halted", "resume"};
+    "add_zone", "keep_zone", "supply", "drain",    "halted", "resume", "await_repair"};
 
 class Message {
 public:

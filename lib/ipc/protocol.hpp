@@ -15,12 +15,13 @@ namespace slices {
 
 struct Command {
     enum class Kind {
-        create_static,   ///< Put a slice on the vacant place at `first_host` of `node_set`.
-        start_attempt,   ///< Try `zone` and `capacity` next, as `attempt`.
-        expect_boot,     ///< No older VM has its hosts' names, so it can be ordered.
-        active,          ///< The cloud says that `attempt` is up at `addresses`, until `until`.
-        remake,          ///< A host of `attempt` failed to boot because of `text`: try again.
-        note,            ///< Tell people `text`.
+        create_static, ///< Put a slice on the vacant place at `first_host` of `node_set`.
+        start_attempt, ///< Try `zone` and `capacity` next, as `attempt`.
+        expect_boot,   ///< No older VM has its hosts' names, so it can be ordered.
+        active, ///< The cloud says that `attempt` is up at `addresses` and the place `text`, until
+                ///< `until`.
+        remake, ///< A host of `attempt` failed to boot because of `text`: try again.
+        note,   ///< Tell people `text`.
         set_maintenance, ///< The cloud plans to service it at `until`, or has no such plan.
         warn,            ///< It will go at `until` because of `text`: warn its jobs.
         retire,          ///< Give it up because of `text`, and requeue its jobs.
@@ -36,6 +37,7 @@ struct Command {
         halted, ///< The VMs of `hosts` run no task any more.
         resume, ///< An admin wants `node_set` to order slices again, although its boots have
                 ///< failed.
+        await_repair, ///< A host of it is being reported as faulty: keep its VMs until `until`.
     };
 
     Kind kind = Kind::note;

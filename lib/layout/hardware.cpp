@@ -227,8 +227,10 @@ tl::unexpected<Error> refuse_unknown(std::string_view item) {
 
 std::optional<std::string> correct_spelling(std::string_view item) {
     std::vector<std::string> machine_names;
-    for (const MachineType* machine : machine_types()) {
-        machine_names.emplace_back(machine->name);
+    for (const MachineType& machine : machine_types()) {
+        if (machine.chips > 0) {
+            machine_names.emplace_back(machine.name);
+        }
     }
     if (const auto name = closest(item, machine_names)) {
         return layout_for(*find_machine_type(*name));

@@ -29,6 +29,7 @@ struct Order {
     Seconds lease{0};
     std::string lineage; ///< Names the saved state of Slurm's that it was placed for.
     VmSettings vm;
+    std::string placement; ///< See `Slice`.
 
     /// What the order's failed attempts mean for its next. It is not stored.
     struct Retry {

@@ -72,6 +72,12 @@ struct Slice {
     JobId held_for = 0;         ///< The job whose next run is to have it; see state/holds.hpp.
     bool is_spare = false;      ///< See state/spares.hpp.
 
+    /// VMs with the same name here share a placement policy. Empty if it is to have none.
+    std::string placement;
+    std::string place; ///< CLUSTER/BLOCK/SUBBLOCK, once it is active and if Google tells.
+    /// A host of it has been reported as faulty. Deleting its VM before this would undo the report.
+    std::optional<Time> repair_until;
+
     /// Whether it is wanted even while it has no job.
     [[nodiscard]] bool is_kept() const { return held_for != 0 || is_spare; }
     [[nodiscard]] bool is_being_made() const { return state < State::ready; }

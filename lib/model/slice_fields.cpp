@@ -1,6 +1,7 @@
 #include "model/slice_fields.hpp"
 
 #include "base/text.hpp"
+#include "catalog/registry.hpp"
 
 #include <algorithm>
 #include <array>
@@ -39,7 +40,7 @@ Slice::Supply supply_named(std::string_view name) {
                                        : Slice::Supply::unknown;
 }
 
-Fields slice_fields(const Slice& slice) {
+Fields slice_fields(const Slice& slice, bool with_hardware) {
     Fields fields;
     fields.add("id", slice.id)
         .add("set", slice.node_set)
@@ -71,11 +72,18 @@ Fields slice_fields(const Slice& slice) {
         .add("user", slice.user)
         .add("held", slice.held_for != 0 ? std::optional(slice.held_for) : std::nullopt)
         .add("spare", slice.is_spare ? "yes" : "")
+        .add("placement", slice.placement)
+        .add("place", slice.place)
+        .add("repair_until", slice.repair_until)
+        .add("hardware", with_hardware ? site_lines_of(slice.type) : "")
         .add("note", slice.note);
 }
 
 std::optional<Slice> slice_from(const Fields& fields) {
-    const auto type = parse_slice_spec(fields.text("layout"));
+    auto type = parse_slice_spec(fields.text("layout"));
+    if (!type) {
+        type = spec_from_site_lines(fields.text("layout"), fields.text("hardware"));
+    }
     const auto* const state = std::ranges::find(state_names, fields.text("state"));
     const auto made = fields.time("made");
     if (fields.text("id").empty() || !type || state == state_names.end() || !made) {
@@ -107,7 +115,10 @@ std::optional<Slice> slice_from(const Fields& fields) {
                      payer ? std::optional(Payer{*payer, fields.text("account")}) : std::nullopt,
                  .note = printable(fields.text("note")),
                  .held_for = fields.number("held").value_or(0),
-                 .is_spare = fields.text("spare") == "yes"};
+                 .is_spare = fields.text("spare") == "yes",
+                 .placement = fields.text("placement"),
+                 .place = printable(fields.text("place")),
+                 .repair_until = fields.time("repair_until")};
 }
 
 } // namespace slices

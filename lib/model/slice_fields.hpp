@@ -7,7 +7,7 @@
 namespace slices {
 
 /// Everything about a slice but its hosts and jobs.
-Fields slice_fields(const Slice& slice);
+Fields slice_fields(const Slice& slice, bool with_hardware = true);
 std::optional<Slice> slice_from(const Fields& fields);
 
 std::string_view name_of(Slice::State state);

@@ -51,30 +51,28 @@ NumaPolicy policy_of(const HostSetup& setup) {
     return layout ? layout->numa : NumaPolicy();
 }
 
-Binding wanted_by(const HostSetup& setup, const Numbers& chips) {
+/// `all` has the binding of each chip or GPU.
+Binding wanted_by(const HostSetup& setup, const std::vector<Binding>& all, const Numbers& chips) {
     const NumaPolicy policy = policy_of(setup);
     if (policy.mode == NumaPolicy::Mode::one_node) {
         const auto node =
             std::ranges::find(setup.numa_nodes, Numbers{policy.node}, &Binding::memory_nodes);
         return node != setup.numa_nodes.end() ? *node : Binding();
     }
-    if (policy.mode == NumaPolicy::Mode::off || chips.size() >= setup.chip_bindings.size()) {
+    if (policy.mode == NumaPolicy::Mode::off || chips.size() >= all.size()) {
         return {};
     }
     std::set<std::uint32_t> cpus;
     std::set<std::uint32_t> nodes;
     for (const std::uint32_t chip : chips) {
-        const Binding& near = setup.chip_bindings.at(chip);
+        const Binding& near = all.at(chip);
         cpus.insert(near.cpus.begin(), near.cpus.end());
         nodes.insert(near.memory_nodes.begin(), near.memory_nodes.end());
     }
     return {{cpus.begin(), cpus.end()}, {nodes.begin(), nodes.end()}};
 }
 
-} // namespace
-
-Binding binding_for(const HostSetup& setup, const Numbers& chips, const AllowedCpus& allowed) {
-    const Binding wanted = wanted_by(setup, chips);
+Binding within(const Binding& wanted, const AllowedCpus& allowed) {
     // If Slurm has already bound the task to cores near its chips, the task keeps them.
     const bool in_place = std::ranges::includes(wanted.cpus, allowed.task_cpus);
     Binding binding{.memory_nodes = wanted.memory_nodes};
@@ -83,9 +81,40 @@ Binding binding_for(const HostSetup& setup, const Numbers& chips, const AllowedC
     return binding.cpus.empty() ? Binding() : binding;
 }
 
+/// The most of a host's tasks that can have their GPUs where this one has. It has at least one.
+std::size_t tasks_beside(const HostSetup& setup, const Numbers& gpus, std::size_t tasks) {
+    const auto is_near = [&](const Binding& other) {
+        return std::ranges::any_of(
+            gpus, [&](std::uint32_t gpu) { return setup.gpu_bindings[gpu] == other; });
+    };
+    const std::size_t near = std::ranges::count_if(setup.gpu_bindings, is_near);
+    const bool share_gpus = tasks * gpus.size() > setup.gpu_bindings.size();
+    return share_gpus ? tasks : std::min(tasks, (near + gpus.size() - 1) / gpus.size());
+}
+
+} // namespace
+
+Binding binding_for(const HostSetup& setup, const Numbers& chips, const AllowedCpus& allowed) {
+    return within(wanted_by(setup, setup.chip_bindings, chips), allowed);
+}
+
+Binding binding_for_gpus(const HostSetup& setup, Numbers gpus, const AllowedCpus& allowed,
+                         std::uint32_t tasks) {
+    std::erase_if(gpus, [&](std::uint32_t gpu) { return gpu >= setup.gpu_bindings.size(); });
+    const Binding binding = within(wanted_by(setup, setup.gpu_bindings, gpus), allowed);
+    if (policy_of(setup).mode == NumaPolicy::Mode::one_node) {
+        return binding;
+    }
+    // A GPU job may have asked for more CPUs or memory than lie beside its GPUs.
+    const std::size_t share = allowed.step_cpus.size() / std::max(tasks, 1U);
+    return !binding.cpus.empty() && binding.cpus.size() >= share * tasks_beside(setup, gpus, tasks)
+               ? Binding{binding.cpus}
+               : Binding();
+}
+
 Result<> check_numa_node(const HostSetup& setup) {
     const NumaPolicy policy = policy_of(setup);
-    if (policy.mode == NumaPolicy::Mode::one_node && wanted_by(setup, {}) == Binding()) {
+    if (policy.mode == NumaPolicy::Mode::one_node && wanted_by(setup, {}, {}) == Binding()) {
         return refuse("{} has no NUMA node {}", setup.name, policy.node);
     }
     return {};

@@ -16,6 +16,12 @@ struct AllowedCpus {
 Binding binding_for(const HostSetup& setup, const std::vector<std::uint32_t>& chips,
                     const AllowedCpus& allowed);
 
+/// The same for one of `tasks` on a host without TPUs. Unless numa= names a node, its memory is
+/// left to follow its CPUs, and it is not bound where it would have less than its share of the
+/// step's CPUs.
+Binding binding_for_gpus(const HostSetup& setup, std::vector<std::uint32_t> gpus,
+                         const AllowedCpus& allowed, std::uint32_t tasks);
+
 /// Fails if the layout names a NUMA node that this host lacks. For a GPU host, that cannot be
 /// checked at submission.
 Result<> check_numa_node(const HostSetup& setup);

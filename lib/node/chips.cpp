@@ -122,6 +122,9 @@ Result<Inventory> inspect_host(const std::string& root) {
         }
         first = last;
     }
+    for (const PciFunction& gpu : gpu_functions(root).value_or(std::vector<PciFunction>())) {
+        host.gpus.push_back(cpus->locality(gpu.local_cpus));
+    }
     return host;
 }
 

@@ -26,6 +26,7 @@ struct Inventory {
     std::vector<std::string> faults;
     std::uint32_t cores = 0;
     std::vector<Locality> numa_nodes;
+    std::vector<Locality> gpus; ///< By their numbers in Slurm.
 };
 
 /// Inspects the machine whose /sys and /dev are under `root`. It opens no device file.

@@ -4,7 +4,6 @@
 #include "node/tpu_metrics.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace slices {
 namespace {
@@ -238,17 +237,6 @@ Environment network_environment(const HostSetup& setup, const TaskInfo& task) {
         variables["JAX_COORDINATOR_ADDRESS"] = fmt::format("{}:{}", coordinator, task.jax_port);
     }
     return variables;
-}
-
-Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std::uint32_t tasks,
-                            std::uint32_t local_id) {
-    const bool shared = own_gpus == step_gpus;
-    if (own_gpus == 0 || tasks == 0 || (shared && step_gpus % tasks != 0)) {
-        return {};
-    }
-    std::vector<std::uint32_t> ids(shared ? step_gpus / tasks : own_gpus);
-    std::iota(ids.begin(), ids.end(), shared ? local_id * ids.size() : 0);
-    return {{"JAX_LOCAL_DEVICE_IDS", join_numbers(ids)}};
 }
 
 } // namespace slices

@@ -41,9 +41,4 @@ std::uint32_t jax_port_by_step(std::uint32_t default_port, std::uint32_t step);
 /// unresolvable host.
 Environment network_environment(const HostSetup& setup, const TaskInfo& task);
 
-/// By default JAX gives a task only the GPU whose number is its local id. This gives it its share
-/// of the GPUs. The counts are of the devices that CUDA shows to the step and to this task.
-Environment gpu_environment(std::uint32_t step_gpus, std::uint32_t own_gpus, std::uint32_t tasks,
-                            std::uint32_t local_id);
-
 } // namespace slices

@@ -44,6 +44,7 @@ void HostSetup::add_inventory(const Inventory& host) {
         chip_bindings.push_back(binding_to(chip.near));
     }
     std::ranges::transform(host.numa_nodes, std::back_inserter(numa_nodes), binding_to);
+    std::ranges::transform(host.gpus, std::back_inserter(gpu_bindings), binding_to);
 }
 
 const Slice* HostSetup::slice() const {
@@ -118,7 +119,9 @@ std::optional<HostSetup> HostSetup::parse(std::string_view text) {
         if (is_chip) {
             setup.chip_files.push_back(fields.list("files"));
         }
-        (is_chip ? setup.chip_bindings : setup.numa_nodes)
+        (is_chip                        ? setup.chip_bindings
+         : fields.text("kind") == "gpu" ? setup.gpu_bindings
+                                        : setup.numa_nodes)
             .push_back({std::move(*cpus), std::move(*memory)});
     }
     return setup;
@@ -133,7 +136,7 @@ std::string HostSetup::text() const {
         .add("twisted", wiring.twisted)
         .add("resiliency", wiring.ici_resiliency);
     return job.text() + "\n" + host.line() + lines_of("chip", chip_bindings, chip_files) +
-           lines_of("node", numa_nodes);
+           lines_of("node", numa_nodes) + lines_of("gpu", gpu_bindings);
 }
 
 } // namespace slices

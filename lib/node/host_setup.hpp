@@ -32,8 +32,9 @@ struct HostSetup {
     ChipFiles chip_files;
     std::vector<Binding> chip_bindings;
     std::vector<Binding> numa_nodes;
+    std::vector<Binding> gpu_bindings;
 
-    /// Fills in `chip_files`, `chip_bindings` and `numa_nodes`.
+    /// Fills in `chip_files` and the three lists of bindings.
     void add_inventory(const Inventory& host);
 
     /// Whether the controller sent no topology for the job.

@@ -1,5 +1,7 @@
 #include "node/nvml.hpp"
 
+#include "base/text.hpp"
+
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -44,6 +46,40 @@ Result<Nvml> Nvml::open() {
         }
     }
     return nvml;
+}
+
+Result<> Nvml::check(std::size_t count) const {
+    // As in nvml.h. Errors are those since the driver was loaded.
+    constexpr int uncorrected = 1;
+    constexpr int volatile_count = 0;
+    constexpr unsigned most_links = 18;
+    constexpr unsigned least_switched_links = 12;
+    if (devices_.size() != count) {
+        return refuse("NVIDIA's driver has {} of {} GPUs", devices_.size(), count);
+    }
+    std::map<std::uint32_t, unsigned> links;
+    for (const auto& [number, device] : devices_) {
+        if (unsigned long long errors = 0;
+            call("nvmlDeviceGetTotalEccErrors", device, uncorrected, volatile_count, &errors) &&
+            errors > 0) {
+            return refuse("GPU {} has had {}", number,
+                          counted(errors, "uncorrectable memory error"));
+        }
+        for (unsigned link = 0; link < most_links; ++link) {
+            int is_up = 0;
+            links[number] +=
+                call("nvmlDeviceGetNvLinkState", device, link, &is_up) && is_up != 0 ? 1 : 0;
+        }
+    }
+    // Behind NVSwitches all GPUs have as many links. Older ones are wired to each other unevenly.
+    const auto [fewest, most] =
+        std::ranges::minmax_element(links, {}, [](const auto& each) { return each.second; });
+    if (fewest != links.end() && most->second >= least_switched_links &&
+        fewest->second < most->second) {
+        return refuse("GPU {} has {} of {} NVLinks up", fewest->first, fewest->second,
+                      most->second);
+    }
+    return {};
 }
 
 ChipSample Nvml::sample(const std::vector<std::uint32_t>& gpus) const {

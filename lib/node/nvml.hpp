@@ -17,6 +17,10 @@ public:
     /// answer is left out.
     [[nodiscard]] ChipSample sample(const std::vector<std::uint32_t>& gpus) const;
 
+    /// Fails, in one line that names the GPU, if the driver lacks one of `count`, or one has errors
+    /// that were not corrected, or fewer links up than the others.
+    [[nodiscard]] Result<> check(std::size_t count) const;
+
 private:
     explicit Nvml(void* library) : library_(library) {}
 

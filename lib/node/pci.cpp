@@ -1,5 +1,8 @@
 #include "node/pci.hpp"
 
+#include "base/text.hpp"
+#include "catalog/catalog.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -17,8 +20,12 @@ std::string read_attribute(const fs::path& file) {
     return line;
 }
 
+std::uint32_t read_hex(const fs::path& file) {
+    return static_cast<std::uint32_t>(std::strtoul(read_attribute(file).c_str(), nullptr, 16));
+}
+
 std::uint16_t read_id(const fs::path& file) {
-    return static_cast<std::uint16_t>(std::strtoul(read_attribute(file).c_str(), nullptr, 16));
+    return static_cast<std::uint16_t>(read_hex(file));
 }
 
 std::optional<std::string> link_target_name(const fs::path& link) {
@@ -35,6 +42,31 @@ std::optional<std::string> first_entry_name(const fs::path& folder) {
 
 } // namespace
 
+Result<std::vector<PciFunction>> gpu_functions(const std::string& root) {
+    constexpr std::uint32_t display_controllers = 0x03;
+    return pci_functions(root, nvidia_pci_vendor).map([&](std::vector<PciFunction> functions) {
+        // NVSwitch bridges have the same vendor.
+        std::erase_if(functions, [](const PciFunction& each) {
+            return each.device_class >> 16 != display_controllers;
+        });
+        const auto number_of = [&](const PciFunction& gpu) {
+            std::ifstream file(fs::path(root) / "proc/driver/nvidia/gpus" / gpu.address /
+                               "information");
+            for (std::string line; std::getline(file, line);) {
+                if (line.starts_with("Device Minor:")) {
+                    return parse_number(trim(std::string_view(line).substr(line.find(':') + 1)));
+                }
+            }
+            return std::optional<std::uint32_t>();
+        };
+        std::stable_sort(functions.begin(), functions.end(),
+                         [&](const PciFunction& one, const PciFunction& other) {
+                             return number_of(one) < number_of(other);
+                         });
+        return functions;
+    });
+}
+
 Result<std::vector<PciFunction>> pci_functions(const std::string& root, std::uint16_t vendor) {
     const fs::path devices = fs::path(root) / "sys/bus/pci/devices";
     std::vector<PciFunction> functions;
@@ -47,6 +79,7 @@ Result<std::vector<PciFunction>> pci_functions(const std::string& root, std::uin
                 .address = folder.filename(),
                 .device = read_id(folder / "device"),
                 .subsystem_device = read_id(folder / "subsystem_device"),
+                .device_class = read_hex(folder / "class"),
                 .local_cpus = read_attribute(folder / "local_cpulist"),
                 .iommu_group = link_target_name(folder / "iommu_group"),
                 .accel_name = first_entry_name(folder / "accel"),

@@ -56,6 +56,7 @@ struct CloudSlice {
     std::vector<CloudSlice> others;
     /// Once it is broken: the hosts whose VMs have been seen to stop, and so run no task any more.
     std::vector<std::string> halted;
+    std::string place; ///< See `Slice`.
 
     [[nodiscard]] Source source() const { return {zone, capacity, reservation}; }
     [[nodiscard]] bool is_granted() const {

@@ -279,7 +279,8 @@ Order order_for(const Round& round, const NodeSet& set, const Gang& members) {
                 .reservation = slice.reservation,
                 .lease = lease_for(set, slice),
                 .lineage = round.slurm.lineage,
-                .vm = set.vm};
+                .vm = set.vm,
+                .placement = slice.placement};
     for (const Slice* member : members) {
         for (const HostIndex host : member->hosts) {
             order.hosts.push_back(host_name(round.cluster, set.name, host));

@@ -37,6 +37,7 @@ void await_registration(Round& round, const NodeSet& set, const SliceReport& rep
         Command& active = round.command(Kind::active, slice);
         active.until = end_of_lease(set, slice, round.now);
         active.addresses = in_cloud.addresses;
+        active.text = in_cloud.place;
         round.note(slice, "VMs running, hosts registering");
     } else if (report.unregistered.empty()) {
         // Every host has registered, so the controller is about to call the slice ready.

@@ -119,6 +119,10 @@ void handle_loss(Round& round, const SliceReport& report, const CloudSlice* in_c
 
 void remove_from_cloud(Round& round, const SliceReport& report, const CloudSlice& in_cloud) {
     const Slice& slice = report.slice;
+    // Google stops the VM once it has taken the report, which a deletion before then would cancel.
+    if (slice.repair_until > round.now && in_cloud.phase == Phase::active) {
+        return;
+    }
     // A job has just failed here. Deleting the slice before a fresh listing would hide a fault that
     // caused that, and the job would not be requeued.
     if (report.failed && in_cloud.phase == Phase::active &&

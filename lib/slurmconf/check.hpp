@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/syntax.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 
 namespace slices {
 

@@ -2,8 +2,8 @@
 // admin expects. They are not errors, because a site may get the same effect by other means.
 #pragma once
 
+#include "base/syntax.hpp"
 #include "config/config.hpp"
-#include "config/syntax.hpp"
 
 namespace slices {
 

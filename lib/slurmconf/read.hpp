@@ -2,9 +2,9 @@
 // sliced use too.
 #pragma once
 
+#include "base/host_list.hpp"
+#include "base/syntax.hpp"
 #include "config/config.hpp"
-#include "config/host_list.hpp"
-#include "config/syntax.hpp"
 
 namespace slices {
 

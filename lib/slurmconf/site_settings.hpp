@@ -3,7 +3,7 @@
 // it turns the line into a marked comment, from which the site's value can still be read.
 #pragma once
 
-#include "config/syntax.hpp"
+#include "base/syntax.hpp"
 
 #include <set>
 

@@ -50,7 +50,9 @@ bool Blame::agrees(std::string_view words, const NodeStatus& node, const BlameRu
         // A short job can come and go between two looks.
         return node.is_drained && (had_job || node.last_busy >= node.reason_time);
     }
-    return node.is_down;
+    // A host that fails its check while it has other jobs drains itself.
+    return node.is_down || (words.starts_with(rules.host_prefix) && node.is_drained &&
+                            (had_job || node.last_busy >= node.reason_time));
 }
 
 std::string_view Blame::fault_of(const NodeStatus& node) const {

@@ -36,6 +36,7 @@ bool is_only_awaited(const SliceTable& table, const Slice& slice) {
 
 void activate(Transition& change, Slice& slice, const Command& command) {
     slice.expires = slice.lease_ends = command.until;
+    slice.place = command.text;
     // A crash may have brought back the notice of an earlier attempt.
     change.erase_notices(slice);
     if (command.addresses.size() == slice.hosts.size()) {
@@ -238,6 +239,10 @@ void on(Transition& change, const Command& command) {
         if (slice.state == State::deleting) {
             end_tasks_on(change, slice, command.hosts);
         }
+        break;
+    case Kind::await_repair:
+        slice.repair_until = command.until;
+        change.write_records(slice);
         break;
     case Kind::release:
         if (slice.state == State::deleting) {

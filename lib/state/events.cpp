@@ -159,11 +159,13 @@ void share_hosts(Transition& change, const event::JobSharesHosts& shared) {
         change.detach_all(job.id);
     }
     const bool is_pinned = leader != nullptr && !leader->jobs.empty();
+    std::string placement = leader != nullptr ? leader->placement : "";
     const NodeSet* last_set = nullptr;
     std::string batch;
     for (const auto& [set, host] : shared.hosts) {
         if (std::exchange(last_set, set) != set) {
             batch = change.table.new_id();
+            placement = placement.empty() ? batch : placement;
         }
         const auto lone_type = lone_host_type(*set);
         const bool has_zone = std::ranges::count(set->zones, zone) > 0;
@@ -177,6 +179,12 @@ void share_hosts(Transition& change, const event::JobSharesHosts& shared) {
             slice = &create_for(change, job, *set, slice->type, slice->hosts, batch);
         }
         take_terms(*slice, *set, job);
+        // New VMs go beside those that the job has already.
+        if (slice->attempt == 0 && slice->placement.empty() && set->is_compact &&
+            set->machine->takes_placement && (shared.hosts.size() > 1 || job.most_slices > 1)) {
+            slice->placement = placement;
+            change.write_records(*slice);
+        }
         if (is_pinned && has_zone && slice->attempt == 0) {
             slice->limits.zones = {zone};
         }

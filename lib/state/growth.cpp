@@ -141,6 +141,7 @@ Extras order_extras(Transition& change, JobId id) {
             Slice slice = slice_for(allocation.terms, set, own.type, next);
             slice.limits = limits;
             slice.held_for = id;
+            slice.placement = own.placement;
             change.create(std::move(slice), change.table.new_id(), fmt::format("job {}", id));
         }
         next.clear();

@@ -122,10 +122,11 @@ HostIndex JobTopology::first_worker(const Slice& slice) const {
 
 std::optional<JobTopology> JobTopology::parse(std::string_view text) {
     std::optional<JobTopology> job_topology;
+    std::string hardware;
     for (auto record = find_bracket(text, any_version); !record.empty();
          record = find_bracket(text, any_version)) {
         text.remove_prefix(static_cast<std::size_t>(record.end() - text.begin()));
-        const auto fields = unwrap(record);
+        auto fields = unwrap(record);
         if (!fields) {
             return std::nullopt;
         }
@@ -148,6 +149,11 @@ std::optional<JobTopology> JobTopology::parse(std::string_view text) {
                 job_topology->first_workers.push_back(parse_number(host).value_or(0));
             }
             continue;
+        }
+        if (const std::string own = fields->text("hardware"); !own.empty()) {
+            hardware = own;
+        } else if (!hardware.empty()) {
+            fields->add("hardware", hardware);
         }
         auto slice = slice_from(*fields);
         auto hosts = parse_ranges(fields->text("hosts"));
@@ -183,12 +189,17 @@ std::string JobTopology::text() const {
             .add("components", format_ranges(het.components));
     }
     std::string text = wrap(head);
-    for (Slice slice : slices) {
+    const SliceSpec* described = nullptr;
+    for (const Slice& original : slices) {
+        // A job may have thousands of VMs of one type.
+        const bool is_new_type = described == nullptr || *described != original.type;
+        described = &original.type;
+        Slice slice = original;
         slice.note.clear();
         slice.payer.reset();
         slice.is_spare = false;
         slice.supply = Slice::Supply::unknown;
-        text += wrap(slice_fields(slice)
+        text += wrap(slice_fields(slice, is_new_type)
                          .add("hosts", format_ranges(slice.hosts))
                          .add("addresses", join(slice.addresses, ",")));
     }

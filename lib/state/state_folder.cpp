@@ -2,8 +2,9 @@
 
 #include "base/fields.hpp"
 #include "base/random.hpp"
+#include "base/syntax.hpp"
 #include "base/text.hpp"
-#include "config/syntax.hpp"
+#include "catalog/registry.hpp"
 #include "ipc/sockets.hpp"
 #include "state/record.hpp"
 
@@ -81,20 +82,19 @@ std::vector<Slice> slices_in_node_state(std::string_view cluster, std::string_vi
     return slices;
 }
 
-/// One text with no Include lines, which means the same as `document`.
-std::string as_one_file(const Document& document) {
-    std::string text = "# version=1. A copy of what slurmctld last put in force; do not edit it.\n";
-    for (const Statement& statement : document.statements) {
-        std::vector<std::string> words;
-        for (const Setting& setting : statement.settings) {
-            const fs::path script = fs::path(setting.place.file).parent_path() / setting.value;
-            const bool is_path = setting.is("StartupScript");
-            words.push_back(setting.key + '=' +
-                            in_slurm_syntax(is_path ? script.native() : setting.value));
+constexpr std::string_view copy_heading =
+    "# version=1. A copy of what slurmctld last put in force; do not edit it.\n";
+
+/// The copy lies in another folder, so it names scripts by their whole paths.
+std::string as_copy(Document document) {
+    for (Statement& statement : document.statements) {
+        for (Setting& setting : statement.settings) {
+            if (setting.is("StartupScript") || setting.is("HealthCheck")) {
+                setting.value = fs::path(setting.place.file).parent_path() / setting.value;
+            }
         }
-        text += join(words, " ") + '\n';
     }
-    return text;
+    return std::string(copy_heading) + as_one_text(document);
 }
 
 } // namespace
@@ -204,16 +204,20 @@ Result<Config> StateFolder::applied_config() const {
 }
 
 Result<> StateFolder::set_applied_config(const fs::path& original) const {
-    const auto text = read_document(fs::absolute(original), ConfigFormat::slices).map(as_one_file);
-    const auto file = file_to_write(applied_config_name);
-    if (!text || !file) {
-        return text ? pass_on(file) : pass_on(text);
-    }
-    const auto before = text_if_present(*file, largest_own_file);
-    if (!before) {
-        return pass_on(before);
-    }
-    return *before == *text ? Result<>() : replace_file(*file, *text);
+    const auto write = [&](std::string_view name, const std::string& text) -> Result<> {
+        const auto file = file_to_write(name);
+        const auto before = file ? text_if_present(*file, largest_own_file) : pass_on(file);
+        if (!before) {
+            return pass_on(before);
+        }
+        return before->value_or(std::string(copy_heading)) == text ? Result<>()
+                                                                   : replace_file(*file, text);
+    };
+    return read_document(fs::absolute(original), ConfigFormat::slices)
+        .and_then([&](Document document) {
+            return write(site_hardware_name, fmt::format("{}{}", copy_heading, site_hardware()))
+                .and_then([&] { return write(applied_config_name, as_copy(std::move(document))); });
+        });
 }
 
 Result<std::optional<LastAppliedConfig>> StateFolder::last_applied() const {

@@ -51,8 +51,15 @@ Slice& Transition::create(Slice slice, const std::string& order_id, std::string_
             retire(*older, fmt::format("{} needs its hosts", needed_by), false);
         }
     }
-    slice.id = slice.type.traits().ordered_together ? order_id
-                                                    : batch_slice_id(order_id, slice.hosts.front());
+    std::string order = order_id;
+    if (pool.set->machine->nvlink_domain > 0) {
+        // One order has one placement policy, and each domain has its own.
+        const std::uint32_t domain = pool.set->domain_of(slice.hosts.front());
+        order = fmt::format("{}{}", order_id.substr(0, 7), domain);
+        slice.placement = fmt::format("{}-{}", pool.set->name, domain);
+    }
+    slice.id =
+        slice.type.traits().ordered_together ? order : batch_slice_id(order, slice.hosts.front());
     slice.made = slice.since = now;
     Slice& created = table.insert(std::move(slice));
     erase_notices(created);
@@ -110,6 +117,7 @@ void Transition::start_attempt(Slice& slice, std::uint32_t attempt, const Source
     slice.expires = slice.lease_ends = std::nullopt;
     slice.addresses.clear();
     slice.first_worker.reset();
+    slice.place.clear();
     erase_notices(slice);
     // The first attempt has no VMs before it.
     if (attempt > 1) {

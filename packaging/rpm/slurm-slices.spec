@@ -160,6 +160,7 @@ systemd-tmpfiles --create %{name}.conf >/dev/null 2>&1 || :
 %{plugin_dir}/libslices-job-hooks.so
 %{plugin_dir}/libslices-tpu-metrics.so
 %{plugin_dir}/slices-job-agent
+%{program_dir}/slices-check-gpus
 %{program_dir}/slices-watch
 %{program_dir}/sslice-probe
 %{unit_dir}/slices-watch.service

@@ -17,19 +17,27 @@ bool is_drained(std::string& node) {
     return drained;
 }
 
-} // namespace
-
-Result<> set_node_down(std::string node, std::string reason) {
+Result<> set_node_state(std::string node, uint32_t state, std::string reason) {
     update_node_msg_t update;
     slurm_init_update_node_msg(&update);
     update.node_names = node.data();
-    update.node_state = NODE_STATE_DOWN;
+    update.node_state = state;
     update.reason = is_drained(node) ? nullptr : reason.data();
     if (slurm_update_node(&update) != SLURM_SUCCESS) {
-        return fail(ErrorKind::transient, "{}cannot have {} set down: {}", host_fault_prefix, node,
-                    slurm_strerror(errno));
+        return fail(ErrorKind::transient, "{}cannot have {} taken out of service: {}",
+                    host_fault_prefix, node, slurm_strerror(errno));
     }
     return {};
+}
+
+} // namespace
+
+Result<> set_node_down(std::string node, std::string reason) {
+    return set_node_state(std::move(node), NODE_STATE_DOWN, std::move(reason));
+}
+
+Result<> drain_node(std::string node, std::string reason) {
+    return set_node_state(std::move(node), NODE_STATE_DRAIN, std::move(reason));
 }
 
 } // namespace slices

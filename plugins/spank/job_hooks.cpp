@@ -7,6 +7,7 @@
 #include "base/text_file.hpp"
 #include "node/chip_release.hpp"
 #include "node/chips.hpp"
+#include "node/host_check.hpp"
 #include "node/host_setup.hpp"
 #include "node/hosts_file.hpp"
 #include "node/past_users.hpp"
@@ -48,11 +49,11 @@ Descriptor lock_job_folder() {
     return lock;
 }
 
-Result<> set_host_down(const Error& cause) {
+Result<> set_host_down(const Error& cause, bool spares_jobs = false) {
     slurm_init(nullptr);
     const std::string reason = std::string(host_fault_prefix) + cause.message;
     slurm_error("%s", reason.c_str());
-    return set_node_down(variable("SLURMD_NODENAME"), reason);
+    return (spares_jobs ? drain_node : set_node_down)(variable("SLURMD_NODENAME"), reason);
 }
 
 fs::path node_set_marker_file() {
@@ -205,7 +206,7 @@ Result<> prolog(spank_t spank) {
 
 /// Releases the chips that this job's processes hold. The last job on the host waits until all
 /// chips are free.
-Result<> clean_chips(spank_t spank, bool is_last_job) {
+Result<> clean_chips(spank_t spank, const SliceSpec& type, bool is_last_job) {
     const auto host = inspect_host();
     if (!host) {
         return pass_on(host);
@@ -218,9 +219,9 @@ Result<> clean_chips(spank_t spank, bool is_last_job) {
     if (!is_last_job) {
         return release_files(files, user, release_timeout, job_id_of(spank));
     }
-    return release_files(files, user, release_timeout).and_then([] {
-        return remove_stale_lock(libtpu_lock_file);
-    });
+    return release_files(files, user, release_timeout)
+        .and_then([] { return remove_stale_lock(libtpu_lock_file); })
+        .and_then([&] { return check_chips(*host, *type.family, type.machine->chips); });
 }
 
 Result<> epilog(spank_t spank) {
@@ -237,10 +238,13 @@ Result<> epilog(spank_t spank) {
     const std::vector<HostSetup> jobs = jobs_on_host();
     update_hosts_file(jobs);
     const auto cleaned =
-        (has_tpus(*setup) ? clean_chips(spank, jobs.empty()) : Result<>()).and_then([&] {
-            return clean_after_absent_users(jobs);
-        });
-    return cleaned ? cleaned : set_host_down(cleaned.error());
+        (has_tpus(*setup) ? clean_chips(spank, setup->slice()->type, jobs.empty()) : Result<>())
+            .and_then([&] { return clean_after_absent_users(jobs); });
+    if (!cleaned) {
+        return set_host_down(cleaned.error());
+    }
+    const auto sound = check_host_again(!jobs.empty());
+    return sound ? sound : set_host_down(sound.error(), !jobs.empty());
 }
 
 } // namespace

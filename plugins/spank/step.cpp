@@ -5,6 +5,7 @@
 #include "node/command_line.hpp"
 #include "node/env_changes.hpp"
 #include "node/environment.hpp"
+#include "node/gpu_environment.hpp"
 #include "node/limits.hpp"
 #include "slurm/names.hpp"
 #include "spank/job_files.hpp"
@@ -133,7 +134,9 @@ void find_components(TaskInfo& task, const Environment& variables) {
     _exit(EXIT_FAILURE);
 }
 
-void bind_task(const std::vector<std::uint32_t>& chips, const Environment& variables) {
+/// `choose` gives the binding, from the CPUs that Slurm allows.
+template <typename Choose>
+void bind_task(const Environment& variables, const Choose& choose) {
     if (step->user_binds_cpus) {
         return;
     }
@@ -143,7 +146,7 @@ void bind_task(const std::vector<std::uint32_t>& chips, const Environment& varia
     } else {
         allowed.step_cpus = allowed.task_cpus;
     }
-    Binding binding = binding_for(step->setup, chips, allowed);
+    Binding binding = choose(allowed);
     if (step->user_binds_memory) {
         binding.memory_nodes.clear();
     }
@@ -236,6 +239,39 @@ void check_task_without_setup(spank_t spank, const Environment& variables) {
     }
 }
 
+/// By their numbers on the host. A task that starts ranks passes all that it has on to them.
+std::vector<std::uint32_t> gpus_of_task(const Environment& variables, std::uint32_t local_tasks) {
+    const auto shown =
+        parse_ranges(value_in(variables, step->is_script ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS"))
+            .value_or(std::vector<std::uint32_t>());
+    std::vector<std::uint32_t> own;
+    for (const std::uint32_t place :
+         share_of_gpus(step->gpus, static_cast<std::uint32_t>(shown.size()), local_tasks,
+                       step->task.local_id)) {
+        own.push_back(shown.at(place));
+    }
+    return own.empty() || step->may_start_ranks ? shown : own;
+}
+
+/// A job on one host has no use for the network's settings.
+void add_gpu_network(Environment& ours, EnvChanges& others, const Environment& variables,
+                     std::uint32_t step_id) {
+    const HostSetup& setup = step->setup;
+    // A script's own ${MASTER_ADDR:-...} would take our value, which its steps would then replace.
+    if (!step->is_script) {
+        ours.merge(rendezvous_environment(setup, step->task, variables, step_id));
+    }
+    const bool has_peers = setup.job.slices.size() > 1 || variables.contains("SLURM_HET_SIZE");
+    Environment nccl = nccl_environment(
+        setup, has_peers ? read_file(nccl_settings_file).value_or("") : "", variables);
+    if (setup.slice() != nullptr && nccl.size() > setup.slice()->type.machine->environment.size()) {
+        if (std::string path = nccl_library_path(setup, variables); !path.empty()) {
+            others["LD_LIBRARY_PATH"] = std::move(path);
+        }
+    }
+    ours.merge(nccl);
+}
+
 /// Binds the task, and gives the variables that tell it of its chips or GPUs.
 Environment set_up_task(spank_t spank, const Environment& variables) {
     TaskInfo& task = step->task;
@@ -256,7 +292,14 @@ Environment set_up_task(spank_t spank, const Environment& variables) {
     }
     if (!*placement) {
         if (!step->setup.job.layout.empty() && step->setup.chip_bindings.empty()) {
-            bind_task({}, variables);
+            bind_task(variables, [&](const AllowedCpus& allowed) {
+                // The site's own nodes keep the site's binding, unless numa= names a node.
+                return binding_for_gpus(step->setup,
+                                        step->setup.slice() != nullptr
+                                            ? gpus_of_task(variables, local_tasks)
+                                            : std::vector<std::uint32_t>(),
+                                        allowed, local_tasks);
+            });
         }
         return step->may_start_ranks ? Environment()
                                      : gpu_environment(step->gpus, visible_gpus(variables),
@@ -266,7 +309,9 @@ Environment set_up_task(spank_t spank, const Environment& variables) {
     if (!ours) {
         refuse_task(task, ours.error());
     }
-    bind_task((*placement)->chips, variables);
+    bind_task(variables, [&](const AllowedCpus& allowed) {
+        return binding_for(step->setup, (*placement)->chips, allowed);
+    });
     if (task.runs_alone && task.tasks_on.size() > 1 && isatty(STDERR_FILENO) != 0) {
         dprintf(STDERR_FILENO, "slices: this prompt has the chips of one host to itself; to use "
                                "the whole slice, give srun a program to run\n");
@@ -325,6 +370,7 @@ void finish_step() {
 Result<> prepare_task(spank_t spank) {
     const Environment variables = environment_of(spank);
     Environment ours;
+    EnvChanges others;
     if (step) {
         if (step->gpus > 0 && !step->may_start_ranks) {
             step->may_start_ranks = wraps_mpi_launcher(command_of(spank));
@@ -332,6 +378,9 @@ Result<> prepare_task(spank_t spank) {
         choose_jax_port(variables, step_id_of(spank));
         ours = set_up_task(spank, variables);
         ours.merge(network_environment(step->setup, step->task));
+        if (step->gpus > 0) {
+            add_gpu_network(ours, others, variables, step_id_of(spank));
+        }
         if (step->own_jax_port) {
             ours[jax_port_variable] = std::to_string(*step->own_jax_port);
         }
@@ -339,6 +388,7 @@ Result<> prepare_task(spank_t spank) {
         check_task_without_setup(spank, variables);
     }
     EnvChanges changes = changes_to(variables, ours);
+    changes.merge(others);
     changes[layout_variable] = std::nullopt;
     changes[user_binding_variable] = std::nullopt;
     if (step) {

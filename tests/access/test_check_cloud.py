@@ -169,8 +169,6 @@ def test_a_reservation_must_be_in_a_zone_of_the_set_and_hold_its_machines(emulat
 @pytest.mark.parametrize(
     "keys, held, kind, cause",
     [
-        ("Type=h100x8", ("a3-highgpu-8g", 0), "calendar", "has not started"),
-        ("Type=v6e", ("ct6e-standard-4t", 0), "calendar", "has not started"),
         ("Type=l4", ("g2-standard-4", 2), "automatic", "write Capacity=on-demand"),
         ("Type=v6e", ("ct5p-hightpu-4t", 2), "ordinary", "holds ct5p chips"),
         ("Type=l4", ("ct5p-hightpu-4t", 2), "ordinary", "holds ct5p chips"),
@@ -185,6 +183,17 @@ def test_a_reservation_that_cannot_serve_its_set_is_caught(emulated, keys, held,
     cloud.reserve("r", ZONE, *held, kind=kind)
     sets = f"NodeSet=s {keys} Hosts=2 Zones={ZONE} Capacity=reservation Reservation=r"
     assert re.search(cause, admin.only_failure(sets))
+
+
+@pytest.mark.parametrize(
+    "model, machine", [("h100x8", "a3-highgpu-8g"), ("v6e", "ct6e-standard-4t")]
+)
+def test_a_calendar_reservation_that_is_yet_to_start_is_no_fault(emulated, model, machine):
+    cloud, admin = emulated
+    cloud.reserve("r", ZONE, machine, 0, kind="calendar")
+    sets = f"NodeSet=s Type={model} Hosts=2 Zones={ZONE} Capacity=reservation Reservation=r"
+    found = admin.findings(sets)[-1]
+    assert found["verdict"] != "failed" and "start" in found["detail"]
 
 
 def test_a_calendar_reservation_that_has_started_shows_its_end(emulated):

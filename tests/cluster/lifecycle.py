@@ -144,12 +144,12 @@ def restart_slurmctld(lab):
     wait_until(lambda: lab.run(*start, check=False).returncode == 0, "slurmctld to start again")
 
 
-def await_save(lab):
+def await_save(lab, layout="v5p"):
     """Slurm has saved its nodes and jobs as they are now, so that a crash loses nothing."""
     now = time.time()
     # Each of these asks for a save.
     update_node(lab, lab.run("sinfo", "-h", "-N", "-o%N").stdout.split()[0], "weight=1")
-    lab.run("scancel", lab.sbatch("--layout=v5p", "--hold"))
+    lab.run("scancel", lab.sbatch(f"--layout={layout}", "--hold"))
 
     def is_saved():
         # Slurm replaces a file in two steps.

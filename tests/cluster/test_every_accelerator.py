@@ -20,6 +20,10 @@ TPUS = [
     ("tpu7x", "Hosts=1", 1, "tpu7x-8"),
 ]
 GPUS = [
+    ("b200x8", "a4-highgpu-8g"),
+    ("h200x8", "a3-ultragpu-8g"),
+    ("h100-megax8", "a3-megagpu-8g"),
+    ("rtx-pro-6000x2", "g4-standard-96"),
     ("h100x8", "a3-highgpu-8g"),
     ("h100x2", "a3-highgpu-2g"),
     ("a100-80gbx2", "a2-ultragpu-2g"),

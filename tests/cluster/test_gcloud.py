@@ -13,6 +13,8 @@ ServiceAccount={ACCOUNT}
 LoginSet=login Zones={ZONE}
 NodeSet=e Type=v6e Hosts=2 Zones={ZONE} Capacity=spot MaxLifetime=60 MaxTime=30
 NodeSet=g Type=a100 Hosts=2 Zones={ZONE} Capacity=spot MaxLifetime=60 MaxTime=30
+NodeSet=fast Type=h200 Hosts=2 Zones={ZONE} RDMANetwork=roce RDMASubnetworks=roce-[0-7]
+NodeSet=nvl Type=gb200 Hosts=2 Zones={ZONE} Reservation=r
 NodeSet=old Type=v5e Hosts=1 Zones={ZONE} Capacity=spot
 """
 SETTINGS = {
@@ -26,17 +28,26 @@ SPOT_VM = (
     f"--provisioning-model=SPOT --no-address --service-account={ACCOUNT} "
     "--scopes=cloud-platform --boot-disk-size=100GB"
 )
+PLACEMENT = f"resource-policies create group-placement --collocation=collocated --region={REGION}"
 # What differs between any two resources, or only says whose they are.
 IDENTITY = {"name", "id", "selfLink", "creationTimestamp", "description", "labels", "metadata"}
 IDENTITY |= {"networkIP", "source", "lastStartTimestamp", "baseInstanceName", "instanceGroup"}
 IDENTITY |= {"instanceTemplate", "versions", "nodeId", "createTime", "state"}
 # gcloud spells these out. Google's REST examples leave them out, and so do we.
-DEFAULTS = {"canIpForward": False, "mode": "READ_WRITE", "type": "PERSISTENT", "preemptible": True}
+DEFAULTS = {
+    "canIpForward": False,
+    "mode": "READ_WRITE",
+    "type": "PERSISTENT",
+    "preemptible": True,
+    "deletionProtection": False,
+}
 
 
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
-    return start_module_lab(CONFIG)
+    lab = start_module_lab(CONFIG)
+    lab.run("lab", "cloud", "reserve", "r", ZONE, "a4x-highgpu-4g", 18, "--kind=dense")
+    return lab
 
 
 @pytest.fixture(scope="module")
@@ -125,17 +136,57 @@ def test_a_slice_on_compute_engine(lab, gcloud):
 
 def test_a_batch_of_gpu_vms(lab, gcloud):
     lab.run("srun", "--layout=a100", "--nodes=2", "--time=5", "true")
+    gcloud(f"{PLACEMENT} theirs")
     gcloud(
         f"instances bulk create --zone={ZONE} --predefined-names=theirs-0,theirs-1 {SPOT_VM} "
+        "--resource-policies=theirs "
         "--machine-type=a2-highgpu-1g --on-host-maintenance=TERMINATE --max-run-duration=65m "
         "--host-error-timeout-seconds=90 "
         "--instance-termination-action=DELETE --image-project=debian-cloud --image-family=debian-12"
     )
     vms = [each for each in gcloud("instances list") if "/a2-" in each["machineType"]]
     assert [each["status"] for each in vms] == ["RUNNING"] * 4
-    assert differences(vms, "theirs-0") == {}
+    assert differences(vms, "theirs-0").keys() == {"/resourcePolicies/0"}
+    assert differences(policy_of(gcloud, vms), "theirs") == {}
     gcloud(f"instances delete theirs-0 theirs-1 --zone={ZONE}")
+    gcloud(f"resource-policies delete theirs --region={REGION}")
     assert left_by_gcloud(lab) == []
+
+
+def policy_of(gcloud, vms):
+    links = {vm["resourcePolicies"][0].rsplit("/")[-1] for vm in vms}
+    return [each for each in gcloud("resource-policies list") if each["name"] in links]
+
+
+def test_a_vm_with_rdma(lab, gcloud):
+    lab.run("srun", "--layout=h200", "true")
+    interfaces = [f"nic-type=MRDMA,network=roce,subnet=roce-{n}" for n in range(8)]
+    gcloud(
+        f"instances create theirs --zone={ZONE} {SPOT_VM.replace('--no-address', '')} "
+        "--machine-type=a3-ultragpu-8g --maintenance-policy=TERMINATE --no-restart-on-failure "
+        "--instance-termination-action=STOP --host-error-timeout-seconds=90 "
+        "--image-project=debian-cloud --image-family=debian-12 --boot-disk-type=hyperdisk-balanced "
+        + " ".join(
+            f"--network-interface={each},no-address"
+            for each in ["nic-type=GVNIC,network=default", *interfaces]
+        )
+    )
+    vms = [each for each in gcloud("instances list") if "/a3-" in each["machineType"]]
+    assert {key for key in differences(vms, "theirs") if "physicalHost" not in key} == set()
+    gcloud(f"instances delete theirs --zone={ZONE}")
+
+
+def test_the_policy_of_an_nvlink_domain_and_a_faulty_host(lab, gcloud):
+    lab.run("srun", "--layout=gb200", "true")
+    gcloud(f"{PLACEMENT} theirs --gpu-topology=1x72")
+    domains = [each for each in gcloud("resource-policies list") if "1x72" in str(each)]
+    assert differences(domains, "theirs") == {}
+    gcloud(f"resource-policies delete theirs --region={REGION}")
+    gcloud(
+        f"instances report-host-as-faulty lab-nvl-0 --zone={ZONE} --async "
+        "--disruption-schedule=IMMEDIATE --fault-reasons=behavior=PERFORMANCE,description=slow"
+    )
+    lab.wait_until(lambda: "PERFORMANCE" in lab.run("lab", "cloud", "repairs").stdout, "a repair")
 
 
 def test_a_slice_of_the_cloud_tpu_api(lab, gcloud):

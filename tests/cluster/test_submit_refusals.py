@@ -15,7 +15,7 @@ def lab(start_module_lab):
         ("--layout=v5p=2x2x3", "layout v5p=2x2x3: ", "v5p=2x2x4", "--layout={}"),
         ("--layout=v6e=4x2", "layout v6e=4x2: ", "v6e=2x4", "--layout={}"),
         ("--layout=v9z", "layout v9z: ", "v5p", "--layout={}"),
-        ("--layout=b200=8", "b200 is not a known TPU or GPU", "v6e", "--layout={}"),
+        ("--layout=z9000=8", "z9000 is not a known TPU or GPU", "v6e", "--layout={}"),
         ("--layout=v6e-8,num_slices=2", "not a key", "slices=2", "--layout=v6e-8,{}"),
         ("--layout=v5p,chips=16", "not a key", "v5p=2x2x4", "--layout={}"),
         ("--layout=spot=true", "not a key", "capacity=spot", "--layout=v6e,{}"),

@@ -53,7 +53,7 @@ def test_a_comment_is_judged_like_the_option(lab):
     assert "write slices=2" in refusal(lab, *sbatch, "--comment=layout=v6e,num_slices=2")
     assert "keep one" in refusal(lab, *sbatch, f"--comment=layout={P}", f"--layout={E}")
     assert "try v6e=2x4" in refusal(lab, *sbatch, env={"SBATCH_LAYOUT": "v6e=4x2"})
-    refusal(lab, "scontrol", "update", f"job={held(lab)}", "Comment=layout=b200=8")
+    refusal(lab, "scontrol", "update", f"job={held(lab)}", "Comment=layout=b900=8")
     refusal(lab, "scontrol", "update", f"job={held(lab, '--layout=v5p')}", "Comment=layout=v5p,b=1")
 
 
@@ -188,7 +188,7 @@ def test_a_job_from_slurmrestd_gets_its_slice(lab, rest, directive, fields):
 
 def test_slurmrestd_is_refused_alike(rest):
     later = f"#SBATCH -n1\n#SBATCH hetjob\n#SBATCH --layout={P}\ntrue"
-    for reply in (rest(comment="layout=b200=8"), rest("#SBATCH --layout=v6e=4x2"), rest(later)):
+    for reply in (rest(comment="layout=b900=8"), rest("#SBATCH --layout=v6e=4x2"), rest(later)):
         assert reply["errors"] and not reply.get("job_id"), reply
 
 
@@ -215,7 +215,7 @@ def test_each_entry_of_a_crontab_has_its_own_layout(lab):
 
         lab.wait_until(has_run, "the entry to run on its slice")
 
-    refused = lab.run("scrontab", "-", input="#SCRON --layout=b200=8\n@daily true\n", check=False)
+    refused = lab.run("scrontab", "-", input="#SCRON --layout=b900=8\n@daily true\n", check=False)
     # The scrontab of later releases drops a plugin's message when it is refused.
     said = refused.stdout + refused.stderr if lab.slurm_version < (23, 0) else lab.log("slurmctld")
     assert refused.returncode != 0 and "not a known TPU or GPU" in said

@@ -5,7 +5,8 @@ import json
 import pytest
 
 FAMILIES = ["v3", "v4", "v5e", "v5p", "v6e", "tpu7x"]
-MODELS = ["h100", "a100-80gb", "a100", "l4", "v100", "t4", "p100", "p4"]
+MODELS = ["gb300", "gb200", "b200", "h200", "h100-mega", "h100", "rtx-pro-6000"]
+MODELS += ["a100-80gb", "a100", "l4", "v100", "t4", "p100", "p4"]
 
 
 @pytest.fixture

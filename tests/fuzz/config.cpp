@@ -24,7 +24,8 @@ bool names_a_file(std::string_view text) {
     return may_include(text) ||
            std::ranges::any_of(parse_document(text, "f", slices::ConfigFormat::slices).statements,
                                [](const Statement& line) {
-                                   return last_setting(line.settings, "StartupScript") != nullptr;
+                                   return last_setting(line.settings, "StartupScript") != nullptr ||
+                                          last_setting(line.settings, "HealthCheck") != nullptr;
                                });
 }
 

@@ -39,6 +39,8 @@ void ModelCloud::create(const Order& order) {
         track(order, order.id, order.hosts);
         return;
     }
+    require(order.hosts.size() == 1 || !order.placement.empty(),
+            "the VMs of {} were ordered with no placement policy", order.id);
     for (const std::string& host : order.hosts) {
         track(order, batch_slice_id(order.id, host), {host});
     }

@@ -22,7 +22,9 @@ GPU_PARTITION = "plain-gpu"
 _SET_ASIDE = "#slurm-slices# "  # As `sslice config --merge` keeps a line that it takes over.
 _REPEATABLE_KEYS = {"", "downnodes", "include", "nodename", "nodeset", "partitionname"}
 _INCLUDE = re.compile(r'^[ \t]*include[ \t]+("[^"\n]+"|[^\s#]+)', re.I | re.M)
-_SCRIPT = re.compile(r'^[^#\n]*?\bStartupScript[ \t]*=[ \t]*("[^"\n]+"|[^\s#]+)', re.I | re.M)
+_SCRIPT = re.compile(
+    r'^[^#\n]*?\b(?:StartupScript|HealthCheck)[ \t]*=[ \t]*("[^"\n]+"|[^\s#]+)', re.I | re.M
+)
 
 
 def write(options: Options) -> None:
@@ -163,6 +165,8 @@ def _idle_cgroup_plugin() -> str:
 def _generate(config: Path) -> list[str]:
     originals: dict[Path, Path] = {}
     _copy_with_references(config, paths.SLICES_CONF, originals)
+    if (hardware := config.with_name(paths.HARDWARE_CONF.name)).exists():
+        _copy_with_references(hardware, paths.HARDWARE_CONF, originals)
     command: list[str | Path] = [paths.SSLICE, "config"]
     command += ["--config", paths.SLICES_CONF, "--output", paths.CONF]
     if paths.BUILD.exists():  # An installed sslice knows its own folders.

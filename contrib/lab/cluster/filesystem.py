@@ -162,7 +162,7 @@ def _host_path(folder: Path) -> Path:
 def _link_conf_without_slices() -> None:
     paths.CONF.mkdir()
     for file in paths.ETC.iterdir():
-        if file.name != paths.SLICES_CONF.name:
+        if file.name not in (paths.SLICES_CONF.name, paths.HARDWARE_CONF.name):
             (paths.CONF / file.name).symlink_to(file)
 
 

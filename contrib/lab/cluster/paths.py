@@ -25,6 +25,7 @@ STAND_INS = SOURCE_COPY / "stand-ins"
 CONF = Path("/run/slurm-conf")
 SLURM_CONF = CONF / "slurm.conf"
 SLICES_CONF = CONF / "slices.conf"
+HARDWARE_CONF = CONF / "slices-hardware.conf"
 GENERATED_CONF = CONF / "slurm-slices.conf"
 SLURM_KEY = CONF / "slurm.key"
 

@@ -55,7 +55,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
             subparser.add_argument(word, metavar=word.upper())
         return subparser
 
-    for name in ("list", "stats", "violations"):
+    for name in ("list", "stats", "violations", "repairs"):
         command(name)
     _add_vm_commands(command)
     _add_capacity_commands(command)
@@ -114,6 +114,7 @@ def _add_capacity_commands(command: Adder) -> None:
     reserve.add_argument("--policy", default="", help="a placement policy that its VMs must name")
     reserve.add_argument("--ends-in", type=int, metavar="SECONDS", help="only announced")
     command("unreserve", "name", "zone")
+    command("invent", "machine_type", "family", "host_shape", "topologies")
 
 
 def _add_api_commands(command: Adder) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FAULTS = ("crash", "delete", "preempt", "maintenance", "interconnect", "shutdown", "lease")
-STAGES = ("boot", "activation", "deletion", "operations", "replies")
+STAGES = ("boot", "activation", "deletion", "operations", "replies", "reports")
 QUOTAS = ("chips", "gpus", "cpus", "policies", "operations")
 MODELS = ("STANDARD", "SPOT", "RESERVATION_BOUND", "FLEX_START")
 RESERVATIONS = ("ordinary", "dense", "calendar", "automatic")
@@ -48,6 +48,16 @@ class Control:
     def stats(self) -> dict[str, Any]:
         """How often each method was called, refused calls included."""
         return dict(self.call("stats"))
+
+    def repairs(self) -> Sequence[dict[str, Any]]:
+        """The reports of faulty hosts that have been carried out."""
+        return tuple(self.call("repairs"))
+
+    def invent(self, machine_type: str, family: str, host_shape: str, topologies: str) -> None:
+        """Sells a TPU generation that Google lacks, in the topologies of a list such as 2x2,2x4."""
+        self.call(
+            "invent", name=machine_type, family=family, host_shape=host_shape, topologies=topologies
+        )
 
     def fault(self, kind: str, vm: str, notice: float = 0) -> None:
         """Injects a fault into a VM, at once or after a notice of that many seconds."""
@@ -114,7 +124,7 @@ class Control:
         self.call("unreserve", name=name, zone=zone)
 
     def hold(self, stage: str, on: bool) -> None:
-        """Keeps VMs STAGING, slices ACTIVATING, deletions or operations open, or replies unsent."""
+        """Keeps VMs STAGING, slices ACTIVATING, replies unsent, or other things unfinished."""
         self.call("hold", stage=stage, on=on)
 
     def quota(self, kind: str, limit: int | None) -> None:

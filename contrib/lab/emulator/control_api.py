@@ -14,7 +14,7 @@ from .model.capacity import Stockout
 from .model.cloud import Cloud
 from .model.faults import Faults
 from .model.instance import Instance
-from .model.machines import GPUS, Hardware, find_any_machine
+from .model.machines import GPUS, Hardware, add_tpu_machine, find_any_machine
 from .model.reservations import Reservation, units_of
 from .model.resource import ZONE, Resource
 from .web import Request, Response, json_response
@@ -102,6 +102,14 @@ class ControlApi:
 
     def do_violations(self) -> list[str]:
         return list(self._cloud.violations)
+
+    def do_repairs(self) -> list[Json]:
+        return self._cloud.fleet.repaired
+
+    def do_invent(self, name: str, family: str, host_shape: str, topologies: str) -> None:
+        for shape in (host_shape, *topologies.split(",")):
+            _require(re.fullmatch(r"[1-9]\d*(x[1-9]\d*){1,2}", shape), f"'{shape}' is no topology")
+        add_tpu_machine(name, family, host_shape, topologies.split(","))
 
     def do_fault(self, kind: str, vm: str, notice: float = 0) -> None:
         _require_choice("fault", kind, FAULTS)

@@ -22,6 +22,7 @@ struct Path {
 inline constexpr std::string_view groups = "instanceGroupManagers";
 inline constexpr std::string_view templates = "instanceTemplates";
 inline constexpr std::string_view policies = "resourcePolicies";
+inline constexpr std::string_view placement_key = "groupPlacementPolicy";
 inline constexpr std::string_view instances = "instances";
 inline constexpr std::string_view queued_resources = "queuedResources";
 

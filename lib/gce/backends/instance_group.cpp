@@ -16,8 +16,8 @@ std::shared_ptr<InstanceGroup> new_group(BackendContext& context, const CloudSli
                                          const Result<std::string>& mark,
                                          std::vector<std::string> prerequisites,
                                          std::optional<Seconds> lease = {}) {
-    if (const auto type = parse_slice_spec(state.layout);
-        type && !type->traits().ordered_together) {
+    // Only a TPU layout begins with FAMILY=. The catalog may no longer have its hardware.
+    if (state.layout.find(',') < state.layout.find('=')) {
         return std::make_shared<FlexBatch>(context, state, mark, std::move(prerequisites), lease);
     }
     return std::make_shared<GroupSlice>(context, state, mark, std::move(prerequisites));

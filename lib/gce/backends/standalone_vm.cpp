@@ -33,16 +33,22 @@ Json bulk_body(const Json& properties, const std::vector<std::string>& hosts) {
 } // namespace
 
 StandaloneVm::StandaloneVm(BackendContext& context, const CloudSlice& batch,
-                           const std::string& host, const Result<std::string>& mark)
+                           const std::string& host, const Result<std::string>& mark,
+                           std::vector<std::string> policy_paths)
     : ManagedResource(context, ResourceKind::vms, {zone_scope(batch.zone), instances, host},
-                      member_of(batch, host), mark) {}
+                      member_of(batch, host), mark),
+      policy_paths_(std::move(policy_paths)) {}
 
 ManagedResources StandaloneVm::order(BackendContext& context, const Order& order) {
     const CloudSlice whole = state_of(order);
     const auto mark = slice_mark(context.cluster, whole);
+    std::vector<std::string> paths;
+    if (const auto policy = placement_policy(context.cluster, order)) {
+        paths.push_back(policy->path.text());
+    }
     Batch batch;
     for (const auto& host : order.hosts) {
-        batch.push_back(std::make_shared<StandaloneVm>(context, whole, host, mark));
+        batch.push_back(std::make_shared<StandaloneVm>(context, whole, host, mark, paths));
         batch.back()->begin_order();
     }
     if (mark) {
@@ -58,7 +64,23 @@ std::shared_ptr<ManagedResource> StandaloneVm::adopt(BackendContext& context,
     if (std::ranges::find(marked.hosts, name) == marked.hosts.end()) {
         return nullptr;
     }
-    return std::make_shared<StandaloneVm>(context, marked, name, mark);
+    std::vector<std::string> paths;
+    for (const Json& link : vm["resourcePolicies"].elements()) {
+        paths.push_back(path_of_link(link.text()));
+    }
+    return std::make_shared<StandaloneVm>(context, marked, name, mark, std::move(paths));
+}
+
+void StandaloneVm::claim() {
+    for (const auto& path : policy_paths_) {
+        context_.template_cache.claim(path);
+    }
+}
+
+void StandaloneVm::release() {
+    for (const auto& path : policy_paths_) {
+        context_.template_cache.release(path);
+    }
 }
 
 Async<> StandaloneVm::place(BackendContext& context, Order order, Batch batch) {
@@ -87,7 +109,7 @@ Async<> StandaloneVm::place(BackendContext& context, Order order, Batch batch) {
         if (order.capacity == Capacity::reservation) {
             placed = co_await insert_reserved(context, order, wanted, failure);
         } else {
-            placed = co_await insert(context, order, wanted, none, failure);
+            placed = co_await insert_placed(context, order, wanted, none, failure);
         }
     }
     if (failed_as(placed, ErrorKind::conflict)) {
@@ -153,7 +175,7 @@ Async<Result<>> StandaloneVm::insert_reserved(BackendContext& context, const Ord
     const auto reservation =
         co_await get_reservation(context.compute, context.project, order.zone, order.reservation);
     ReservationTerms terms = reservation ? reservation->terms : ReservationTerms();
-    const auto made = co_await insert(context, order, batch, terms, failure);
+    const auto made = co_await insert_placed(context, order, batch, terms, failure);
     if (!failed_as(made, ErrorKind::invalid) && !failed_as(made, ErrorKind::stockout)) {
         co_return made;
     }
@@ -165,9 +187,48 @@ Async<Result<>> StandaloneVm::insert_reserved(BackendContext& context, const Ord
     }
     // A project may use a shared reservation that it cannot read, so both kinds are tried.
     terms.is_bound = true;
-    const auto bound = co_await insert(context, order, batch, terms, failure);
+    const auto bound = co_await insert_placed(context, order, batch, terms, failure);
     co_return failed_as(bound, ErrorKind::invalid) && failed_as(made, ErrorKind::stockout) ? made
                                                                                            : bound;
+}
+
+Async<Result<>> StandaloneVm::insert_placed(BackendContext& context, const Order& order,
+                                            const Batch& batch, ReservationTerms terms,
+                                            Json& failure) {
+    const auto policy =
+        terms.policies.empty() ? placement_policy(context.cluster, order) : std::nullopt;
+    if (!policy) {
+        co_return co_await insert(context, order, batch, terms, failure);
+    }
+    const std::vector<NewResource> needed{*policy};
+    const Mutation needed_for = insertion_of(batch);
+    const auto ensured = co_await context.template_cache.ensure(needed, needed_for);
+    if (ensured) {
+        terms.policies = {policy->path.name};
+    } else if (order.type.machine->nvlink_domain == 0 &&
+               (failed_as(ensured, ErrorKind::quota) || failed_as(ensured, ErrorKind::denied))) {
+        context.loop.notice(fmt::format("order {} goes without a placement policy: {}", order.id,
+                                        ensured.error().message));
+    } else {
+        co_return pass_on(ensured);
+    }
+    const auto made = co_await insert(context, order, batch, terms, failure);
+    // Somebody may have deleted the policy, which the next attempt then makes again.
+    if (ensured && (failed_as(made, ErrorKind::not_found) || failed_as(made, ErrorKind::invalid))) {
+        context.template_cache.invalidate(needed, *ensured);
+    }
+    if (!ensured || order.type.machine->nvlink_domain > 0 ||
+        (!failed_as(made, ErrorKind::stockout) && !failed_as(made, ErrorKind::invalid))) {
+        co_return made;
+    }
+    // A zone can have room for the VMs, but not side by side.
+    terms.policies.clear();
+    const auto apart = co_await insert(context, order, batch, terms, failure);
+    if (apart) {
+        context.loop.notice(fmt::format("order {} goes without a placement policy: {}", order.id,
+                                        made.error().message));
+    }
+    co_return apart;
 }
 
 Async<Result<>> StandaloneVm::insert(BackendContext& context, const Order& order,
@@ -205,6 +266,10 @@ Async<Result<>> StandaloneVm::insert(BackendContext& context, const Order& order
 
 bool StandaloneVm::read(const Json& vm) {
     status_ = vm["status"].text();
+    if (const Json place = vm["resourceStatus"]["physicalHostTopology"]; place.is_object()) {
+        state_.place = fmt::format("{}/{}/{}", place["cluster"].text(), place["block"].text(),
+                                   place["subblock"].text());
+    }
     return true;
 }
 

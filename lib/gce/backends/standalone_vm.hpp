@@ -13,11 +13,13 @@ public:
     static constexpr int most_bulk_inserts = 10;
 
     StandaloneVm(BackendContext& context, const CloudSlice& batch, const std::string& host,
-                 const Result<std::string>& mark);
+                 const Result<std::string>& mark, std::vector<std::string> policy_paths);
 
     static ManagedResources order(BackendContext& context, const Order& order);
     static std::shared_ptr<ManagedResource> adopt(BackendContext& context, const CloudSlice& marked,
                                                   const std::string& mark, const Json& vm);
+
+    void claim() override;
 
 private:
     using Batch = std::vector<std::shared_ptr<StandaloneVm>>;
@@ -25,6 +27,8 @@ private:
     static Async<> place(BackendContext& context, Order order, Batch batch);
     static Async<Result<>> insert_reserved(BackendContext& context, const Order& order,
                                            const Batch& batch, Json& failure);
+    static Async<Result<>> insert_placed(BackendContext& context, const Order& order,
+                                         const Batch& batch, ReservationTerms terms, Json& failure);
     static Async<Result<>> insert(BackendContext& context, const Order& order, const Batch& batch,
                                   const ReservationTerms& terms, Json& failure);
     static Async<> await_grant(BackendContext& context, Batch batch);
@@ -32,11 +36,13 @@ private:
 
     bool read(const Json& vm) override;
     void update_phase() override;
+    void release() override;
     [[nodiscard]] bool is_being_deleted() const override { return status_ == "STOPPING"; }
     [[nodiscard]] bool has_hardware() const {
         return exists_ && (status_ == "STAGING" || status_ == "RUNNING");
     }
 
+    std::vector<std::string> policy_paths_;
     std::string status_;
     bool is_batch_granted_ = false;
 };

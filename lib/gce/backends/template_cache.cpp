@@ -14,6 +14,9 @@ using namespace std::chrono_literals;
 constexpr Duration between_listings = 5min;
 constexpr Duration after_failure = 1min;
 
+/// Few outlive their job, and a region's quota of policies is small.
+constexpr Seconds longest_placement_retention = 30s;
+
 } // namespace
 
 TemplateCache::TemplateCache(Loop& loop, Api& api, std::string cluster, Seconds retention,
@@ -106,6 +109,7 @@ Async<> TemplateCache::create(Item& item, NewResource new_resource) {
             fail(made.error().kind, "making {}: {}", mutation.target.text(), made.error().message);
     }
     item.path = mutation.target;
+    item.is_placement = !new_resource.body[placement_key].is_null();
     item.exists = made.has_value();
     item.last_creation = made;
     item.creating = false;
@@ -134,13 +138,14 @@ Async<> TemplateCache::list_forever() {
     }
 }
 
-void TemplateCache::found(Path path, std::uint64_t began) {
+void TemplateCache::found(Path path, std::uint64_t began, bool is_placement) {
     Item& item = items_[path.text()];
     if (item.changed < began) {
         if (!item.exists) {
             item.unused_since = loop_.now();
         }
         item.path = std::move(path);
+        item.is_placement = is_placement;
         item.exists = true;
         item.changed = loop_.stamp();
     }
@@ -161,15 +166,17 @@ Async<Result<>> TemplateCache::list() {
         whole = whole && page.unreachable.empty();
         for (const auto& [scope, policy] : page.items) {
             if (is_our_mark(policy["description"].text(), cluster_)) {
-                found({region_scope(last_segment(scope)), policies, policy["name"].text()}, began);
+                found({region_scope(last_segment(scope)), policies, policy["name"].text()}, began,
+                      !policy[placement_key].is_null());
             }
         }
     };
     auto listed = co_await api_.list(fmt::format("global/{}", templates), name_filter(cluster_),
                                      "items(name,description)", read_templates);
     if (listed) {
-        listed = co_await api_.list_everywhere(policies, name_filter(cluster_), "name,description",
-                                               read_policies);
+        listed =
+            co_await api_.list_everywhere(policies, name_filter(cluster_),
+                                          "name,description,groupPlacementPolicy", read_policies);
     }
     if (listed && whole) {
         std::erase_if(items_, [began](const auto& entry) {
@@ -183,11 +190,16 @@ bool TemplateCache::is_unused(const Item& item) const {
     return item.exists && item.is_idle() && all_claimed_();
 }
 
+Time TemplateCache::expiry_of(const Item& item) const {
+    return item.unused_since +
+           (item.is_placement ? std::min(retention_, longest_placement_retention) : retention_);
+}
+
 Time TemplateCache::next_expiry() const {
     Time first = never;
     for (const auto& [path, item] : items_) {
         if (is_unused(item)) {
-            first = std::min<Time>(first, item.unused_since + retention_);
+            first = std::min<Time>(first, expiry_of(item));
         }
     }
     return first;
@@ -198,7 +210,7 @@ Async<> TemplateCache::expire_forever() {
         const Time expiry = next_expiry();
         co_await loop_.until([&] { return next_expiry() != expiry; }, expiry);
         for (auto& [path, item] : items_) {
-            if (is_unused(item) && item.unused_since + retention_ <= loop_.now()) {
+            if (is_unused(item) && expiry_of(item) <= loop_.now()) {
                 start_expiry(item);
             }
         }

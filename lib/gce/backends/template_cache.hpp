@@ -1,4 +1,4 @@
-// The instance templates and workload policies that groups share. Each is created when first
+// The instance templates and policies that groups and VMs share. Each is created when first
 // needed, and deleted once unused for the retention time, which a restart resets.
 #pragma once
 
@@ -11,7 +11,7 @@ namespace slices::gce {
 
 class TemplateCache {
 public:
-    /// Nothing is deleted until `all_claimed` says that every group has been found.
+    /// Nothing is deleted until `all_claimed` says that every group and VM has been found.
     TemplateCache(Loop& loop, Api& api, std::string cluster, Seconds retention,
                   Condition all_claimed);
 
@@ -36,6 +36,7 @@ private:
     struct Item {
         Path path;
         int claims = 0;
+        bool is_placement = false;
         bool exists = false;
         bool creating = false;
         bool deleting = false;
@@ -48,11 +49,12 @@ private:
 
     Async<> list_forever();
     Async<Result<>> list();
-    void found(Path path, std::uint64_t began);
+    void found(Path path, std::uint64_t began, bool is_placement = false);
     Async<> create(Item& item, NewResource new_resource);
     Async<> free_quota(std::string_view collection);
     Async<> expire_forever();
     [[nodiscard]] bool is_unused(const Item& item) const;
+    [[nodiscard]] Time expiry_of(const Item& item) const;
     [[nodiscard]] Time next_expiry() const;
     void start_expiry(Item& item);
     Async<> expire(Item& item);

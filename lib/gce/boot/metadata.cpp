@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/accounts.hpp"
+#include "config/machine_rules.hpp"
 #include "gce/boot/startup_script.hpp"
 
 #include <algorithm>
@@ -52,6 +53,15 @@ std::string account_settings(const VmSettings& vm) {
     return text;
 }
 
+std::string gpu_settings(const SliceSpec& type, const VmSettings& vm) {
+    const MachineType& machine = *type.machine;
+    std::string text = type.gpus > 0 ? settings_line("gpus", {std::to_string(type.gpus)}) : "";
+    if (!machine.nccl_script.empty() && has_fast_network(machine, vm)) {
+        text += settings_line("nccl", {machine.nccl_script, machine.nccl_libraries});
+    }
+    return text;
+}
+
 std::string boot_settings(std::string_view cluster, const VmSettings& vm, VmRole role,
                           const std::vector<std::string>& workers) {
     // An image that reads only format 1 would take slurm.key for munge's.
@@ -83,10 +93,12 @@ std::string boot_settings(std::string_view cluster, const VmSettings& vm, VmRole
 
 std::map<std::string, std::string> boot_metadata(std::string_view cluster, const VmSettings& vm,
                                                  VmRole role,
-                                                 const std::vector<std::string>& workers) {
+                                                 const std::vector<std::string>& workers,
+                                                 const SliceSpec* type) {
     std::map<std::string, std::string> metadata{
         {"startup-script", std::string(startup_script)},
-        {"slices-boot", boot_settings(cluster, vm, role, workers)},
+        {"slices-boot", boot_settings(cluster, vm, role, workers) +
+                            (type != nullptr ? gpu_settings(*type, vm) : "")},
         // Without it each VM picks its own uids, and gives sudo to everyone who logs in.
         {"enable-oslogin", "TRUE"},
     };
@@ -100,6 +112,12 @@ std::map<std::string, std::string> boot_metadata(std::string_view cluster, const
     }
     if (!vm.startup_script.empty()) {
         metadata.emplace("slices-site-script", vm.startup_script);
+    }
+    if (!vm.health_check.empty()) {
+        metadata.emplace("slices-health-check", vm.health_check);
+    }
+    if (!vm.site_hardware.empty()) {
+        metadata.emplace("slices-hardware", vm.site_hardware);
     }
     for (const auto& [key, value] : vm.metadata) {
         metadata[key] = value;

@@ -16,6 +16,7 @@ enum class VmRole { node, login };
 /// result suits a template.
 std::map<std::string, std::string> boot_metadata(std::string_view cluster, const VmSettings& vm,
                                                  VmRole role,
-                                                 const std::vector<std::string>& workers = {});
+                                                 const std::vector<std::string>& workers = {},
+                                                 const SliceSpec* type = nullptr);
 
 } // namespace slices

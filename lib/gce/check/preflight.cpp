@@ -127,6 +127,9 @@ private:
             return;
         }
         start_check("machine type", set.machine->name, zone, try_machine(set.machine->name, zone));
+        if (!set.vm.rdma_network.empty()) {
+            start_check("RDMA network", set.vm.rdma_network, zone, try_rdma_network(set));
+        }
         if (set.gpu != nullptr && set.machine->chips == 0) {
             start_check("accelerator type", set.gpu->accelerator_type, zone,
                         try_gpu(*set.gpu, zone));
@@ -144,6 +147,9 @@ private:
                 check_interface({vm.network, vm.subnetwork}, region);
                 for (const ExtraNic& nic : vm.extra_nics) {
                     check_interface(nic, region);
+                }
+                for (const std::string& subnetwork : vm.rdma_subnetworks) {
+                    check_interface({vm.rdma_network, subnetwork}, region);
                 }
             }
         }
@@ -265,6 +271,12 @@ private:
             }
         }
         co_return unless_absent(suits, absence);
+    }
+
+    Async<Answer> try_rdma_network(const NodeSet& set) {
+        const auto network = co_await get_named(set.vm.rdma_network, "global/networks");
+        co_return unless_absent(network ? check_rdma_network(*network, set) : pass_on(network),
+                                "it is not there; see `gcloud compute networks list`");
     }
 
     /// A reservation lies in one zone, so one of the set's is enough.

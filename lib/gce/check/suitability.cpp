@@ -34,11 +34,12 @@ std::vector<VmSet> vm_sets_of(const Config& config) {
     std::vector<VmSet> sets;
     sets.reserve(config.login_sets.size() + config.node_sets.size());
     for (const LoginSet& set : config.login_sets) {
-        sets.push_back({"LoginSet=" + set.name, &set.vm, set.zones});
+        sets.push_back({"LoginSet=" + set.name, &set.vm, set.zones, false, false,
+                        find_machine_type(set.machine_type)});
     }
     for (const NodeSet& set : config.node_sets) {
-        sets.push_back(
-            {"NodeSet=" + set.name, &set.vm, set.zones, set.family != nullptr, needs_tpu_api(set)});
+        sets.push_back({"NodeSet=" + set.name, &set.vm, set.zones, set.family != nullptr,
+                        needs_tpu_api(set), set.machine});
     }
     return sets;
 }
@@ -59,10 +60,19 @@ Result<std::string> check_reservation(const Reservation& reservation, const Node
         return refuse("Google gives it to any matching VM, and refuses one that names it; write "
                       "Capacity=on-demand without Reservation");
     }
+    if (const std::uint32_t domain = set.machine->nvlink_domain;
+        domain > 0 && set.hosts > domain && !reservation.terms.policies.empty()) {
+        return refuse(
+            "its placement policy makes it one NVLink domain; write Hosts={} in NodeSet={}", domain,
+            set.name);
+    }
     if (!reservation.size) {
         return "";
     }
     if (*reservation.size == 0) {
+        if (reservation.terms.is_bound) {
+            return fmt::format("{}, so jobs wait for it", why_empty);
+        }
         return refuse("{}; see `gcloud compute future-reservations list` for its start", why_empty);
     }
     const bool counts_chips = !reservation.tpu_series.empty();
@@ -90,10 +100,24 @@ Result<> check_image(const Json& image, const VmSet& set) {
         return refuse("it does not fit the disks of {}; write DiskSize={:.0f} or more", set.title,
                       size);
     }
-    const auto is_gvnic = [](const Json& feature) { return feature["type"].text() == "GVNIC"; };
-    if (set.has_tpus && std::ranges::none_of(image["guestOsFeatures"].elements(), is_gvnic)) {
+    if (const std::string architecture = image["architecture"].text();
+        set.machine != nullptr && architecture == (set.machine->is_arm ? "X86_64" : "ARM64")) {
+        return refuse("it is for {}, and the VMs of {} are not; give that set an Image of its own",
+                      architecture, set.title);
+    }
+    const auto has_feature = [&](std::string_view name) {
+        return std::ranges::any_of(image["guestOsFeatures"].elements(), [&](const Json& feature) {
+            return feature["type"].text() == name;
+        });
+    };
+    if (set.has_tpus && !has_feature("GVNIC")) {
         return refuse("the TPU VMs of {} need gVNIC; make it with --guest-os-features=GVNIC",
                       set.title);
+    }
+    if (const std::string_view nic = set.machine != nullptr ? set.machine->nic_type : "";
+        (nic == "GVNIC" || nic == "IDPF") && !has_feature(nic)) {
+        return refuse("the VMs of {0} need {1}; make it with --guest-os-features={1}", set.title,
+                      nic);
     }
     return {};
 }
@@ -101,6 +125,16 @@ Result<> check_image(const Json& image, const VmSet& set) {
 Result<> check_network(const Json& network) {
     if (!network["autoCreateSubnetworks"].is_true()) {
         return refuse("Compute Engine chooses no subnetwork in a custom network; set Subnetwork");
+    }
+    return {};
+}
+
+Result<> check_rdma_network(const Json& network, const NodeSet& set) {
+    const std::string needed =
+        fmt::format("{}-vpc-roce{}", set.zones.front(), set.machine->has_ipv6_rdma ? "-metal" : "");
+    if (last_segment(network["networkProfile"].text()) != needed) {
+        return refuse("NodeSet={} cannot use it for RDMA; make one with --network-profile={}",
+                      set.name, needed);
     }
     return {};
 }

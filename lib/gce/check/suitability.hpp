@@ -14,6 +14,7 @@ struct VmSet {
     std::vector<std::string> zones;
     bool has_tpus = false;
     bool uses_tpu_api = false;
+    const MachineType* machine = nullptr; ///< Null if the catalog lacks a login set's.
 };
 
 std::vector<VmSet> vm_sets_of(const Config& config);
@@ -23,6 +24,7 @@ Result<std::string> check_reservation(const Reservation& reservation, const Node
 Result<> check_image(const Json& image, const VmSet& set);
 /// For a network that is named without a subnetwork.
 Result<> check_network(const Json& network);
+Result<> check_rdma_network(const Json& network, const NodeSet& set);
 /// `network` is the setting that stands beside it.
 Result<> check_subnetwork(const Json& subnetwork, std::string_view network);
 /// For the subnetwork of the set's first interface.

@@ -42,6 +42,24 @@ std::vector<NewResource> prerequisites_of(std::string_view cluster, const Order&
     return needed;
 }
 
+std::optional<NewResource> placement_policy(std::string_view cluster, const Order& order) {
+    const MachineType& machine = *order.type.machine;
+    // A reservation's VMs lie where they were reserved, and take no policy but its own.
+    if (order.placement.empty() ||
+        (order.capacity == Capacity::reservation && machine.nvlink_domain == 0)) {
+        return std::nullopt;
+    }
+    Json policy = Json::object({{"collocation", "COLLOCATED"}});
+    if (machine.nvlink_domain > 0) {
+        policy.set("gpuTopology", fmt::format("1x{}", machine.nvlink_domain * machine.chips));
+    }
+    // The VMs of one policy must be in one zone.
+    const std::string name = fmt::format("{}-p{:016x}", name_prefix(cluster),
+                                         fingerprint(order.zone + '/' + order.placement));
+    return new_resource(cluster, {region_scope(region_of(order.zone)), policies, name},
+                        placement_key, policy);
+}
+
 Json group_body(std::string_view project, std::string_view name, std::string_view mark,
                 const std::vector<NewResource>& prerequisites) {
     Json body = Json::object({

@@ -24,4 +24,7 @@ Json named_vms_body(const std::vector<std::string>& hosts);
 
 NewResource login_vm(std::string_view cluster, const LoginOrder& order, std::string_view zone);
 
+/// The policy that puts a batch of VMs beside each other and their job's others, if it has one.
+std::optional<NewResource> placement_policy(std::string_view cluster, const Order& order);
+
 } // namespace slices::gce

@@ -23,7 +23,7 @@ struct VmInputs {
     std::string_view machine_type;
     std::string_view usual_image;
     std::string_view usual_disk; ///< Empty leaves it to Google, whose default suits the machine.
-    bool needs_gvnic = false;
+    const MachineType* machine = nullptr; ///< Null for a login VM.
 
     [[nodiscard]] std::string type(std::string_view collection, std::string_view name) const {
         return method == CreateMethod::single
@@ -65,8 +65,9 @@ Json network_interface(const VmInputs& inputs, const std::string& network,
         interface.set("subnetwork",
                       link_to(subnetwork, region_scope(region_of(inputs.zone)) + "/subnetworks"));
     }
-    if (inputs.needs_gvnic) {
-        interface.set("nicType", "GVNIC");
+    if (const MachineType* machine = inputs.machine;
+        machine != nullptr && (machine->shape.rank != 0 || !machine->nic_type.empty())) {
+        interface.set("nicType", machine->nic_type.empty() ? "GVNIC" : machine->nic_type);
     }
     return interface;
 }
@@ -80,13 +81,22 @@ Json network_interfaces(const VmInputs& inputs) {
     for (const auto& nic : inputs.vm.extra_nics) {
         all.append(network_interface(inputs, nic.network, nic.subnetwork));
     }
+    for (const std::string& subnetwork : inputs.vm.rdma_subnetworks) {
+        Json interface = network_interface(inputs, inputs.vm.rdma_network, subnetwork);
+        interface.set("nicType", "MRDMA");
+        if (inputs.machine->has_ipv6_rdma) {
+            interface.set("stackType", "IPV6_ONLY");
+        }
+        all.append(interface);
+    }
     return all;
 }
 
-Json properties_from(std::string_view cluster, const VmInputs& inputs) {
+Json properties_from(std::string_view cluster, const VmInputs& inputs,
+                     const SliceSpec* type = nullptr) {
     const VmSettings& vm = inputs.vm;
     Json items = Json::array();
-    for (const auto& [key, value] : boot_metadata(cluster, vm, inputs.role)) {
+    for (const auto& [key, value] : boot_metadata(cluster, vm, inputs.role, {}, type)) {
         items.append(Json::object({{"key", key}, {"value", value}}));
     }
     Json properties = Json::object({
@@ -137,7 +147,8 @@ std::optional<Seconds> run_limit(const Order& order, CreateMethod method,
 Json scheduling(const Order& order, const ReservationTerms& terms, std::optional<Seconds> limit) {
     const std::string_view model = provisioning_model(order.capacity, terms);
     const bool migrates = !order.type.has_tpus() && order.type.gpu == nullptr &&
-                          model == "STANDARD" && terms.policies.empty();
+                          order.type.machine->migrates && model == "STANDARD" &&
+                          terms.policies.empty();
     Json rules = Json::object({
         {"onHostMaintenance", migrates ? "MIGRATE" : "TERMINATE"},
         {"automaticRestart", order.capacity != Capacity::spot},
@@ -171,12 +182,15 @@ void set_run_rules(Json& properties, const Order& order, CreateMethod method,
     }
 }
 
-void set_reservation(Json& properties, const Order& order, CreateMethod method,
-                     const ReservationTerms& terms) {
+void set_reservation(Json& properties, const Order& order) {
     properties.set("reservationAffinity",
                    Json::object({{"consumeReservationType", "SPECIFIC_RESERVATION"},
                                  {"key", "compute.googleapis.com/reservation-name"},
                                  {"values", Json::array({order.reservation})}}));
+}
+
+void set_policies(Json& properties, const Order& order, CreateMethod method,
+                  const ReservationTerms& terms) {
     Json placement = Json::array();
     for (const std::string& name : terms.policies) {
         const Path policy{region_scope(region_of(order.zone)), policies, name};
@@ -199,12 +213,13 @@ Json node_properties(std::string_view cluster, const Order& order, CreateMethod 
                           .machine_type = type.machine->name,
                           .usual_image = type.has_tpus() ? type.family->image : "",
                           .usual_disk = type.machine->boot_disk,
-                          .needs_gvnic = type.has_tpus()};
-    Json properties = properties_from(cluster, inputs);
+                          .machine = type.machine};
+    Json properties = properties_from(cluster, inputs, &type);
     properties["labels"].set(node_set_label, order.node_set);
     const bool is_reserved = order.capacity == Capacity::reservation;
     set_run_rules(properties, order, method, is_reserved ? terms : ReservationTerms());
-    if (type.machine->threads_per_core == 1) {
+    // Other machine types with one thread on a core have no second one to turn off.
+    if (type.has_tpus() && type.machine->threads_per_core == 1) {
         properties.set("advancedMachineFeatures", Json::object({{"threadsPerCore", 1}}));
     }
     if (type.gpu != nullptr && type.machine->chips == 0) {
@@ -214,8 +229,9 @@ Json node_properties(std::string_view cluster, const Order& order, CreateMethod 
         });
         properties.set("guestAccelerators", Json::array({gpus}));
     }
+    set_policies(properties, order, method, terms);
     if (is_reserved) {
-        set_reservation(properties, order, method, terms);
+        set_reservation(properties, order);
     } else if (order.capacity == Capacity::flex_start) {
         properties.set("reservationAffinity",
                        Json::object({{"consumeReservationType", "NO_RESERVATION"}}));

@@ -10,7 +10,7 @@ namespace slices::gce {
 /// A group's template and a bulk insert take types and policies as names, and an insert as links.
 enum class CreateMethod { group, bulk, single };
 
-/// `terms` apply only to an order from a reservation.
+/// Of `terms`, only the policies apply to an order that is not from a reservation.
 Json node_properties(std::string_view cluster, const Order& order, CreateMethod method,
                      const ReservationTerms& terms);
 Json login_properties(std::string_view cluster, const LoginOrder& order, std::string_view zone);

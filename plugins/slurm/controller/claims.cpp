@@ -180,6 +180,21 @@ void offer_growth(ControllerState& state, Time now) {
             withhold_kept_hosts(state, *job, nodes.get());
             offer.hosts = state.hosts.flagged(set, nodes.get());
             offer.most_slices = most_slices_of(state, *job, allocation);
+            // A job that would still fit one NVLink domain grows only within its own.
+            const std::size_t reach = std::min<std::size_t>(
+                offer.most_slices,
+                job->node_cnt + std::ranges::count_if(
+                                    state.hosts.listed(set, nodes.get()), [&](HostIndex host) {
+                                        const Slice* slice =
+                                            state.table.pool_of(set).slice_on[host];
+                                        return slice == nullptr || slice->jobs.empty();
+                                    }));
+            for (HostIndex host = 0; reach <= set.machine->nvlink_domain && host < set.hosts;
+                 ++host) {
+                offer.hosts[host] =
+                    offer.hosts[host] &&
+                    set.domain_of(host) == set.domain_of(allocation.slices.front()->hosts.front());
+            }
         }
         state.handle(offer, now);
     }

@@ -7,22 +7,6 @@
 namespace slices {
 namespace {
 
-/// Slurm's least count of nodes is 1 for a job that asks only for CPUs or GPUs.
-uint32_t hosts_needed(const job_record_t& job, const NodeSet& set, uint32_t least_nodes) {
-    uint64_t hosts = least_nodes;
-    const auto need = [&](uint64_t total, uint64_t of_host) {
-        hosts = std::max(hosts, of_host > 0 ? (total + of_host - 1) / of_host : 0);
-    };
-    need(job.details->min_cpus, set.machine->vcpus);
-    for (const gres_state_t* gres : items_of<gres_state_t>(job.gres_list_req)) {
-        if (text_of(gres->gres_name) == "gpu") {
-            need(static_cast<const gres_job_state_t*>(gres->gres_data)->gres_per_job,
-                 set.chips_per_host);
-        }
-    }
-    return static_cast<uint32_t>(std::min<uint64_t>(hosts, std::max(set.hosts, least_nodes)));
-}
-
 /// The job may get any alternative that the set serves, so the largest counts.
 Demand least_demand(const job_record_t& job, const NodeSet& set, uint32_t least_nodes) {
     Demand demand{terms_of(job), &set, hosts_needed(job, set, least_nodes)};

@@ -1,5 +1,6 @@
 #include "base/slurm_text.hpp"
 #include "base/text.hpp"
+#include "catalog/registry.hpp"
 #include "sched/lifetime.hpp"
 #include "slurm/guard.hpp"
 #include "slurm/names.hpp"
@@ -223,7 +224,9 @@ std::shared_ptr<const Request> admitted_request(const job_record_t& job) {
     // Never destroyed, since our thread runs until the process ends.
     static auto& cache = *new std::unordered_map<std::string, std::shared_ptr<const Request>>;
     const std::scoped_lock lock(mutex);
-    if (cache.size() >= most_cached) {
+    static const char* hardware = nullptr;
+    if (std::exchange(hardware, site_hardware().data()) != site_hardware().data() ||
+        cache.size() >= most_cached) {
         cache.clear();
     }
     const auto [entry, is_new] = cache.try_emplace(text);
@@ -253,6 +256,21 @@ Bitmap partition_nodes(const job_record_t& job) {
         }
     }
     return nodes;
+}
+
+uint32_t hosts_needed(const job_record_t& job, const NodeSet& set, uint32_t least_nodes) {
+    uint64_t hosts = least_nodes;
+    const auto need = [&](uint64_t total, uint64_t of_host) {
+        hosts = std::max(hosts, of_host > 0 ? (total + of_host - 1) / of_host : 0);
+    };
+    need(job.details->min_cpus, set.machine->vcpus);
+    for (const gres_state_t* gres : items_of<gres_state_t>(job.gres_list_req)) {
+        if (text_of(gres->gres_name) == "gpu") {
+            need(static_cast<const gres_job_state_t*>(gres->gres_data)->gres_per_job,
+                 set.chips_per_host);
+        }
+    }
+    return static_cast<uint32_t>(std::min<uint64_t>(hosts, std::max(set.hosts, least_nodes)));
 }
 
 JobTerms terms_of(const job_record_t& job) {

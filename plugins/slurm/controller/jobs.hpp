@@ -32,6 +32,9 @@ std::vector<job_record_t*> components_of(job_record_t& job);
 Seconds default_time_in(const part_record_t& partition);
 Seconds time_limit_of(const job_record_t& job);
 
+/// Slurm's least count of nodes is 1 for a job that asks only for CPUs or GPUs.
+uint32_t hosts_needed(const job_record_t& job, const NodeSet& set, uint32_t least_nodes);
+
 /// How long Slurm lets the job run past its time limit.
 Seconds over_time_of(const job_record_t& job);
 

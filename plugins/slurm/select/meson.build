@@ -1,6 +1,7 @@
 select_adapters = files(
   'events.cpp',
   'job_test.cpp',
+  'nvlink_domains.cpp',
   'queueing.cpp',
   'reservation.cpp',
   'sharing_job.cpp',

@@ -8,6 +8,7 @@
 #include "slurm/controller/jobs.hpp"
 #include "slurm/controller/node_kinds.hpp"
 #include "slurm/controller/relayout.hpp"
+#include "slurm/select/nvlink_domains.hpp"
 #include "slurm/select/partitions.hpp"
 #include "slurm/select/queueing.hpp"
 #include "slurm/select/sharing_job.hpp"
@@ -198,7 +199,12 @@ public:
                 withhold_unsuited(test.nodes, &state_.hosts,
                                   {{request_->options[option]}, request_->limits});
             }
-            result = bit_ffs(test.nodes) >= 0 ? choose_in_one_zone(test) : result;
+            result = bit_ffs(test.nodes) >= 0
+                         ? in_one_domain(state_, test,
+                                         [this](const JobTest& narrowed) {
+                                             return choose_in_one_zone(narrowed);
+                                         })
+                         : result;
         }
         return result;
     }
@@ -412,7 +418,7 @@ int test_sharing_job(ControllerState* state, JobTest test) {
         return test_queued_job(*state, selector, test);
     }
     if (test.not_before() > time(nullptr)) {
-        return test.ask_cons_tres();
+        return in_one_domain(*state, test, std::mem_fn(&JobTest::ask_cons_tres));
     }
     const bool is_start = test.mode == SELECT_MODE_RUN_NOW;
     // An elastic job restarts on what it has left, and any job takes back a spare that is lent.

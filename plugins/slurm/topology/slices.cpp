@@ -20,9 +20,12 @@ std::string describe(const Slice& slice) {
         wrap +=
             fmt::format("{}{}", axis == 0 ? "" : ",", slice.type.wraps().at(axis) ? "yes" : "no");
     }
-    return fmt::format("SliceName={} Layout={} Wrap={} State={} Zone={} Nodes={}\n", slice.id,
+    const std::string place =
+        (slice.type.machine->nvlink_domain > 0 ? " Domain=" + slice.placement : "") +
+        (slice.place.empty() ? "" : " Place=" + slice.place);
+    return fmt::format("SliceName={} Layout={} Wrap={} State={} Zone={}{} Nodes={}\n", slice.id,
                        slice.type.text(), wrap, name_of(slice.state),
-                       slice.zone.empty() ? "N/A" : slice.zone,
+                       slice.zone.empty() ? "N/A" : slice.zone, place,
                        host_list(own_cluster(), slice.node_set, slice.hosts));
 }
 
@@ -63,6 +66,11 @@ std::optional<Address> address_of(const char* node) {
                             : std::nullopt;
     if (!record) {
         return std::nullopt;
+    }
+    if (const auto place = split(record->slice.place, '/'); place.size() == 3) {
+        return Address{fmt::format("{}.{}.{}.{}.{}", record->slice.zone, place[1], place[2],
+                                   record->slice.id, name),
+                       "zone.block.subblock.slice.node"};
     }
     return Address{fmt::format("{}.{}.{}", record->slice.zone, record->slice.id, name),
                    "zone.slice.node"};

@@ -78,7 +78,7 @@ TEST(slices_that_do_not_fit) {
 TEST(hardware_that_does_not_exist) {
     refused(set("Hosts=1 Type=v9"), "3: Type=v9", "v5p");
     refused(set("Hosts=1 Type=cpu MachineType=g2-standard-4"), "3: MachineType=g2-standard-4",
-            "n2-standard-8");
+            "has accelerators");
     refused(set("Hosts=4 Type=v5p-32"), "3: Type=v5p-32", "write Type=v5p Topology=2x2x4");
     refused(set("Hosts=1 Type=a100-80gbx16"), "3: Type=a100-80gbx16", "Type=a100-80gbx8");
     refused(set("Hosts=1 Type=l4 Topology=2x2"), "3: Topology=2x2", "only TPUs");

@@ -1,4 +1,4 @@
-#include "config/syntax.hpp"
+#include "base/syntax.hpp"
 
 #include "base/text.hpp"
 #include "fixtures.hpp"

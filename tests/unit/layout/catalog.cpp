@@ -30,8 +30,8 @@ TEST(no_name_is_used_twice) {
     for (const auto& name : accelerator_names()) {
         check(seen.insert(name).second, name);
     }
-    for (const MachineType* machine : machine_types()) {
-        check(seen.emplace(machine->name).second, machine->name);
+    for (const MachineType& machine : machine_types()) {
+        check(seen.emplace(machine.name).second, machine.name);
     }
 }
 
@@ -43,7 +43,8 @@ TEST(every_family_is_consistent) {
         check_equal(legal_shapes(family).back().chips(), family.pod.max_slice_chips);
         const bool on_compute_engine = family.api == TpuApi::compute_engine;
         check(!(on_compute_engine ? family.image : family.runtime_version).empty(), family.name);
-        for (const auto& machine : family.machines) {
+        for (const MachineType* each : family.machines) {
+            const MachineType& machine = *each;
             check(check_shape(family, machine.shape).has_value(), machine.name);
             check(!on_compute_engine || !machine.boot_disk.empty(), machine.name);
             check(tpu_family_of(machine) == &family, machine.name);
@@ -52,9 +53,9 @@ TEST(every_family_is_consistent) {
 }
 
 TEST(cores_and_chips_divide_among_numa_nodes) {
-    for (const MachineType* machine : machine_types()) {
-        check_equal(machine->vcpus % (machine->numa_nodes * machine->threads_per_core), 0);
-        check_equal(machine->chips % machine->numa_nodes, 0);
+    for (const MachineType& machine : machine_types()) {
+        check_equal(machine.vcpus % (machine.numa_nodes * machine.threads_per_core), 0);
+        check_equal(machine.chips % machine.numa_nodes, 0);
     }
 }
 

@@ -67,7 +67,7 @@ std::string random_layout(std::mt19937& random) {
     };
     std::string text = any_of({"", "", "", "", "", "tpu-", "gpu:"});
     text += any_of({"v3", "v4", "V5E", "v5litepod", "v5p", "v6e", "tpu7x", "v5", "7x", "a100",
-                    "a100-80gb", "nvidia-l4", "h200", "cpu", "ct3p-hightpu-4t"});
+                    "a100-80gb", "nvidia-l4", "h900", "cpu", "ct3p-hightpu-4t"});
     const char* separator = "=";
     for (auto axes = random() % 4; axes > 0; --axes) {
         text += *separator == '=' ? any_of({"=", "=", "-", "x"}) : separator;
@@ -153,7 +153,7 @@ TEST(any_name_can_be_written_as_a_pair) {
     });
     check_refusals({
         {"accelerator=", "needs a value"},
-        {"accelerator=b200", "not a known TPU or GPU"},
+        {"accelerator=b900", "not a known TPU or GPU"},
         {"accelerator=v5p,a100", "hardware twice"},
     });
 }
@@ -170,7 +170,7 @@ TEST(the_sites_pairs_pass_through_untouched) {
 
 TEST(any_other_key_is_refused_with_what_was_probably_meant) {
     check_refusals({
-        {"b200=8", "b200 is not a known TPU or GPU"},
+        {"b900=8", "b900 is not a known TPU or GPU"},
         {"h10=8", "; try h100=8"},
         {"v6e-16,num_slices=2", "write slices=2"},
         {"v6e-16,slice=2", "write slices=2"},
@@ -238,7 +238,7 @@ TEST(a_bad_range_or_time_is_refused_with_the_way_out) {
 
 TEST(a_stored_layout_keeps_whatever_pairs_it_was_admitted_with) {
     for (const char* text : {"v6e=4x4,num_slices=2", "v5p=2x2x1,accelerator=v6e,team=a|b",
-                             "a100=4,b200=8,trillium=yes", "cpu,spot=true"}) {
+                             "a100=4,b900=8,trillium=yes", "cpu,spot=true"}) {
         check_equal(value_of(parse_layout(text)).text(), text);
     }
 }
@@ -298,7 +298,7 @@ TEST(unknown_hardware_is_refused) {
     check_refusals({
         {"7x=2x2x2", "; try tpu7x=2x2x2"},
         {"v5q-32", "not a known TPU or GPU; try v5"},
-        {"h200x8", "; try h100x8"},
+        {"h101x8", "; try h100x8"},
         {"mesh=2x2", "mesh is not a key"},
         {"v7=2x2x2", "; try tpu7x=2x2x2"},
         {"v7-8", "; try tpu7x-8"},
@@ -312,7 +312,7 @@ TEST(unknown_hardware_is_refused) {
         {"tpu-a100", "; try a100"},
         {"ct5p-hightpu-4t", "a machine type, not a layout; try v5p=2x2x1"},
         {"t6e-standard-8t", "; try v6e=2x4,machine=ct6e-standard-8t"},
-        {"gpu:4", "which type; name h100"},
+        {"gpu:4", "which type; name gb300"},
         {"tpu", "which type; name v3"},
         {"cpu:8", "--cpus-per-task"},
     });

@@ -2,6 +2,7 @@
 #include "node/env_changes.hpp"
 
 #include "config/fixtures.hpp"
+#include "node/gpu_environment.hpp"
 #include "steps.hpp"
 #include "unit.hpp"
 

@@ -26,12 +26,13 @@ _POLICY_FIELD = "resourcePolicies.workloadPolicy"
 
 
 def delete_unless_used(call: Call, store: dict[str, R], collection: str) -> Json:
-    """Deletes a template or a policy, which no group may use."""
+    """Deletes a template or a policy, which no group or VM may use."""
     resource = call.find(store, collection)
-    for group in call.cloud.groups.values():
-        if resource in (group.template, group.policy):
-            message = f"The resource '{resource.path}' is already being used by '{group.path}'"
-            raise ApiError(400, "resourceInUseByAnotherResource", message)
+    groups, vms = call.cloud.groups.values(), call.cloud.fleet.instances.values()
+    users = [group.path for group in groups if resource in (group.template, group.policy)]
+    for user in users + [vm.path for vm in vms if vm.policy_path == resource.path]:
+        message = f"The resource '{resource.path}' is already being used by '{user}'"
+        raise ApiError(400, "resourceInUseByAnotherResource", message)
     ready(resource).deleting = True
     return call.operate_once("delete", resource, partial(store.pop, resource.path))
 

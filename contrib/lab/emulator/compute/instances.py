@@ -11,13 +11,16 @@ from ..model.gang import Gang
 from ..model.insertion import Startup, insert
 from ..model.instance import Instance, Needs, Owner
 from ..model.operations import Operation
-from ..model.resource import last_part, region_of
+from ..model.resource import Policy, last_part, region_of
+from ..rest.shapes import require
 from .call import MUTATION, SHUTDOWN, ZONAL, Call, Method
 from .listing import reading_methods
 from .rules import check_metadata_items, check_properties
 
 _COLLECTION = "instances"
 _PATH = f"{ZONAL}/{_COLLECTION}"
+_VMS_IN_DOMAIN = 18
+_REPORT_SECONDS = 5  # Google takes 10 to 12 minutes.
 
 
 def _properties_of(call: Call) -> Json:
@@ -47,20 +50,39 @@ def _properties_of(call: Call) -> Json:
     return properties
 
 
-def check_placement(call: Call, properties: Json, needs: Needs) -> None:
+def _check_neighbours(call: Call, policy: Policy, needs: Needs, count: int) -> None:
+    """`count` VMs are to join those that have the placement policy."""
+    machine = needs.hardware.machine
+    others = [vm for vm in call.cloud.fleet.instances.values() if vm.policy_path == policy.path]
+    if machine.name.startswith(("n1-", "e2-")):
+        raise invalid("resourcePolicies", policy.name, f"{machine.name} takes no placement policy.")
+    if any(vm.location != needs.zone for vm in others):
+        raise invalid("resourcePolicies", policy.name, "Its VMs must all be in one zone.")
+    if policy.is_nvlink_domain != machine.name.startswith("a4x-"):
+        raise invalid("resourcePolicies", policy.name, "A4X, and nothing else, has a gpuTopology.")
+    if policy.is_nvlink_domain and len(others) + count > _VMS_IN_DOMAIN:
+        raise invalid("resourcePolicies", policy.name, f"A domain holds {_VMS_IN_DOMAIN} VMs.")
+
+
+def check_placement(call: Call, properties: Json, needs: Needs, count: int = 1) -> None:
     """A VM's policies must exist in its region. Its reservation's policy is assumed to exist."""
-    for name in properties.get("resourcePolicies", []):
+    names = properties.get("resourcePolicies", [])
+    if count > 1 and not names and needs.hardware.machine.name.startswith("a4x-"):
+        raise invalid("resourcePolicies", "", "Several A4X VMs need a policy with a gpuTopology.")
+    for name in names:
         if not needs.reservation or name != needs.reservation.policy:
             url = f"regions/{region_of(needs.zone)}/resourcePolicies/{name}"
-            if call.follow(call.cloud.policies, "resourcePolicies", url).is_for_groups:
+            policy = call.follow(call.cloud.policies, "resourcePolicies", url)
+            if policy.is_for_groups:
                 raise invalid("resourcePolicies", name, "A workload policy goes on a group.")
+            _check_neighbours(call, policy, needs, count)
 
 
 def add_vms(call: Call, names: Sequence[str], properties: Json) -> list[Instance]:
     """VMs that belong to no group, and wait for their operation to launch them."""
     fleet = call.cloud.fleet
     needs = fleet.capacity.needs_of(call.project, call.parts["zone"], properties)
-    check_placement(call, properties, needs)
+    check_placement(call, properties, needs, len(names))
     fleet.check_room(call.project, call.parts["zone"], names)
     vms = [fleet.add(call.scope, name, properties, needs, Owner()) for name in names]
     for vm in vms:
@@ -141,6 +163,34 @@ def _perform_maintenance(call: Call) -> Json:
     return call.operate_once("performMaintenance", vm, lambda: None)
 
 
+def _report_faulty(call: Call) -> Json:
+    cloud, vm = call.cloud, _find_settled(call)
+    require(call.body, "disruptionSchedule", "faultReasons", within="resource")
+    is_new_tpu = vm.machine.tpu and vm.machine.tpu.family in ("v6e", "tpu7x")
+    if not (vm.machine.is_clustered or is_new_tpu):
+        raise ApiError(400, "invalid", f"The host of a {vm.machine.name} cannot be reported.")
+    if vm.status != "RUNNING" or vm.needs.model != "RESERVATION_BOUND":
+        raise ApiError(400, "invalid", f"'{vm.name}' must run, and be bound to a reservation.")
+    if vm.is_reported:
+        raise ApiError(400, "invalid", f"The host of '{vm.name}' is being reported already.")
+    vm.is_reported = True
+
+    def finish(operation: Operation) -> None:
+        vm.is_reported = False
+        if vm.deleting:
+            deleted = Problem("RESOURCE_NOT_FOUND", f"'{vm.name}' was deleted.", 404)
+            return cloud.operations.finish(operation, [deleted])
+        cloud.fleet.repaired.append({"vm": vm.name, "reasons": call.body["faultReasons"]})
+        cloud.fleet.stop(vm, Problem("HOST_REPORTED", f"The host of '{vm.name}' is in repair."))
+        cloud.operations.finish(operation)
+
+    def work(operation: Operation) -> None:
+        when_due = partial(cloud.clock.unless_held, "reports", partial(finish, operation))
+        cloud.clock.after(_REPORT_SECONDS, when_due)
+
+    return call.operate("reportHostAsFaulty", vm, work)
+
+
 def _delete(call: Call) -> Json:
     fleet = call.cloud.fleet
     vm = call.find(fleet.instances, _COLLECTION)
@@ -180,6 +230,14 @@ METHODS = [
         _PATH + "/{name}/getGuestAttributes",
         _get_guest_attributes,
         ("queryPath",),
+    ),
+    Method(
+        "instances.reportHostAsFaulty",
+        "POST",
+        _PATH + "/{name}/reportHostAsFaulty",
+        _report_faulty,
+        MUTATION,
+        "InstancesReportHostAsFaultyRequest",
     ),
     Method("instances.start", "POST", _PATH + "/{name}/start", _start, MUTATION),
     Method("instances.stop", "POST", _PATH + "/{name}/stop", _stop, (*SHUTDOWN, "discardLocalSsd")),

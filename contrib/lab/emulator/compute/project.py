@@ -20,13 +20,19 @@ def _image(call: Call) -> Json:
         f"{call.scope}/images/{call.parts['name']}",
         status="READY",
         diskSizeGb="10",
-        guestOsFeatures=[{"type": "GVNIC"}],
+        guestOsFeatures=[{"type": "GVNIC"}, {"type": "IDPF"}],
+        architecture="ARM64" if "arm64" in call.parts["name"] else "X86_64",
     )
 
 
 def _network(call: Call) -> Json:
     path = f"{call.scope}/networks/{call.parts['name']}"
-    return described("network", path, autoCreateSubnetworks=True)
+    network = described("network", path, autoCreateSubnetworks=True)
+    # A network that is named after a profile, such as us-east5-a-vpc-roce, has that profile.
+    if "-vpc-roce" in call.parts["name"]:
+        profile = f"{LINK_PREFIX}{call.scope}/networkProfiles/{call.parts['name']}"
+        network |= {"autoCreateSubnetworks": False, "networkProfile": profile}
+    return network
 
 
 def _subnetwork(call: Call) -> Json:

@@ -25,6 +25,7 @@ def check_properties(properties: Json) -> None:
         raise invalid("machineType", properties["machineType"], "No machine type has this name.")
     _check_disks(properties["disks"], machine)
     _check_gpus(properties.get("guestAccelerators", []), machine)
+    _check_interfaces(properties["networkInterfaces"], machine)
     _check_scheduling(properties, machine)
     _check_reservation(properties)
     check_labels(properties.get("labels", {}))
@@ -64,11 +65,31 @@ def _check_disks(disks: list[Json], machine: Machine) -> None:
     boot = disks[0].get("initializeParams", {})
     if not _IMAGE.fullmatch(image := boot.get("sourceImage", "")):
         raise invalid("disks[0].initializeParams.sourceImage", image, "The URL is malformed.")
+    if machine.is_arm != ("arm64" in image) and "/debian-cloud/" in image:
+        why = f"Its architecture is not that of {machine.name}."
+        raise invalid("disks[0].initializeParams.sourceImage", image, why)
     if (disk_type := boot.get("diskType", machine.boot_disks[0])) not in machine.boot_disks:
         why = f"{machine.name} boots from {' or '.join(machine.boot_disks)}."
         raise invalid("disks[0].initializeParams.diskType", disk_type, why)
     if int(size := boot.get("diskSizeGb", 10)) < 10:
         raise invalid("disks[0].initializeParams.diskSizeGb", size, "The image needs 10 GB.")
+
+
+def _check_interfaces(interfaces: list[Json], machine: Machine) -> None:
+    is_metal = machine.name.endswith("-metal")
+    rdma = [each for each in interfaces if each.get("nicType") == "MRDMA"]
+    if rdma and (len(rdma) != machine.rdma_interfaces or interfaces[0] in rdma):
+        why = f"{machine.name} takes {machine.rdma_interfaces} MRDMA interfaces, after the first."
+        raise invalid("networkInterfaces", len(rdma), why)
+    if is_metal and any(each.get("stackType") != "IPV6_ONLY" for each in rdma):
+        raise invalid("networkInterfaces.stackType", "", "MRDMA on bare metal is IPV6_ONLY.")
+    if not is_metal and len({each.get("subnetwork") for each in rdma}) < len(rdma):
+        raise invalid("networkInterfaces.subnetwork", "", "Each needs a subnetwork of its own.")
+    for kind in (each["nicType"] for each in interfaces if each not in rdma and "nicType" in each):
+        if (kind == "IDPF") != is_metal:
+            raise invalid(
+                "networkInterfaces.nicType", kind, "Bare metal, and nothing else, has IDPF."
+            )
 
 
 def _check_gpus(gpus: list[Json], machine: Machine) -> None:
@@ -115,8 +136,8 @@ def _check_scheduling(properties: Json, machine: Machine) -> None:
             raise invalid("scheduling.maxRunDuration", seconds, why)
         if model != "SPOT":
             require(scheduling, "instanceTerminationAction", within="scheduling")
-    if machine.only_short_lived and model not in ("SPOT", "FLEX_START"):
-        why = f"{machine.name} is sold only as SPOT or FLEX_START."
+    if model not in machine.models:
+        why = f"{machine.name} is sold only as {' or '.join(machine.models)}."
         raise invalid("scheduling.provisioningModel", model, why)
 
 

@@ -4,6 +4,9 @@ from ..errors import Json
 from ..rest.annotations import METADATA_KEY
 from ..rest.shapes import FLAG, INT32, INT64, MAP, NAME, TEXT, list_of, one_of, record
 
+_BEHAVIORS = (
+    "BEHAVIOR_UNSPECIFIED CHIP_ERROR PERFORMANCE SILENT_DATA_CORRUPTION UNRECOVERABLE_GPU_ERROR"
+)
 _DURATION = record(seconds=INT64, nanos=INT32)
 # gcloud sends a preserved state that is empty, and no other is emulated.
 _NO_STATE = record(disks=record(), externalIPs=record(), internalIPs=record(), metadata=record())
@@ -24,7 +27,7 @@ _INTERFACE = record(
     ),
     network=TEXT,
     nicType=one_of("GVNIC IDPF MRDMA VIRTIO_NET"),
-    stackType=one_of("IPV4_ONLY IPV4_IPV6"),
+    stackType=one_of("IPV4_ONLY IPV4_IPV6 IPV6_ONLY"),
     subnetwork=TEXT,
 )
 _METADATA = record(
@@ -69,13 +72,20 @@ _PROPERTIES: Json = dict(
 SHAPES = {
     "Instance": record(name=NAME, deletionProtection=FLAG, **_PROPERTIES),
     "Metadata": _METADATA,
+    "InstancesReportHostAsFaultyRequest": record(
+        disruptionSchedule=one_of("IMMEDIATE"),
+        faultReasons=list_of(record(behavior=one_of(_BEHAVIORS), description=TEXT)),
+    ),
     "InstanceTemplate": record(name=NAME, description=TEXT, properties=record(**_PROPERTIES)),
     "ResourcePolicy": record(
         name=NAME,
         description=TEXT,
         region=TEXT,
         groupPlacementPolicy=record(
-            availabilityDomainCount=INT32, collocation=one_of("COLLOCATED"), vmCount=INT32
+            availabilityDomainCount=INT32,
+            gpuTopology={**TEXT, "pattern": "1x72"},
+            collocation=one_of("COLLOCATED"),
+            vmCount=INT32,
         ),
         workloadPolicy=record(
             maxTopologyDistance=one_of("BLOCK CLUSTER SUBBLOCK"),

@@ -53,6 +53,7 @@ class Fleet:
         # Google takes minutes. This is long enough for a client that polls to see it happen.
         self.repair_seconds = 20.0
         self.blank_names: set[str] = set()  # Of VMs or their nodes, whether they exist yet or not.
+        self.repaired: list[Json] = []  # The reports of faulty hosts that have been carried out.
         self._node_name = node_name
         self._by_name: dict[tuple[str, str, str], Instance] = {}
         self._power = power

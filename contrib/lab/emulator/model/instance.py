@@ -114,6 +114,10 @@ class Instance(Resource):
         self.maintenance_event = "NONE"
         self.node_name = self.name  # What the lab's cluster calls it.
         self.is_blank = False  # Whether its worker metadata is empty.
+        self.is_reported = False  # While Google works on a report that its host is faulty.
+        self.policy = next(iter(properties.get("resourcePolicies", [])), "")
+        region = f"projects/{self.project}/regions/{region_of(self.location)}"
+        self.policy_path = f"{region}/resourcePolicies/{self.policy}" if self.policy else ""
         self.starts = 0  # Each has a lease of its own.
 
     @property
@@ -152,9 +156,17 @@ class Instance(Resource):
 
     def render(self) -> Json:
         rendered = super().render() | {"status": self.shown_status or self.status}
-        if self.window:
-            rendered["resourceStatus"] = {"upcomingMaintenance": self.window.render()}
-        return rendered
+        status = {"upcomingMaintenance": self.window.render()} if self.window else {}
+        if self.machine.is_clustered and self.status == "RUNNING":
+            status["physicalHostTopology"] = self._place()
+        return rendered | ({"resourceStatus": status} if status else {})
+
+    def _place(self) -> Json:
+        """Made up. An NVLink domain is a sub-block. Other VMs take turns between two, so that
+        their names are not in the order of their places."""
+        is_domain = self.policy and self.machine.name.startswith("a4x-")
+        subblock = self.policy[-8:] if is_domain else f"s{ord(self.name[-1]) % 2}"
+        return {"cluster": "c", "block": "b", "subblock": subblock, "host": f"{self.id:x}"}
 
     def summary(self) -> Json:
         return {
@@ -166,6 +178,8 @@ class Instance(Resource):
             "chips": self.needs.hardware.chips,
             "bootDisk": self.boot_disk,
             "zone": self.location,
+            "policy": self.policy,
+            "interfaces": [each.get("nicType") for each in self.body["networkInterfaces"]],
             "id": str(self.id),
             "address": self.address,
             "serviceAccount": (self.body.get("serviceAccounts") or [{}])[0].get("email"),

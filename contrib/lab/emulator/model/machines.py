@@ -3,12 +3,17 @@
 import math
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from ..errors import Json
 
 _PERSISTENT: tuple[str, ...] = ("pd-balanced", "pd-ssd", "pd-standard")
 _HYPERDISK: tuple[str, ...] = ("hyperdisk-balanced",)
+_RDMA_INTERFACES = {
+    "a3-ultragpu-8g": 8,
+    "a4-highgpu-8g": 8,
+    "a4x-highgpu-4g": 4,
+    "a4x-maxgpu-4g-metal": 8,
+}
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,30 @@ class Machine:
     tpu: Tpu | None = None
     gpu_type: str = ""
     only_short_lived: bool = False  # Sold only as Spot or flex-start.
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The provisioning models that it is sold in."""
+        if self.name.startswith("a4x-"):
+            return ("RESERVATION_BOUND",)
+        if self.name.startswith(("a3-ultragpu-", "a4-")):
+            return ("SPOT", "FLEX_START", "RESERVATION_BOUND")
+        if self.only_short_lived:
+            return ("SPOT", "FLEX_START")
+        return ("STANDARD", "SPOT", "FLEX_START", "RESERVATION_BOUND")
+
+    @property
+    def rdma_interfaces(self) -> int:
+        return _RDMA_INTERFACES.get(self.name, 0)
+
+    @property
+    def is_arm(self) -> bool:
+        return self.name.startswith(("a4x-", "c4a-", "n4a-", "t2a-"))
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether its VMs show where they lie, and their hosts can be reported as faulty."""
+        return self.name.startswith(("a3-", "a4")) and not self.only_short_lived
 
 
 @dataclass(frozen=True)
@@ -111,6 +140,15 @@ TPU_API_MACHINES = [
     *_COMPUTE_ENGINE_TPUS[1:],
 ]
 _WITH_GPUS = [
+    _gpu("a4x-maxgpu-4g-metal", _HYPERDISK, 144, 960, 4, "gb300"),
+    _gpu("a4x-highgpu-4g", _HYPERDISK, 140, 884, 4, "gb200"),
+    _gpu("a4-highgpu-8g", _HYPERDISK, 224, 3968, 8, "b200"),
+    _gpu("a3-ultragpu-8g", _HYPERDISK, 224, 2952, 8, "h200-141gb"),
+    _gpu("a3-megagpu-8g", _A3_DISKS, 208, 1872, 8, "h100-mega-80gb"),
+    *(
+        _gpu(f"g4-standard-{48 * n}", _HYPERDISK, 48 * n, 180 * n, n, "rtx-pro-6000")
+        for n in _COUNTS
+    ),
     *(_gpu(f"a3-highgpu-{n}g", _A3_DISKS, 26 * n, 234 * n, n, "h100-80gb") for n in _COUNTS),
     *(_gpu(f"a2-ultragpu-{n}g", _PERSISTENT, 12 * n, 170 * n, n, "a100-80gb") for n in _COUNTS),
     *(_gpu(f"a2-highgpu-{n}g", _PERSISTENT, 12 * n, 85 * n, n, "tesla-a100") for n in _COUNTS),
@@ -123,15 +161,19 @@ _WITH_GPUS = [
 _BY_NAME = {machine.name: machine for machine in _COMPUTE_ENGINE_TPUS + _WITH_GPUS}
 
 _SERIES_DISKS = {
-    **dict.fromkeys(("e2", "n1", "n2", "n2d", "c2", "c2d", "t2d"), _PERSISTENT),
+    **dict.fromkeys(("e2", "n1", "n2", "n2d", "c2", "c2d", "t2d", "t2a"), _PERSISTENT),
     **dict.fromkeys(("c3", "c3d"), _A3_DISKS),
-    **dict.fromkeys(("n4", "n4d", "c4", "c4d"), _HYPERDISK),
+    **dict.fromkeys(("n4", "n4d", "c4", "c4d", "c4a", "n4a"), _HYPERDISK),
 }
 _GIB_PER_CPU = {"standard": 4.0, "highmem": 8, "highcpu": 1}
 _N1_GIB_PER_CPU = {"standard": 3.75, "highmem": 6.5, "highcpu": 0.9}
 _SHARED_CORE_GIB = {"e2-micro": 1, "e2-small": 2, "e2-medium": 4}
 
 GPUS = {
+    **{
+        f"nvidia-{kind}": Gpu("GPUS_PER_GPU_FAMILY")
+        for kind in ("gb300", "gb200", "b200", "h200-141gb", "h100-mega-80gb", "rtx-pro-6000")
+    },
     "nvidia-h100-80gb": Gpu("GPUS_PER_GPU_FAMILY"),
     "nvidia-a100-80gb": Gpu("NVIDIA_A100_80GB_GPUS"),
     "nvidia-tesla-a100": Gpu("NVIDIA_A100_GPUS", most=16),
@@ -144,7 +186,6 @@ GPUS = {
 }
 
 
-@lru_cache
 def find_machine(name: str) -> Machine | None:
     """Among those of Compute Engine."""
     general = re.fullmatch(r"(\w+)-(standard|highmem|highcpu)-(1|[1-9]?[0-9]?[02468])", name)
@@ -154,6 +195,11 @@ def find_machine(name: str) -> Machine | None:
     if name in _SHARED_CORE_GIB:
         return Machine(name, _PERSISTENT, 2, _SHARED_CORE_GIB[name])
     return _BY_NAME.get(name)
+
+
+def add_tpu_machine(name: str, family: str, host_shape: str, topologies: list[str]) -> None:
+    """A generation that Google has yet to make."""
+    _BY_NAME[name] = _tpu(name, 8, 64, Tpu(family, host_shape, 1, tuple(topologies)))
 
 
 def find_any_machine(name: str) -> Machine | None:

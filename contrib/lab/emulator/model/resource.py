@@ -93,6 +93,10 @@ class Policy(Resource):
         return "workloadPolicy" in self.body
 
     @property
+    def is_nvlink_domain(self) -> bool:
+        return "gpuTopology" in self.body.get("groupPlacementPolicy", {})
+
+    @property
     def topology(self) -> str:
         return str(self.body.get("workloadPolicy", {}).get("acceleratorTopology", ""))
 

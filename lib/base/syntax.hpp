@@ -76,6 +76,9 @@ Document parse_document(std::string_view text, const std::filesystem::path& file
 /// Fails only if `file` itself cannot be read.
 Result<Document> read_document(const std::filesystem::path& file, ConfigFormat format);
 
+/// One text with no comment or Include line, which means the same as `document`.
+std::string as_one_text(const Document& document);
+
 /// Quotes and escapes a value, so that parsing it gives the same value back.
 std::string in_slurm_syntax(std::string_view value);
 

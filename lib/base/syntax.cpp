@@ -1,4 +1,4 @@
-#include "config/syntax.hpp"
+#include "base/syntax.hpp"
 
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -250,6 +250,19 @@ std::string excerpt(std::string_view text) {
         --length; // Not in the middle of a UTF-8 character.
     }
     return printable(text.substr(0, length)) + "...";
+}
+
+std::string as_one_text(const Document& document) {
+    std::string text;
+    for (const Statement& statement : document.statements) {
+        std::vector<std::string> words;
+        words.reserve(statement.settings.size());
+        for (const Setting& setting : statement.settings) {
+            words.push_back(setting.key + '=' + in_slurm_syntax(setting.value));
+        }
+        text += join(words, " ") + '\n';
+    }
+    return text;
 }
 
 std::string in_slurm_syntax(std::string_view value) {

@@ -1,7 +1,6 @@
-#include "config/host_list.hpp"
+#include "base/host_list.hpp"
 
 #include "base/text.hpp"
-#include "config/keys.hpp"
 
 namespace slices {
 namespace {
