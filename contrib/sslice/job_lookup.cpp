@@ -112,8 +112,8 @@ FoundJob job_from(const slurm_job_info_t& info, const JobName& asked) {
                  .name = printable(text_of(info.name)),
                  .user = name_of_user(info.user_id),
                  .account = printable(text_of(info.account)),
-                 .state = std::string(
-                     state_name(is_requeued ? JOB_PENDING : info.job_state & JOB_STATE_BASE))};
+                 .state = std::string(state_name(is_requeued ? uint32_t{JOB_PENDING}
+                                                             : info.job_state & JOB_STATE_BASE))};
     const bool is_eligible =
         info.eligible_time != 0 && job.state == "PENDING" && info.priority != 0;
     read_comment(job, text_of(info.admin_comment),

@@ -55,7 +55,7 @@ Result<bool> yes_or_no(std::string_view text) {
 }
 
 /// These reach requests, boot settings and terminals.
-Result<std::string_view> plain_text(std::string_view text, std::string_view others = "-") {
+Result<std::string_view> text_made_of(std::string_view text, std::string_view others = "-") {
     constexpr std::size_t longest = 200;
     const auto is_plain = [&](char c) {
         return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || others.find(c) != others.npos;
@@ -67,12 +67,12 @@ Result<std::string_view> plain_text(std::string_view text, std::string_view othe
 }
 
 Result<std::string_view> absolute_path(std::string_view text) {
-    return text.starts_with('/') ? plain_text(text, "-_./") : refuse("write a path from /");
+    return text.starts_with('/') ? text_made_of(text, "-_./") : refuse("write a path from /");
 }
 
 Result<std::string_view> variable(std::string_view text) {
     const auto equals = text.find('=');
-    return equals != 0 && equals != text.npos ? plain_text(text, "-_./=:")
+    return equals != 0 && equals != text.npos ? text_made_of(text, "-_./=:")
                                               : refuse("write NAME=VALUE for each variable");
 }
 
@@ -153,7 +153,7 @@ constexpr auto machine_keys = std::to_array<EntryKey<MachineDraft>>({
     FIELD("Arm", entry.is_arm, yes_or_no(text)),
     FIELD("Metal", is_metal, yes_or_no(text)),
     FIELD("Migrates", entry.migrates, yes_or_no(text)),
-    FIELD("BootDisk", entry.boot_disk, plain_text(lower(text))),
+    FIELD("BootDisk", entry.boot_disk, text_made_of(lower(text))),
     FIELD("Shape", entry.shape, shape_up_to(text, most_chips_in_host)),
     FIELD("GPUs", entry.chips, small_count(text)),
     FIELD("Capacity", entry.sold_as, each_of(text, capacity_name)),
@@ -172,13 +172,13 @@ constexpr auto machine_keys = std::to_array<EntryKey<MachineDraft>>({
 });
 
 constexpr auto family_keys = std::to_array<EntryKey<FamilyDraft>>({
-    FIELD("Alias", entry.alias, plain_text(lower(text), "")),
-    FIELD("CodeName", entry.code_name, plain_text(text, "")),
+    FIELD("Alias", entry.alias, text_made_of(lower(text), "")),
+    FIELD("CodeName", entry.code_name, text_made_of(text, "")),
     FIELD("API", entry.api, is_choice(text, "cloud-tpu", "compute-engine").map([](bool is_tpu_api) {
         return is_tpu_api ? TpuApi::cloud_tpu : TpuApi::compute_engine;
     })),
-    FIELD("Image", entry.image, plain_text(text, "-./:")),
-    FIELD("RuntimeVersion", entry.runtime_version, plain_text(text, "-.")),
+    FIELD("Image", entry.image, text_made_of(text, "-./:")),
+    FIELD("RuntimeVersion", entry.runtime_version, text_made_of(text, "-.")),
     FIELD("Machines", machines, parse_entry_names(text)),
     FIELD("SizesPreferOneHost", entry.sizes_prefer_one_host, yes_or_no(text)),
     FIELD("PCIDevice", entry.pci_device, pci_id(text)),
@@ -210,9 +210,9 @@ constexpr auto family_keys = std::to_array<EntryKey<FamilyDraft>>({
 });
 
 constexpr auto model_keys = std::to_array<EntryKey<ModelDraft>>({
-    FIELD("Accelerator", entry.accelerator_type, plain_text(lower(text))),
-    FIELD("Title", entry.title, plain_text(text, "- .")),
-    FIELD("EndDate", entry.end_date, plain_text(text)),
+    FIELD("Accelerator", entry.accelerator_type, text_made_of(lower(text))),
+    FIELD("Title", entry.title, text_made_of(text, "- .")),
+    FIELD("EndDate", entry.end_date, text_made_of(text)),
     FIELD("Machines", machines, parse_entry_names(text)),
     FIELD("Counts", counts, each_of(text, count_on_machine)),
 });

@@ -101,7 +101,7 @@ Binding binding_for(const HostSetup& setup, const Numbers& chips, const AllowedC
 Binding binding_for_gpus(const HostSetup& setup, Numbers gpus, const AllowedCpus& allowed,
                          std::uint32_t tasks) {
     std::erase_if(gpus, [&](std::uint32_t gpu) { return gpu >= setup.gpu_bindings.size(); });
-    const Binding binding = within(wanted_by(setup, setup.gpu_bindings, gpus), allowed);
+    Binding binding = within(wanted_by(setup, setup.gpu_bindings, gpus), allowed);
     if (policy_of(setup).mode == NumaPolicy::Mode::one_node) {
         return binding;
     }

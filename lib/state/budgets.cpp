@@ -255,8 +255,8 @@ void enforce(Transition& change, const Budget& budget, BudgetState& state,
             (allocation->phase == Allocation::Phase::running && allocation->cost.hourly == 0 &&
              !(budget.is_for_everyone() && is_spent));
         const double own = amount_for(state.reservations, id);
-        const bool is_paid_for = own > 0 && !(is_spent && left + cost_rounding < state.reserved) &&
-                                 !(allocation->is_queued() && left + cost_rounding < own);
+        const bool is_paid_for = own > 0 && (!is_spent || left + cost_rounding >= state.reserved) &&
+                                 (!allocation->is_queued() || left + cost_rounding >= own);
         if (!is_free && !is_paid_for) {
             stops.try_emplace(id, Stop{ended_by::budget, cause});
         }
