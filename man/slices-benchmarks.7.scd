@@ -303,6 +303,9 @@ worst seconds to see a loss       1.2     2.2   20.1     3.0
 The peer also places its orders in parallel, and takes 30 seconds or more to see
 a loss.
 
+A job's placement policy adds one call to create a GPU batch, and one to delete
+it. The table leaves those out.
+
 Google allows 10 bulk inserts at once. Each GPU or CPU VM is a slice by itself,
 and Compute Engine has no bulk delete, so each takes one call to delete. A
 flex-start batch is deleted with one call if its VMs go together, and otherwise
@@ -334,11 +337,15 @@ With GPUs, each of the 10,000 VMs is a slice.
 
 # STEP-LAUNCH
 
-*srun true* on one host of a running job takes 54.7 ms with our plugins and
-47.0 ms on a stock cluster (medians of 60), against a budget of 10 ms more. When
+*srun true* on one host of a running job takes 46.1 ms with our plugins and
+37.8 ms on a stock cluster (medians of 60), against a budget of 10 ms more. When
 the machine is slow, and stock takes 58 ms, the difference reaches 12. They add
-1.7 MiB to srun, and 1.5 MiB to slurmstepd. An *srun* on a login node that has a
+2.3 MiB to srun, and 2.7 MiB to slurmstepd. An *srun* on a login node that has a
 layout also asks the controller once as it exits, which this leaves out.
+
+Each process parses the catalog as it first needs it. *sslice explain v5p=2x2x4*
+takes 12.5 ms, beside 10.6 ms for *sslice --version* (medians of 41 runs, timed
+from Python), against a budget of 20.
 
 # ENVIRONMENT
 
