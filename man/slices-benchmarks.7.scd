@@ -335,6 +335,23 @@ controller: ms a round
 
 With GPUs, each of the 10,000 VMs is a slice.
 
+# COSTS
+
+The CPU time of a job's agent over 60 seconds, while it samples the lab's
+stand-ins for libtpu and NVML. The budget is 0.5% of a core. In that minute, the
+controller got 3 reports from three jobs on six hosts.
+
+```
+host                        % of a core
+TPUs, the first of 4 hosts     0.049
+TPUs, another host             0.048
+no program holds the TPUs      0.013
+4 GPUs                         0.013
+```
+
+With 10,000 jobs in the queue, *sslice job* takes 18 ms, beside 11 ms for
+*scontrol show job* (medians of 21), against a budget of 200.
+
 # STEP-LAUNCH
 
 *srun true* on one host of a running job takes 46.1 ms with our plugins and

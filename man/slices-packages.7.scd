@@ -93,7 +93,8 @@ slurm-slices supports these releases. Any other stops the build.
 Release   What has been tried
 22.05     every test, on Debian 12's Slurm
 23.11     release 0.1.0's cluster tests, on 23.11.4 built from source
-24.11     the cluster, command and package tests, on Debian 13's Slurm
+24.11     the command and package tests, and the cluster tests that
+          .ci/run does not leave out, on Debian 13's Slurm
 25.05     only compiling release 0.1.0, against 25.05.8
 25.11     release 0.1.0's cluster tests, on 25.11.7 built from source
           and as DEBs built by SchedMD's rules
