@@ -113,8 +113,6 @@ def test_slurmdbd_keeps_a_receipt_after_slurm_has_forgotten_the_job(start_lab):
     before = receipt(lab, job)
 
     def is_forgotten():
-        # Slurm purges old jobs as it reads its configuration, and otherwise once a minute.
-        lab.run("scontrol", "reconfigure")
         return lab.run("scontrol", "show", "job", job, check=False).returncode != 0
 
     lab.wait_until(is_forgotten, "Slurm to forget the job")
